@@ -1,0 +1,42 @@
+BIN := $(CURDIR)/.venv/bin
+SHIPPED := pyproject.toml $(wildcard bin/* hooks/* launchd/* systemd/* completions/*)
+SHELL_CODE := bin/* scripts/*.sh .ci/run test/bats/*.bats test/bats/*.bash
+
+.PHONY: run test lint tools bench docs
+
+run: .venv/installed
+	@if [ -n "$$("$(BIN)/fleet-scan")" ] || [ -n "$$("$(BIN)/fleet-scan" --all)" ]; then "$(BIN)/fleet"; \
+	else echo "No Claude Code sessions found. This is what a fleet looks like:"; echo; \
+	"$(BIN)/fleet-demo" | "$(BIN)/fleet-fmt"; fi
+
+test: lint
+	bats test/bats
+	"$(BIN)/pytest" -q -n 4
+
+lint: tools
+	"$(BIN)/ruff" check .
+	"$(BIN)/ruff" format --check .
+	"$(BIN)/mypy"
+	shellcheck $(SHELL_CODE)
+
+tools: .venv/installed-test
+	@scripts/need.sh tmux fzf bats shellcheck jq
+
+bench: tools
+	@scripts/need.sh npm
+	PYTHONPATH=test "$(BIN)/python" bench/run.py $(ONLY)
+
+docs: .venv/installed
+	"$(BIN)/python" scripts/command_docs.py > docs/commands.md
+
+.venv/bin/pip:
+	@scripts/venv.sh .venv
+
+.venv/installed: $(SHIPPED) | .venv/bin/pip
+	@echo "Installing fleet into .venv" >&2
+	@"$(BIN)/python" -m pip install -q --disable-pip-version-check -e .
+	@touch $@
+
+.venv/installed-test: $(SHIPPED) | .venv/bin/pip
+	"$(BIN)/python" -m pip install -q --disable-pip-version-check -e '.[test]'
+	@touch $@ .venv/installed

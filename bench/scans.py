@@ -1,0 +1,75 @@
+"""First and repeat scans of a heavy user's history, and of ten times that."""
+
+import shutil
+import subprocess
+import sys
+import time
+
+import psutil
+from lab import ROOT, Lab, parse
+from measure import medians, ratio, report, timed
+
+WORK = ROOT / "bench/.work"
+
+
+def ccusage():
+    """The peer's native program, without the time that its Node.js launcher takes."""
+    if not (WORK / "node_modules").exists():
+        subprocess.run(["npm", "install", "--silent", "--prefix", WORK, "ccusage@20.0.24"], check=True)
+    program = next(WORK.glob("node_modules/@ccusage/*/bin/ccusage"))
+    program.chmod(0o755)
+    return program
+
+
+def fill(lab, scale=1):
+    subprocess.run(
+        [sys.executable, ROOT / "bench/make_history.py", lab.account, f"--scale={scale}"], check=True
+    )
+    return {
+        row["id"]: row["output_tokens"]
+        for row in parse((lab.account / "truth.jsonl").read_text())
+        if row["recent"]
+    }
+
+
+def first_scan(lab):
+    def once():
+        shutil.rmtree(lab.home / ".cache/fleet", ignore_errors=True)
+        return timed(lab, "fleet-scan")()
+
+    return once
+
+
+def peak_memory(lab):
+    """The largest sum over a first scan's processes, sampled. Shared pages count once per process."""
+    shutil.rmtree(lab.home / ".cache/fleet")
+    scan, peak = lab.popen(["fleet-scan"], stdout=subprocess.DEVNULL), 0
+    while scan.poll() is None:
+        try:
+            parent = psutil.Process(scan.pid)
+            peak = max(peak, sum(process.memory_info().rss for process in [parent, *parent.children()]))
+        except psutil.NoSuchProcess:
+            continue
+        time.sleep(0.005)
+    return peak / 1e6
+
+
+def main():
+    with Lab() as small, Lab() as large:
+        for lab, scale in (small.boot(), 1), (large, 10):
+            truth = fill(lab, scale)
+            for _ in "first", "repeat":
+                assert {record["id"]: record["output_tokens"] for record in lab.states()} == truth
+        print("Every total matches the truth file, first and repeat, at both sizes.")
+        peer = timed(small, f"'{ccusage()}' claude session --json --offline")
+        ours, theirs, tenfold = medians(9, first_scan(small), peer, first_scan(large))
+        ratio("First scan, against ccusage", ours, theirs, 1.5)
+        ratio("First scan of ten times the history", tenfold, ours, 11)
+        pipe = "fleet-scan | fleet-state"
+        ours, theirs, tenfold = medians(
+            25, timed(small, pipe), timed(small, "claude agents --json"), timed(large, pipe)
+        )
+        ratio("Repeat scan and state, against claude agents --json", ours, theirs, 1)
+        ratio("Repeat of ten times the history", tenfold, ours, 11)
+        report("Peak memory", peak_memory(small), 150, " MB")
+        report("Peak memory at ten times the history", peak_memory(large), 150, " MB")

@@ -1,0 +1,36 @@
+"""Facts about git checkouts, read from their files: a scan has no time to run git."""
+
+import os
+
+
+def first_line(path: str) -> str:
+    try:
+        with open(path, errors="surrogateescape") as file:
+            return file.readline().strip()
+    except (OSError, ValueError):
+        return ""
+
+
+def root(folder: str) -> str | None:
+    while not os.path.exists(folder + "/.git"):
+        if folder == (folder := os.path.dirname(folder)):
+            return None
+    return folder
+
+
+def branch(folder: str) -> str | None:
+    if (top := root(folder)) is None:
+        return None
+    git = os.path.join(top, first_line(top + "/.git").removeprefix("gitdir: ") or ".git")
+    head = first_line(git + "/HEAD")
+    return head.removeprefix("ref: refs/heads/") if head.startswith("ref: ") else "HEAD" if head else None
+
+
+def with_worktrees(folder: str) -> list[str]:
+    """A folder and, if it is a repository's main checkout, its linked worktrees."""
+    links = folder + "/.git/worktrees"
+    found = [folder]
+    for name in os.listdir(links) if os.path.isdir(links) else []:
+        if target := first_line(f"{links}/{name}/gitdir"):
+            found.append(os.path.dirname(os.path.join(links, name, target)))
+    return [os.path.realpath(one) for one in found]

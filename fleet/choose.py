@@ -1,0 +1,89 @@
+"""Which sessions a command is about: its arguments, or else the records on its stdin."""
+
+import os
+import sys
+from collections.abc import Iterator, Sequence
+
+from fleet import Json, checkouts, paths, records, scan
+from fleet.claude import history
+from fleet.errors import FleetError, Misuse, complain
+
+
+def in_folder(sessions: list[Json], folder: str) -> list[Json]:
+    tops = checkouts.with_worktrees(os.path.abspath(folder))
+    return [
+        s for s in sessions if s["cwd"] and any(paths.within(os.path.realpath(s["cwd"]), t) for t in tops)
+    ]
+
+
+def listed(sessions: list[Json]) -> str:
+    rows = [f"\n  {s['id'][:8]}  {s['name'] or '-'}  {paths.tilde(s['cwd'] or '')}" for s in sessions[:20]]
+    return "".join(rows) + (f"\n  and {len(sessions) - 20} more" if len(sessions) > 20 else "")
+
+
+def live_first(sessions: list[Json]) -> list[Json]:
+    """A name outlives `/clear`, and a folder its sessions, so the dead count only where none lives."""
+    return [session for session in sessions if session["process"]] or sessions
+
+
+def matches(settings: Json, word: str) -> list[Json]:
+    if word == "." and (caller := os.environ.get("CLAUDE_CODE_SESSION_ID")):
+        word = caller
+    if exact := scan.by_id(settings, [word]):
+        return list(exact.values())
+    sessions = scan.recent(settings)
+    if word == ".":
+        here = os.path.realpath(".")
+        exactly = [s for s in sessions if s["cwd"] and os.path.realpath(s["cwd"]) == here]
+        return live_first(exactly or in_folder(sessions, "."))
+    ids = {session["id"] for session in sessions}
+    for account in settings["scan.config_dirs"]:
+        ids |= history.listing(account, 1e18, (), lambda _: None)[1]
+    named = live_first([session for session in sessions if session["name"] == word])
+    # A short name such as "a" or "db" would otherwise clash with the start of some old id.
+    if word and (not named or len(word) >= 8):
+        prefixed = scan.by_id(settings, [one for one in ids if one.startswith(word.lower())])
+        named += [session for session in prefixed.values() if session not in named]
+    return named or [s for s in scan.recent(settings, everything=True) if s["name"] == word]
+
+
+def find(settings: Json, word: str) -> Json:
+    """The one session that an id, a unique prefix, a name or `.` stands for."""
+    found = matches(settings, word)
+    if not found:
+        raise FleetError(f"no session matches {word!r}", "fleet --all")
+    if len(found) > 1:
+        raise FleetError(f"{word!r} matches {len(found)} sessions; use an id:{listed(found)}")
+    return found[0]
+
+
+def with_id(record: Json) -> Json:
+    if record.get("ok") is not False and not (isinstance(record.get("id"), str) and record["id"]):
+        raise ValueError("the record has no session id")
+    return record
+
+
+def piped(settings: Json) -> Iterator[Json]:
+    """The records on stdin, less the results of actions that were refused."""
+    if sys.stdin.isatty():
+        raise Misuse(f"name a session, or pipe records in.{listed(scan.recent(settings))}")
+    return (record for record in records.read(with_id) if record.get("ok") is not False)
+
+
+def sessions(settings: Json, words: Sequence[str]) -> Iterator[Json]:
+    """Each session as it is now, once. One that cannot be found is reported, and the rest go on."""
+    seen = set()
+    for wanted in words or piped(settings):
+        try:
+            if isinstance(wanted, str):
+                session = find(settings, wanted)
+            elif wanted.get("demo"):
+                session = wanted
+            elif not (session := scan.by_id(settings, [wanted["id"]]).get(wanted["id"], {})):
+                raise FleetError(f"no session has the id {wanted['id']}")
+        except FleetError as error:
+            complain(str(error))
+            continue
+        if session["id"] not in seen:
+            seen.add(session["id"])
+            yield session

@@ -1,0 +1,1 @@
+"""All that knows Claude Code: its files, its messages, its command lines and its screen."""

@@ -1,0 +1,86 @@
+"""What one transcript record means."""
+
+import json
+import re
+
+from fleet import Json
+
+# The beginnings of user records that nobody sent as a prompt. Older versions give no other sign.
+LOCAL = (
+    "<command-name>",
+    "<local-command-",
+    "<bash-",
+    "<user-memory-input>",
+    "<system-reminder>",
+    "Caveat: The",
+)
+SUMMARY = "This session is being continued from a previous conversation"
+SUBJECTS = (
+    "command",
+    "file_path",
+    "notebook_path",
+    "url",
+    "query",
+    "pattern",
+    "plan",
+    "description",
+    "skill",
+)
+
+
+def text_of(content: object) -> str:
+    if isinstance(content, list):
+        return "\n".join(b["text"] for b in content if isinstance(b, dict) and b.get("type") == "text")
+    return content if isinstance(content, str) else ""
+
+
+def as_typed(text: str) -> str:
+    """A prompt without the markup that Claude Code puts around pastes and slash commands."""
+    if text.startswith("<command-") and (name := re.search("<command-name>(.*?)</", text)):
+        arguments = re.search("<command-args>(.*)</command-args>", text, re.S)
+        return f"{name[1]} {arguments[1] if arguments else ''}".strip()
+    if "<pasted_content" in text:
+        return re.sub(r'\n*<pasted_content id="\w+">\n|\n</pasted_content id="\w+">', "\n", text).strip()
+    return text
+
+
+def user_input(record: Json) -> tuple[str, str]:
+    """The kind and text of a user record or a queued prompt.
+
+    The kinds: `prompt` from a person or fleet, `wake` for a turn that Claude Code started itself,
+    `interrupt`, `result` of a tool, and `local` for the rest, which starts no turn.
+    """
+    if record["type"] == "attachment":
+        record = record["attachment"]
+        if record["type"] != "queued_command":
+            return "local", ""
+        content = record["prompt"]
+    else:
+        content = record["message"]["content"]
+    text = text_of(content)
+    origin = (record.get("origin") or {}).get("kind")
+    if origin == "human":
+        return "prompt", as_typed(text)
+    if text.startswith("[Request interrupted by user"):
+        return "interrupt", text
+    if isinstance(content, list) and any(block.get("type") == "tool_result" for block in content):
+        return "result", ""
+    if origin or text.startswith("<task-notification>"):
+        return "wake", text
+    if record.get("isMeta") or record.get("isCompactSummary") or text.lstrip().startswith((*LOCAL, SUMMARY)):
+        return "local", text
+    return "prompt", as_typed(text)
+
+
+def summary(tool: str, arguments: Json) -> str:
+    """What a tool call is about. For Bash, its whole command."""
+    if tool == "AskUserQuestion" and isinstance(questions := arguments.get("questions"), list):
+        return " ".join(str(item.get("question")) for item in questions if isinstance(item, dict))
+    for key in SUBJECTS:
+        if isinstance(subject := arguments.get(key), str):
+            return subject
+    return json.dumps(arguments, ensure_ascii=False) if arguments else tool
+
+
+def version(text: object) -> tuple[int, ...]:
+    return tuple(map(int, re.findall(r"\d{1,9}", str(text or ""))[:3]))

@@ -1,0 +1,1 @@
+"""One click module per command: options in, one call, records out."""

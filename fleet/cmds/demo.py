@@ -1,0 +1,16 @@
+import time
+
+from fleet import config, demo, records, state
+from fleet.cmds import common
+
+
+@common.command
+def main() -> None:
+    """Print a made-up fleet in every state. No command ever acts on it.
+
+    \b
+    Example:
+      fleet-demo | fleet-fmt
+    """
+    now = time.time()
+    records.emit_all(state.add(session, config.defaults(), now) for session in demo.sessions(now))

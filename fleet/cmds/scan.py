@@ -1,0 +1,21 @@
+import click
+
+from fleet import choose, config, records, scan
+from fleet.cmds import common
+
+
+@common.command
+@common.sessions
+@common.duration("--since", default="24h", help="How far back a session without a process counts.")
+@common.folder
+@click.option("--all", "everything", is_flag=True, help="Add old and hidden sessions.")
+def main(words: tuple[str, ...], since: float, folder: str | None, everything: bool) -> None:
+    """Print the facts about each session that is live or was active lately.
+
+    \b
+    Example:
+      fleet-scan --dir . | fleet-state | fleet-fmt
+    """
+    settings = config.load()
+    sessions = list(choose.sessions(settings, words)) if words else scan.recent(settings, since, everything)
+    records.emit_all(choose.in_folder(sessions, folder) if folder else sessions)

@@ -1,0 +1,23 @@
+import time
+
+import click
+
+from fleet import choose, config, records, state, text
+from fleet.cmds import common
+from fleet.views import detail
+
+
+@common.command
+@common.sessions
+@click.option("--log", is_flag=True, help="Print the whole conversation.")
+def main(words: tuple[str, ...], log: bool) -> None:
+    """Show a session in full: its state, whole request, last prompt and last reply.
+
+    \b
+    Example:
+      fleet-show api --log | less -R
+    """
+    settings = config.load()
+    view = detail.conversation if log else detail.page
+    for session in choose.sessions(settings, words):
+        records.show(view(state.add(session, settings, time.time()), text.colourful()))

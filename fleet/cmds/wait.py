@@ -1,0 +1,19 @@
+from fleet import choose, config, records, watch
+from fleet.cmds import common
+
+
+@common.command
+@common.sessions
+@common.parsed("--until", common.states, "STATE,...", required=True, help="The states to wait for.")
+@common.duration("--timeout", help="Give up after this long.")
+def main(words: tuple[str, ...], until: list[str], timeout: float | None) -> None:
+    """Block until each session is in one of the states, and print it.
+
+    Exits 1 at the timeout, or once a session cannot get there unaided.
+
+    \b
+    Example:
+      fleet-wait api --until idle,gate --timeout 30m
+    """
+    settings = config.load()
+    records.emit_all(watch.wait(settings, list(choose.sessions(settings, words)), until, timeout))

@@ -1,0 +1,26 @@
+from fleet import Json, choose, config, records, scan, watch
+from fleet.cmds import common
+
+
+@common.command
+@common.sessions
+@common.folder
+@common.duration("--every", default="0.5s", help="How often to look.")
+def main(words: tuple[str, ...], folder: str | None, every: float) -> None:
+    """Print each session now, and again at each change of state, with the one before in `previous`.
+
+    A new request at a gate, or a whole turn between two looks, counts as a change.
+
+    \b
+    Example:
+      fleet-watch | jq -r --unbuffered 'select(.state == "gate") | .name'
+    """
+    settings = config.load()
+    named = {session["id"]: session for session in choose.sessions(settings, words)} if words else {}
+
+    def listing() -> list[Json]:
+        sessions = list(watch.refreshed(settings, named).values()) if words else scan.recent(settings)
+        return choose.in_folder(sessions, folder) if folder else sessions
+
+    if named or not words:
+        records.emit_all(watch.changes(settings, listing, max(every, 0.05)))

@@ -1,0 +1,105 @@
+"""Settings: the defaults, then config.toml, then FLEET_<SECTION>_<KEY>."""
+
+import json
+import os
+
+from fleet import TYPE_CHECKING, Json, paths, times
+from fleet.errors import Misuse
+
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any
+
+
+def duration(value: object) -> float:
+    return times.duration(str(value))
+
+
+def positive(value: object) -> int:
+    if isinstance(value, bool) or not str(value).strip().isdecimal() or int(str(value)) < 1:
+        raise ValueError(f"{value!r} is not a whole number above 0")
+    return int(str(value))
+
+
+def words(value: object, split: "Callable[[str], list[str]]") -> list[str]:
+    """A list of strings; from a variable, a JSON array or whatever `split` takes apart."""
+    if isinstance(value, str):
+        value = json.loads(value) if value.lstrip().startswith("[") else split(value)
+    if not isinstance(value, list) or not all(isinstance(item, str) for item in value):
+        raise ValueError(f'{value!r} is not a list of strings such as ["a", "b"]')
+    return value
+
+
+def folders(value: object) -> list[str]:
+    names = words(value, lambda text: text.replace(",", os.pathsep).split(os.pathsep))
+    found = [os.path.expanduser(os.path.expandvars(name.strip())) for name in names if name.strip()]
+    if relative := [name for name in found if not os.path.isabs(name)]:
+        raise ValueError(f"{relative[0]!r} must start with / or ~")
+    default = os.path.expanduser(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude")
+    return list(dict.fromkeys(map(os.path.abspath, found or [default])))
+
+
+# name: (how to read it, its default as read)
+SETTINGS: "dict[str, tuple[Callable[[Any], object], object]]" = {
+    "scan.config_dirs": (folders, []),
+    "state.stall_after": (duration, 600.0),
+    "goal.budget": (positive, 2_000_000),
+}
+
+
+def variable(name: str) -> str:
+    return "FLEET_" + name.replace(".", "_").upper()
+
+
+def from_file(path: str) -> Json:
+    try:
+        with open(path, encoding="utf-8-sig") as file:
+            text = file.read()
+        import tomllib
+
+        document = tomllib.loads(text)
+    except (FileNotFoundError, NotADirectoryError):
+        return {}
+    except UnicodeError:
+        raise Misuse(f"{path} is not UTF-8 text; save it as UTF-8") from None
+    except (OSError, ValueError) as error:
+        raise Misuse(f"{path}: {error}") from None
+    flat: Json = {}
+    for section, table in document.items():
+        flat |= (
+            {f"{section}.{k}": v for k, v in table.items()} if isinstance(table, dict) else {section: table}
+        )
+    return flat
+
+
+def unknown(name: str, known: list[str], source: str) -> Misuse:
+    from difflib import get_close_matches
+
+    close = get_close_matches(name, known, n=1)
+    return Misuse(f"{source}: unknown setting {name}" + (f"; did you mean {close[0]}?" if close else ""))
+
+
+def defaults() -> Json:
+    return {name: default for name, (_, default) in SETTINGS.items()} | {"scan.config_dirs": folders([])}
+
+
+def load() -> Json:
+    path = paths.config_file()
+    given = {name: (value, path) for name, value in from_file(path).items()}
+    names = {variable(name): name for name in SETTINGS}
+    # Other products also use FLEET_ variables, so only those in one of our sections must be known.
+    sections = tuple({variable(name.split(".")[0] + ".") for name in SETTINGS})
+    for key, value in os.environ.items():
+        if key.startswith(sections) and value:
+            if key not in names:
+                raise unknown(key, list(names), "environment")
+            given[names[key]] = value, key
+    settings = defaults()
+    for name, (value, source) in given.items():
+        if name not in SETTINGS:
+            raise unknown(name, list(SETTINGS), source)
+        try:
+            settings[name] = SETTINGS[name][0](value)
+        except ValueError as error:
+            raise Misuse(f"{source}: {name}: {error}") from None
+    return settings

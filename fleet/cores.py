@@ -1,0 +1,46 @@
+"""Spread work over cores. Loading and starting `multiprocessing` costs a tenth of a first scan."""
+
+import marshal
+import os
+import select
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+
+
+def fork(work: Callable[[T], Any], share: Sequence[T]) -> tuple[int, int]:
+    """Start a worker that writes each result to a pipe, behind its length. Returns the pipe and the pid."""
+    reading, writing = os.pipe()
+    if (pid := os.fork()) == 0:
+        try:
+            os.close(reading)
+            with open(writing, "wb") as out:
+                for task in share:
+                    data = marshal.dumps(work(task))
+                    out.write(len(data).to_bytes(4) + data)
+                    out.flush()
+        finally:
+            os._exit(0)
+    os.close(writing)
+    return reading, pid
+
+
+def spread(work: Callable[[T], Any], shares: Sequence[Sequence[T]]) -> Iterator[Any]:
+    """Run each share in a process of its own, and yield the results, of plain types, as they come."""
+    workers = {}
+    for share in shares:
+        pipe, pid = fork(work, share)
+        workers[pipe] = pid, list(share), bytearray()
+    while workers:
+        for pipe in select.select(workers, [], [])[0]:
+            pid, left, data = workers[pipe]
+            data += (chunk := os.read(pipe, 1 << 16))
+            while len(data) >= (end := 4 + int.from_bytes(data[:4])):
+                yield marshal.loads(data[4:end])
+                del data[:end], left[0]
+            if not chunk:
+                os.close(pipe)
+                os.waitpid(pid, 0)
+                del workers[pipe]
+                yield from map(work, left)  # what a worker that died left undone

@@ -1,0 +1,49 @@
+"""Facts about processes. A process is its pid together with its start, as pids are reused."""
+
+import os
+import sys
+import time
+
+LINUX = sys.platform == "linux"
+
+
+def probe(pid: int) -> tuple[str, bool] | None:
+    """A live process's start and whether it is suspended. None if it is dead, OSError if unknown.
+
+    The start is spelled as in Claude Code's registry: clock ticks on Linux, `ps -o lstart` in UTC
+    elsewhere.
+    """
+    if LINUX:
+        try:
+            with open(f"/proc/{pid}/stat", "rb") as file:
+                fields = file.read().rpartition(b")")[2].split()
+        except (FileNotFoundError, ProcessLookupError):
+            os.stat("/proc/self/stat")  # without /proc, nothing is known
+            return None
+        return None if fields[0] in b"ZX" else (fields[19].decode(), fields[0] == b"T")
+    import psutil
+
+    try:
+        process = psutil.Process(pid)
+        status, start = process.status(), time.asctime(time.gmtime(process.create_time()))
+    except psutil.NoSuchProcess:
+        return None
+    except psutil.Error as error:
+        raise OSError(str(error)) from error
+    return None if status == psutil.STATUS_ZOMBIE else (start, status == psutil.STATUS_STOPPED)
+
+
+def same_start(one: str, other: str) -> bool:
+    if one == other or one.isdigit() or other.isdigit():
+        return one == other
+    # A date follows the wall clock, which can be stepped between two readings.
+    first, second = (time.mktime(time.strptime(text)) for text in (one, other))
+    return abs(first - second) <= 5
+
+
+def boot_time() -> float:
+    if sys.platform == "linux":
+        return time.time() - time.clock_gettime(time.CLOCK_BOOTTIME)
+    import psutil
+
+    return psutil.boot_time()

@@ -1,0 +1,57 @@
+"""Any records as text: each kind in the form that suits it."""
+
+import json
+import time
+from collections.abc import Iterator
+
+from fleet import Json, records, state, text, times
+from fleet.views import table
+
+
+def cell(value: object, now: float) -> str:
+    if not isinstance(value, str):
+        return "-" if value is None else text.line(json.dumps(value, ensure_ascii=False))
+    if len(value) == 20 and value[10] + value[19] == "TZ" and value[:4].isdigit():
+        return times.clock(times.epoch(value), now)
+    return text.line(value[:8] if len(value) == 36 and value.count("-") == 4 else value[:1000])
+
+
+class Page:
+    def __init__(self, settings: Json) -> None:
+        self.settings, self.columns, self.colour = settings, text.columns(), text.colourful()
+        self.sessions: list[table.Row] = []
+        self.others: dict[tuple[str, ...], list[list[str]]] = {}
+
+    def take(self, record: Json) -> list[str]:
+        """Keep a record for its table, or return its lines if it belongs to a stream."""
+        now = time.time()
+        if "id" in record and record.keys() & {"state", "process", "turn"}:
+            session = record if "state" in record else state.add(record, self.settings, now)
+            row = table.row(session, self.settings, now)
+            if "previous" in record:
+                return [
+                    time.strftime("%H:%M:%S ") + table.Layout([], self.columns - 9, self.colour).line(row)
+                ]
+            self.sessions.append(row)
+        elif record:
+            self.others.setdefault(tuple(record), []).append([cell(value, now) for value in record.values()])
+        return []
+
+    def grid(self, fields: tuple[str, ...], rows: list[list[str]]) -> Iterator[str]:
+        rows = [[text.line(name).upper() for name in fields], *rows]
+        widths = [max(map(text.width, column)) for column in zip(*rows, strict=True)]
+        while sum(widths) + 2 * (len(widths) - 1) > self.columns and max(widths) > 4:
+            widths[widths.index(max(widths))] -= 1
+        for number, row in enumerate(rows):
+            joined = "  ".join(map(text.fit, row, widths)).rstrip()
+            yield text.paint(text.fit(joined, self.columns).rstrip(), None if number else "dim", self.colour)
+
+
+def show(settings: Json, unfolded: bool = False) -> None:
+    page = Page(settings)
+    for streamed in records.read(page.take):
+        records.show(streamed)
+    if page.sessions:
+        records.show(table.lines(page.sessions, page.columns, page.colour, unfolded))
+    for fields, rows in page.others.items():
+        records.show(page.grid(fields, rows))

@@ -1,0 +1,178 @@
+"""The table of sessions."""
+
+import os
+from collections import Counter
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from fleet import Json, state, text, times
+
+LOOKS = {
+    "gate": ("◆", "yellow"),
+    "error": ("✗", "red"),
+    "drift": ("≠", "red"),
+    "halted": ("■", "magenta"),
+    "stalled": ("◌", "magenta"),
+    "limited": ("◔", "blue"),
+    "done": ("✓", "green"),
+    "idle": ("○", None),
+    "run": ("●", "cyan"),
+    "gone": ("·", "dim"),
+}
+SHOWN_DEAD = 5
+STATE_CELLS, AGE_CELLS, COUNT_CELLS = 9, 4, 4
+
+
+class Row(NamedTuple):
+    id: str
+    state: str
+    name: str
+    project: str
+    branch: str
+    age: float | None
+    tokens: int
+    share: float
+    note: str
+    dead: bool
+    demo: bool
+
+
+def name_of(session: Json) -> str:
+    return text.line(session.get("name") or "") or text.line(session["id"])[:8]
+
+
+def project_of(session: Json) -> str:
+    repository = (session.get("cwd") or "").split("/.claude/worktrees/")[0]
+    return text.line(os.path.basename(repository.rstrip("/")) or repository)
+
+
+def command(subject: Json, tool: str | None) -> str:
+    """A call on one line. Line breaks and hidden characters show, as they change what a command does."""
+    summary = text.visible(subject["summary"][:400]).strip().replace("\n", " ↵ ")
+    return summary if tool in ("Bash", "AskUserQuestion", None) else f"{tool} {summary}"
+
+
+def note_of(session: Json, now: float) -> str:
+    """The one thing worth knowing."""
+    kind, gate, tool = session["state"], session.get("gate") or {}, session.get("tool")
+    failure, goal = session.get("failure") or {}, session.get("goal") or {}
+    if kind == "gate" and gate.get("summary") and gate.get("kind") in ("permission", "question"):
+        return command(gate, gate.get("tool"))
+    if kind == "limited" and failure.get("resets_at"):
+        reset = times.epoch(failure["resets_at"])
+        when = times.clock(reset, now)
+        return f"resets {when}, in {times.span(reset - now)}" if reset > now else f"limit reset at {when}"
+    if kind == "run" and tool:
+        return command(tool, tool["name"])
+    if kind in ("idle", "gone") and session.get("turn", "ended") == "ended" and session.get("last_reply"):
+        shell = (session.get("process") or {}).get("status") == "shell"
+        return f"{'(background shell) ' * shell}{session['last_reply']}"
+    cause = {"error": failure.get("message"), "halted": goal.get("halted")}.get(kind)
+    return str(cause or (kind in ("done", "drift") and goal.get("reason")) or session.get("reason") or "")
+
+
+def row(session: Json, settings: Json, now: float) -> Row:
+    if session["state"] not in LOOKS:
+        raise ValueError(f"{session['state']!r} is not a state")
+    since, tokens = (
+        session.get("since") or session.get("last_activity"),
+        int(session.get("output_tokens") or 0),
+    )
+    goal = session.get("goal") or {}
+    return Row(
+        id=session["id"],
+        state=session["state"],
+        name=name_of(session),
+        project=project_of(session),
+        branch=text.line(session.get("branch") or ""),
+        age=now - times.epoch(since) if since else None,
+        tokens=tokens,
+        share=tokens / (goal.get("budget") or settings["goal.budget"]),
+        note=text.line(note_of(session, now)[:1000]),
+        dead=session["state"] == "gone",
+        demo=bool(session.get("demo")),
+    )
+
+
+def order(one: Row) -> tuple[int, float]:
+    """Within a state: the longest wait for a person first, else the newest."""
+    return state.STATES.index(one.state), (one.age or 0) * (-1 if one.state == "gate" else 1)
+
+
+class Layout:
+    """Column widths for a set of rows on one terminal."""
+
+    def __init__(self, rows: list[Row], columns: int, colour: bool) -> None:
+        self.columns, self.colour = columns, colour
+        self.gap = " " if columns < 120 else "  "
+        self.bar = 0 if columns < 70 else 4 if columns < 120 else 8
+        most = max(8, columns // 6)
+        self.name = min(most, max([4, *(text.width(one.name) for one in rows)]) if rows else most)
+        places = [text.width(one.project + one.branch) + 1 for one in rows]
+        self.place = min(most + columns // 40, max([7, *places]) if rows else most)
+
+    def cells(self, *cells: tuple[str, str | None]) -> str:
+        """Join cells, and cut whatever reaches past the last column."""
+        room, parts = self.columns, []
+        for content, style in cells:
+            if room > 0:
+                content = text.fit(content, min(room, text.width(content)))
+                parts.append(text.paint(content, style, self.colour))
+                room -= text.width(content) + len(self.gap)
+        return self.gap.join(parts).rstrip()
+
+    def header(self) -> str:
+        tokens = "TOKENS"[: self.bar + COUNT_CELLS + bool(self.bar)].ljust(
+            self.bar + COUNT_CELLS + bool(self.bar)
+        )
+        titles = "  STATE".ljust(STATE_CELLS), "NAME".ljust(self.name), "PROJECT".ljust(self.place), " AGE"
+        return self.cells(*((title, "dim") for title in (*titles, tokens, "NOW")))
+
+    def where(self, one: Row) -> str:
+        """The project and its branch, each cut only as far as the other needs."""
+        if not one.branch:
+            return text.fit(one.project, self.place)
+        room = max(self.place // 2, self.place - text.width(one.branch) - 1)
+        return text.fit(f"{text.fit(one.project, room).rstrip()}:{one.branch}", self.place)
+
+    def line(self, one: Row) -> str:
+        glyph, style = LOOKS[one.state]
+        filled = min(self.bar, max(one.share >= 0.02, round(one.share * self.bar)))
+        bar = "▰" * filled + "▱" * (self.bar - filled) + " " * bool(self.bar)
+        quiet = "dim" if one.dead else None
+        return self.cells(
+            (f"{glyph} {one.state}".ljust(STATE_CELLS), style),
+            (text.fit(one.name, self.name), quiet or "bold"),
+            (self.where(one), quiet),
+            (("-" if one.age is None else times.span(one.age)).rjust(AGE_CELLS), quiet),
+            (bar + text.count(one.tokens).rjust(COUNT_CELLS), "red" if one.share >= 0.9 else "dim"),
+            (one.note, style if one.state in ("gate", "error") else quiet),
+        )
+
+    def summary(self, rows: list[Row]) -> Iterator[str]:
+        counts = Counter(one.state for one in rows)
+        parts = [(f"{counts[name]} {name}", LOOKS[name][1]) for name in state.STATES if counts[name]]
+        shown = f"{len(rows)} {'demo ' * any(one.demo for one in rows)}session{'s' * (len(rows) != 1)}:"
+        used = len(shown)
+        for content, style in parts:
+            if used + len(content) + 2 > self.columns:
+                yield shown
+                shown, used = "", 0
+            shown, used = f"{shown}  {text.paint(content, style, self.colour)}", used + len(content) + 2
+        yield shown
+
+
+def lines(rows: list[Row], columns: int, colour: bool, unfolded: bool) -> Iterator[str]:
+    rows = sorted(rows, key=order)
+    dead = sum(one.dead for one in rows)
+    folded = 0 if unfolded or dead <= SHOWN_DEAD + 1 else dead - SHOWN_DEAD
+    shown = rows[: len(rows) - folded]
+    layout = Layout(shown, columns, colour)
+    if any(one.demo for one in rows):
+        yield layout.cells(("DEMO: these sessions are made up", "bold"))
+    yield layout.header()
+    yield from map(layout.line, shown)
+    if folded:
+        yield layout.cells((f"· and {folded} more gone (fleet --all lists them)", "dim"))
+    yield ""
+    yield from layout.summary(rows)

@@ -1,0 +1,75 @@
+"""Follow states over time."""
+
+import select
+import sys
+import time
+from collections.abc import Callable, Collection, Iterator
+
+from fleet import Json, scan, state, times
+from fleet.errors import complain
+
+WAIT_EVERY = 0.15
+
+
+def pause(seconds: float) -> None:
+    """Sleep, but end at once when nobody reads our output any more."""
+    poller = select.poll()
+    poller.register(sys.stdout, 0)
+    if any(event & (select.POLLERR | select.POLLHUP) for _, event in poller.poll(seconds * 1000)):
+        raise BrokenPipeError
+
+
+def refreshed(settings: Json, sessions: dict[str, Json]) -> dict[str, Json]:
+    """The same sessions now. One that ends before its first prompt leaves no file at all."""
+    found = scan.by_id(settings, sessions)
+    return {key: found.get(key) or old | {"process": None, "gate": None} for key, old in sessions.items()}
+
+
+def changes(settings: Json, listing: Callable[[], list[Json]], every: float) -> Iterator[Json]:
+    """Each session once, then again whenever it has a new state, request or finished turn."""
+    last: dict[str, Json] = {}
+
+    def mark(session: Json) -> object:
+        settled = session["state"] not in ("run", "stalled", "gate")
+        return session["state"], (session["gate"] or {}).get("id"), settled and session["last_activity"]
+
+    while True:
+        sessions = {session["id"]: session for session in listing()}
+        if left := {key: old for key, old in last.items() if key not in sessions and old["process"]}:
+            sessions |= refreshed(settings, left)
+        sessions = {key: state.add(session, settings, time.time()) for key, session in sessions.items()}
+        for key, session in sessions.items():
+            if key not in last or mark(last[key]) != mark(session):
+                yield session | {"previous": last[key]["state"] if key in last else None}
+        last = sessions
+        pause(every)
+
+
+def stuck(session: Json) -> bool:
+    """Whether only a new start could change its state. A live one may always be answered or prompted."""
+    return bool(session.get("demo")) or session["process"] is None
+
+
+def wait(
+    settings: Json, sessions: list[Json], states: Collection[str], timeout: float | None
+) -> Iterator[Json]:
+    """Each session as it reaches one of the states."""
+    deadline = time.monotonic() + (float("inf") if timeout is None else timeout)
+    waiting = {session["id"]: session for session in sessions}
+    while True:
+        for key, facts in list(waiting.items()):
+            session = state.add(facts, settings, time.time())
+            now = f"{session.get('name') or key} is {session['state']}: {session['reason']}"
+            if session["state"] in states:
+                yield session
+            elif stuck(session):
+                complain(f"it cannot get there unaided. {now}")
+            elif time.monotonic() >= deadline:
+                complain(f"timed out after {times.span(timeout or 0)}. {now}")
+            else:
+                continue
+            del waiting[key]
+        if not waiting:
+            return
+        pause(WAIT_EVERY)
+        waiting = refreshed(settings, waiting)

@@ -1,0 +1,36 @@
+import os
+import time
+
+import pytest
+from hypothesis import HealthCheck, settings
+from lab import Lab
+from made_up import History
+
+settings.register_profile(
+    "quick", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("quick")
+
+
+@pytest.fixture(autouse=True)
+def bare(monkeypatch):
+    """A lab without Claude Code. Code that a test calls directly lives in its HOME too."""
+    with Lab() as machine:
+        for name in list(os.environ):
+            if not name.startswith("PYTEST"):
+                monkeypatch.delenv(name)
+        for name, value in machine.env.items():
+            monkeypatch.setenv(name, value)
+        time.tzset()
+        yield machine
+        monkeypatch.undo()
+
+
+@pytest.fixture
+def lab(bare):
+    return bare.boot()
+
+
+@pytest.fixture
+def history(bare):
+    return History(bare)

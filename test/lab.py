@@ -1,0 +1,304 @@
+"""A pretend developer's machine on which the real Claude Code runs offline.
+
+It has an empty HOME, a private tmux server, the scripted API and an environment built from nothing.
+Run as a program, it prints its environment for a shell and lasts until its stdin closes.
+"""
+
+import contextlib
+import importlib.util
+import json
+import os
+import shlex
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+import urllib.request
+from pathlib import Path
+
+import psutil
+
+ROOT = Path(__file__).resolve().parent.parent
+BIN = Path(sys.executable).parent
+CLAUDE = Path(importlib.util.find_spec("claude_agent_sdk").origin).parent / "_bundled" / "claude"
+TOOLS = ("tmux", "fzf", "git", "jq")
+# These reach past HOME, to the machine's own scheduler or desktop, so the lab has only dead ends for them.
+SHIELDED = ("crontab", "systemctl", "systemd-run", "systemd-inhibit", "loginctl", "launchctl", "caffeinate")
+SHIELDED += ("notify-send", "osascript", "open")
+
+
+def until(condition, seconds=40, what=None):
+    """The condition's first true value. Fails at the deadline."""
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, f"timed out: {what() if what else condition}"
+        time.sleep(0.05)
+    return value
+
+
+def parse(text):
+    return [json.loads(line) for line in text.split("\n") if line]
+
+
+class Lab:
+    def __init__(self):
+        # Socket paths are limited to about a hundred bytes, so this is not under a long TMPDIR.
+        self.root = Path(tempfile.mkdtemp(prefix="fleet", dir="/tmp")).resolve()
+        self.home, self.tmp, self.bin = self.root / "home", self.root / "tmp", self.root / "bin"
+        self.project, self.account = self.home / "api", self.home / ".claude"
+        for folder in (self.project, self.account, self.tmp, self.bin):
+            folder.mkdir(parents=True, mode=0o700)
+        for tool in TOOLS:
+            assert shutil.which(tool), f"{tool} is missing: run make tools"
+            (self.bin / tool).symlink_to(shutil.which(tool))
+        (self.bin / "claude").symlink_to(CLAUDE)
+        for name in SHIELDED:
+            self.program(name, "exit 127")
+        self.env = {
+            "HOME": str(self.home),
+            "PATH": f"{self.bin}:{BIN}:/usr/bin:/bin",
+            "USER": "dev",
+            "SHELL": "/bin/sh",
+            "LANG": "en_US.UTF-8" if sys.platform == "darwin" else "C.UTF-8",
+            "TERM": "xterm-256color",
+            "TZ": "UTC",
+            **dict.fromkeys(
+                ("TMPDIR", "TMUX_TMPDIR", "CLAUDE_CODE_TMPDIR", "XDG_RUNTIME_DIR"), str(self.tmp)
+            ),
+            "CLAUDE_CODE_OAUTH_TOKEN": "made-up-for-the-scripted-api",
+            "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+            "DISABLE_AUTOUPDATER": "1",
+            "GIT_CONFIG_NOSYSTEM": "1",
+        }
+        self.children = []
+
+    def boot(self):
+        """Add what Claude Code needs: the API, a finished setup and a trusted repository."""
+        api = self.popen([sys.executable, ROOT / "test/scripted_api.py", "0"], stderr=subprocess.DEVNULL)
+        self.env["ANTHROPIC_BASE_URL"] = f"http://127.0.0.1:{int(api.stdout.readline())}"
+        trusted = {str(self.project): {"hasTrustDialogAccepted": True}}
+        setup = {"hasCompletedOnboarding": True, "theme": "dark", "projects": trusted}
+        (self.home / ".claude.json").write_text(json.dumps(setup))
+        return self.repository()
+
+    def repository(self):
+        (self.home / ".gitconfig").write_text("[user]\nname = Dev\nemail = dev@example.com\n")
+        self.sh("git init -q -b main && git commit -q --allow-empty -m Start")
+        return self
+
+    def program(self, name, script):
+        (self.bin / name).unlink(missing_ok=True)
+        (self.bin / name).write_text(script if script.startswith("#!") else f"#!/bin/sh\n{script}\n")
+        (self.bin / name).chmod(0o755)
+
+    def popen(self, argv, env=None, **options):
+        options = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "cwd": self.project} | options
+        child = subprocess.Popen(argv, env=self.env | (env or {}), text=True, **options)
+        self.children.append(child)
+        return child
+
+    def run(self, *argv, stdin="", env=None, status=0, cwd=None):
+        """Run a command. With status 0, it must also leave stderr empty."""
+        if isinstance(stdin, list):
+            stdin = "".join(json.dumps(record) + "\n" for record in stdin)
+        environment = {key: value for key, value in (self.env | (env or {})).items() if value is not None}
+        done = subprocess.run(
+            list(map(str, argv)),
+            input=stdin,
+            env=environment,
+            cwd=cwd or self.project,
+            capture_output=True,
+            encoding="utf-8",
+            timeout=300,
+        )
+        if status is not None:
+            assert done.returncode == status, (argv, done.returncode, done.stdout, done.stderr)
+            assert status or not done.stderr, (argv, done.stderr)
+        assert "Traceback" not in done.stderr, done.stderr
+        return done
+
+    def sh(self, script, **options):
+        return self.run("bash", "-c", f"set -o pipefail; {script}", **options).stdout
+
+    def records(self, *argv, **options):
+        return parse(self.run(*argv, **options).stdout)
+
+    def one(self, *argv, **options):
+        (record,) = self.records(*argv, **options)
+        return record
+
+    def states(self, *argv, env=None):
+        return self.records("fleet-state", stdin=self.run("fleet-scan", *argv, env=env).stdout, env=env)
+
+    def tmux(self, *argv, **options):
+        return self.run("tmux", "-u", "-f", "/dev/null", *argv, **options).stdout
+
+    def api(self, path, body=None):
+        direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+        with direct.open(self.env["ANTHROPIC_BASE_URL"] + path, body and json.dumps(body).encode()) as answer:
+            return parse(answer.read().decode())
+
+    def control(self, **body):
+        self.api("/control", body)
+
+    def requests(self):
+        return [request for request in self.api("/requests") if not request["side_call"]]
+
+    def registry(self):
+        entries = []
+        for path in self.account.glob("sessions/*.json"):
+            with contextlib.suppress(OSError, ValueError):
+                entries.append(json.loads(path.read_text()))
+        return entries
+
+    def pane(self, *argv, cwd=None, size=(120, 40)):
+        where = ["-x", size[0], "-y", size[1], "-c", cwd or self.project]
+        return Pane(
+            self, self.tmux("new-session", "-d", "-P", "-F", "#{pane_id}", *where, "--", "env", *argv).strip()
+        )
+
+    def start(self, name, *flags, mode="manual", cwd=None, shell=False):
+        """The real Claude Code in a pane, once it waits for a prompt."""
+        argv = ["claude", "--permission-mode", mode, "--name", name, *flags]
+        before = {entry["pid"] for entry in self.registry()}
+        pane = self.pane(*(["bash", "--norc"] if shell else argv), cwd=cwd)
+        if shell:
+            pane.keys("-l", shlex.join(argv))
+            pane.keys("Enter")
+        fresh = lambda: [e for e in self.registry() if e.get("name") == name and e["pid"] not in before]  # noqa: E731
+        entry = until(fresh, what=pane.screen)[0]
+        session = Session(self, entry["sessionId"], pane.id)
+        session.sees("❯\xa0")
+        return session
+
+    def processes(self):
+        """Every process that was started in this lab, known by its HOME."""
+        found = []
+        for process in psutil.process_iter():
+            with contextlib.suppress(psutil.Error, OSError):
+                if (
+                    process.environ().get("HOME", "").startswith(str(self.root))
+                    and process.pid != os.getpid()
+                ):
+                    found.append(process)
+        return found
+
+    def close(self):
+        while running := self.processes():
+            for process in running:
+                with contextlib.suppress(psutil.Error):
+                    process.kill()
+        for child in self.children:
+            with child:
+                child.kill()
+        shutil.rmtree(self.root, ignore_errors=True)
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.close()
+
+
+class Pane:
+    def __init__(self, lab, pane):
+        self.lab, self.id, self.pane = lab, pane, pane
+
+    def keys(self, *keys):
+        self.lab.tmux("send-keys", "-t", self.pane, *keys)
+
+    def screen(self):
+        return self.lab.tmux("capture-pane", "-p", "-t", self.pane, status=None)
+
+    def sees(self, text, seconds=40):
+        until(lambda: text in self.screen(), seconds, what=lambda: f"{text!r} in\n{self.screen()}")
+
+
+class Session(Pane):
+    """One session, as a person at its terminal would use it, and as its own files show it."""
+
+    def __init__(self, lab, session, pane=None):
+        super().__init__(lab, pane)
+        self.id = session
+
+    def entries(self):
+        return [e for e in self.lab.registry() if e["sessionId"] == self.id and psutil.pid_exists(e["pid"])]
+
+    @property
+    def pid(self):
+        return until(self.entries)[0]["pid"]
+
+    def status(self, *wanted):
+        until(lambda: any(entry.get("status") in wanted for entry in self.entries()), what=self.screen)
+
+    def box(self):
+        return self.screen().rpartition("─\n")[0].rpartition("─\n")[2]
+
+    def draft(self, text):
+        self.keys("-l", "--", text)
+        until(lambda: "".join(text[1:].split())[-20:] in "".join(self.box().split()), what=self.screen)
+
+    def type(self, text):
+        self.draft(text)
+        self.keys("Enter")
+
+    def ask(self, prompt, state="idle"):
+        """Type a prompt, and return the record once the API has seen it and the state is reached."""
+        before = len(self.requests())
+        self.type(prompt)
+        until(lambda: len(self.requests()) > before, what=self.screen)
+        return self.becomes(state)
+
+    def press(self, key):
+        """Answer the open dialog. It ignores keys at first, so press until it closes."""
+        opened = self.entries()[0]["statusUpdatedAt"]
+        until(lambda: time.time() > opened / 1000 + 1)
+        self.keys(key)
+        until(lambda: not self.entries() or self.entries()[0]["statusUpdatedAt"] != opened, what=self.screen)
+
+    def requests(self):
+        return [request for request in self.lab.requests() if request["session"] == self.id]
+
+    def transcript(self):
+        paths = self.lab.account.glob(f"projects/*/{self.id}.jsonl")
+        return [record for path in paths for record in parse(path.read_text().rpartition("\n")[0])]
+
+    def prompts(self):
+        """Each prompt that Claude Code recorded as a person's, a queued one too."""
+        found = []
+        for record in self.transcript():
+            inner = record.get("attachment") or record
+            if inner.get("origin", {}).get("kind") == "human" and record["type"] in ("user", "attachment"):
+                found.append(inner.get("prompt") or inner["message"]["content"])
+        return found
+
+    def record(self, env=None):
+        (record,) = self.lab.states(self.id, env=env)
+        return record
+
+    def becomes(self, state, env=None, seconds=40, **fields):
+        def reached():
+            record = self.record(env)
+            return record if record["state"] == state and fields.items() <= record.items() else None
+
+        return until(reached, seconds, what=lambda: f"{state} {fields}: {self.record(env)}\n{self.screen()}")
+
+    def kill(self, signal=9):
+        process = psutil.Process(self.pid)
+        process.send_signal(signal)
+        until(lambda: not alive(process.pid))
+
+
+def alive(pid):
+    try:
+        return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
+
+
+if __name__ == "__main__":
+    with Lab() as lab:
+        lab.boot()
+        print(" ".join(shlex.quote(f"{name}={value}") for name, value in lab.env.items()), flush=True)
+        sys.stdin.read()
