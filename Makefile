@@ -20,7 +20,7 @@ lint: tools
 	shellcheck $(SHELL_CODE)
 
 tools: .venv/installed-test
-	@scripts/need.sh tmux fzf bats shellcheck jq
+	@scripts/need.sh tmux fzf bats shellcheck jq less zsh fish
 
 bench: tools
 	@scripts/need.sh npm

@@ -22,13 +22,9 @@ def ccusage():
 
 
 def fill(lab, scale=1):
-    subprocess.run(
-        [sys.executable, ROOT / "bench/make_history.py", lab.account, f"--scale={scale}"], check=True
-    )
+    subprocess.run([sys.executable, ROOT / "bench/make_history.py", lab.account, f"--scale={scale}"], check=True)
     return {
-        row["id"]: row["output_tokens"]
-        for row in parse((lab.account / "truth.jsonl").read_text())
-        if row["recent"]
+        row["id"]: row["output_tokens"] for row in parse((lab.account / "truth.jsonl").read_text()) if row["recent"]
     }
 
 

@@ -4,16 +4,14 @@ import os
 import sys
 from collections.abc import Iterator, Sequence
 
-from fleet import Json, checkouts, paths, records, scan
+from fleet import Json, checkouts, paths, records, scan, store
 from fleet.claude import history
 from fleet.errors import FleetError, Misuse, complain
 
 
 def in_folder(sessions: list[Json], folder: str) -> list[Json]:
     tops = checkouts.with_worktrees(os.path.abspath(folder))
-    return [
-        s for s in sessions if s["cwd"] and any(paths.within(os.path.realpath(s["cwd"]), t) for t in tops)
-    ]
+    return [s for s in sessions if s["cwd"] and any(paths.within(os.path.realpath(s["cwd"]), t) for t in tops)]
 
 
 def listed(sessions: list[Json]) -> str:
@@ -31,7 +29,7 @@ def matches(settings: Json, word: str) -> list[Json]:
         word = caller
     if exact := scan.by_id(settings, [word]):
         return list(exact.values())
-    sessions = scan.recent(settings)
+    sessions = scan.recent(settings, hidden=True)
     if word == ".":
         here = os.path.realpath(".")
         exactly = [s for s in sessions if s["cwd"] and os.path.realpath(s["cwd"]) == here]
@@ -39,6 +37,7 @@ def matches(settings: Json, word: str) -> list[Json]:
     ids = {session["id"] for session in sessions}
     for account in settings["scan.config_dirs"]:
         ids |= history.listing(account, 1e18, (), lambda _: None)[1]
+    ids |= store.every("starting").keys()
     named = live_first([session for session in sessions if session["name"] == word])
     # A short name such as "a" or "db" would otherwise clash with the start of some old id.
     if word and (not named or len(word) >= 8):

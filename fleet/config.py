@@ -35,14 +35,22 @@ def folders(value: object) -> list[str]:
     found = [os.path.expanduser(os.path.expandvars(name.strip())) for name in names if name.strip()]
     if relative := [name for name in found if not os.path.isabs(name)]:
         raise ValueError(f"{relative[0]!r} must start with / or ~")
-    default = os.path.expanduser(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude")
-    return list(dict.fromkeys(map(os.path.abspath, found or [default])))
+    return list(dict.fromkeys(map(os.path.abspath, found or [paths.account()])))
+
+
+def argv(value: object) -> list[str]:
+    import shlex
+
+    if not (found := words(value, shlex.split)):
+        raise ValueError("the command is empty")
+    return [os.path.expanduser(word) for word in found]
 
 
 # name: (how to read it, its default as read)
 SETTINGS: "dict[str, tuple[Callable[[Any], object], object]]" = {
     "scan.config_dirs": (folders, []),
     "state.stall_after": (duration, 600.0),
+    "spawn.command": (argv, ["claude"]),
     "goal.budget": (positive, 2_000_000),
 }
 
@@ -55,20 +63,22 @@ def from_file(path: str) -> Json:
     try:
         with open(path, encoding="utf-8-sig") as file:
             text = file.read()
-        import tomllib
-
-        document = tomllib.loads(text)
     except (FileNotFoundError, NotADirectoryError):
         return {}
     except UnicodeError:
         raise Misuse(f"{path} is not UTF-8 text; save it as UTF-8") from None
-    except (OSError, ValueError) as error:
-        raise Misuse(f"{path}: {error}") from None
+    import re
+    import tomllib
+
+    try:
+        document = tomllib.loads(text)
+    except ValueError as error:
+        # Spelled out, the line gives away a curly quote or a no-break space.
+        where = re.search(r"at line (\d+)", str(error))
+        raise Misuse(f"{path}: {error}" + (f": {text.split(chr(10))[int(where[1]) - 1]!a}" if where else "")) from None
     flat: Json = {}
     for section, table in document.items():
-        flat |= (
-            {f"{section}.{k}": v for k, v in table.items()} if isinstance(table, dict) else {section: table}
-        )
+        flat |= {f"{section}.{k}": v for k, v in table.items()} if isinstance(table, dict) else {section: table}
     return flat
 
 

@@ -8,14 +8,10 @@ def sessions(now: float) -> list[Json]:
     def ago(minutes: float) -> str | None:
         return iso(now - minutes * 60)
 
-    def session(
-        name: str, place: str, status: str | None, minutes: float, tokens: int, **more: object
-    ) -> Json:
+    def session(name: str, place: str, status: str | None, minutes: float, tokens: int, **more: object) -> Json:
         project, branch = place.split(":")
         process = status and {"pid": None, "status": status, "kind": "interactive", "since": ago(minutes)}
-        empty = dict.fromkeys(
-            ("transcript", "host", "account", "ended", "gate", "tool", "failure", "job", "goal")
-        )
+        empty = dict.fromkeys(("transcript", "host", "account", "ended", "gate", "tool", "failure", "job", "goal"))
         return {
             "id": f"demo-{name}",
             "demo": True,

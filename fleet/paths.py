@@ -3,6 +3,13 @@
 import os
 from _thread import get_ident
 
+from fleet import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+
+MAX_LOG = 256 << 10
+
 
 def xdg(variable: str, default: str) -> str:
     value = os.environ.get(variable, "")
@@ -15,6 +22,15 @@ def config_file() -> str:
 
 def cache_dir() -> str:
     return xdg("XDG_CACHE_HOME", "~/.cache") + "/fleet"
+
+
+def state_dir() -> str:
+    return xdg("XDG_STATE_HOME", "~/.local/state") + "/fleet"
+
+
+def account(env: "Mapping[str, str]" = os.environ) -> str:
+    """The config directory that Claude Code uses in an environment."""
+    return os.path.abspath(os.path.expanduser(env.get("CLAUDE_CONFIG_DIR") or "~/.claude"))
 
 
 def private(folder: str) -> str:
@@ -40,6 +56,15 @@ def replace(path: str, data: bytes, mode: int = 0o600, *, durable: bool = True) 
     except BaseException:
         os.unlink(draft)
         raise
+
+
+def append_log(name: str, text: str) -> None:
+    """Add to a log in the state directory. A full one becomes NAME.1, in place of the one before."""
+    path = f"{private(state_dir())}/{name}"
+    with open(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600), "w", errors="replace") as log:
+        log.write(text[-MAX_LOG:])
+        if log.tell() > MAX_LOG:
+            os.replace(path, path + ".1")
 
 
 def within(path: str, folder: str) -> bool:

@@ -4,6 +4,11 @@ import os
 import sys
 import time
 
+from fleet import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from typing import Any
+
 LINUX = sys.platform == "linux"
 
 
@@ -39,6 +44,31 @@ def same_start(one: str, other: str) -> bool:
     # A date follows the wall clock, which can be stepped between two readings.
     first, second = (time.mktime(time.strptime(text)) for text in (one, other))
     return abs(first - second) <= 5
+
+
+def mark(pid: int) -> "list[Any]":
+    """What identifies a process from now on."""
+    return [pid, (probe(pid) or ["0"])[0]]
+
+
+def lives(marked: "list[Any]") -> bool:
+    found = probe(marked[0])
+    return found is not None and same_start(marked[1], found[0])
+
+
+def end(marked: "list[Any]", number: int, seconds: float) -> bool:
+    """Signal the marked process and no other, and tell whether it then ended."""
+    from signal import SIGCONT
+
+    from fleet.times import until
+
+    try:
+        if lives(marked):
+            os.kill(marked[0], number)
+            os.kill(marked[0], SIGCONT)
+    except ProcessLookupError:
+        return True
+    return until(lambda: not lives(marked), seconds)
 
 
 def boot_time() -> float:

@@ -1,105 +1,143 @@
-"""Session records: the facts about each session, from Claude Code's files."""
+"""Session records: the facts about each session, from Claude Code's files and fleet's notes."""
 
+import os
 import time
 from functools import partial
 
-from fleet import TYPE_CHECKING, Json, cache, checkouts, summaries, times
+from fleet import TYPE_CHECKING, Json, cache, checkouts, notes, paths, summaries, times
 from fleet.claude import activity, history, limits, registry
-from fleet.errors import complain
+from fleet.errors import FleetError, complain
 
 if TYPE_CHECKING:
     from collections.abc import Collection
 
 DAY = 86400
+NEVER = float("inf")  # as `after`: only the sessions that are asked for by id
 reported: set[str] = set()
 
 
-def record(session: str, account: str, summary: Json, holder: Json | None, doubt: str | None) -> Json:
-    active = summary.get("active") or None
-    if not holder:
-        process = registry.unknown(doubt) if doubt else registry.unlisted(summary.get("version"), active or 0)
-        holder = process and registry.holder({}, process)
-    live = holder or {}
-    cwd = live.get("cwd") or summary.get("cwd")
-    title = summary.get("custom-title") or summary.get("agent-name") or summary.get("ai-title")
-    return {
-        "id": session,
-        "name": live.get("name") or title,
-        "cwd": cwd,
-        "branch": summary.get("branch") or (checkouts.branch(cwd) if cwd and live else None),
-        "transcript": summary.get("transcript"),
-        "host": None,
-        "account": account,
-        "model": summary.get("model"),
-        "permission_mode": summary.get("mode"),
-        "last_prompt": summary.get("prompt"),
-        "last_reply": summary.get("reply"),
-        "last_activity": times.iso(active),
-        "output_tokens": summary.get("output_tokens", 0),
-        "context_tokens": summary.get("usage", 0),
-        "turn": summary.get("turn"),
-        "process": live.get("process"),
-        "ended": None,
-        **activity.facts(summary, holder),
-        "failure": limits.failure(summary["error"]) if summary.get("turn") == "failed" else None,
-        "job": None,
-        "goal": None,
-    }
+class Sighting:
+    """All that is known of one session. `record` is the part that commands print."""
+
+    def __init__(self, session: str, account: str, holder: Json | None, doubt: str | None) -> None:
+        self.id, self.account, self.holder, self.doubt = session, account, holder, doubt
+        self.files: history.Files = {}
+        self.summary: Json = {}
+        self.notes: Json = {}
+        self.record: Json = {}
+
+    def describe(self) -> None:
+        summary, launch = self.summary, self.notes.get("launch", {})
+        active = summary.get("active") or None
+        holder = self.holder or notes.starting(self.notes.get("starting"))
+        if not holder:
+            old = registry.unlisted(summary.get("version"), active or 0)
+            process = registry.unknown(self.doubt) if self.doubt else old
+            holder = process and registry.holder({}, process)
+        live = holder or {}
+        cwd = live.get("cwd") or summary.get("cwd") or launch.get("cwd")
+        title = summary.get("custom-title") or summary.get("agent-name") or summary.get("ai-title")
+        self.record = {
+            "id": self.id,
+            "name": live.get("name") or title,
+            "cwd": cwd,
+            "branch": summary.get("branch") or (checkouts.branch(cwd) if cwd else None),
+            "transcript": summary.get("transcript"),
+            "host": None,
+            "account": self.account,
+            "model": summary.get("model"),
+            "permission_mode": summary.get("mode"),
+            "last_prompt": summary.get("prompt"),
+            "last_reply": summary.get("reply"),
+            "last_activity": times.iso(active),
+            "output_tokens": summary.get("output_tokens", 0),
+            "context_tokens": summary.get("usage", 0),
+            "turn": summary.get("turn"),
+            "process": live.get("process"),
+            "ended": None if holder else notes.ended(self.notes),
+            **activity.facts(summary, holder, self.notes.get("requests", [])),
+            "failure": limits.failure(summary["error"]) if summary.get("turn") == "failed" else None,
+            "job": None,
+            "goal": None,
+        }
 
 
-def read(settings: Json, after: float, ids: "Collection[str]") -> list[tuple[Json, Json, Json | None]]:
-    """The record, summary and holder of each session in `ids`, live, or written since `after`."""
-    places: dict[str, tuple[str, history.Files, Json | None, str | None]] = {}
-    everyone = after != float("inf")
+def report_once(fault: str) -> None:
+    if fault not in reported:
+        reported.add(fault)
+        complain(fault)
+
+
+def stored(ids: "Collection[str]") -> dict[str, Json]:
+    """fleet's notes on these sessions. A store that cannot be read hides no session."""
+    if not os.path.exists(paths.state_dir() + "/fleet.db"):
+        return {}
+    from fleet import requests, store
+
+    try:
+        found = store.notes(ids)
+        for session, waiting in requests.waiting().items():
+            found.setdefault(session, {})["requests"] = waiting
+    except FleetError as error:
+        report_once(str(error))
+        return {}
+    return found
+
+
+def read(settings: Json, after: float, ids: "Collection[str]") -> list[Sighting]:
+    """The sessions in `ids` and, unless `after` is NEVER, those that are live or were active since."""
+    seen: dict[str, Sighting] = {}
+    doubts = {}
     for account in settings["scan.config_dirs"]:
-        holders, doubt = registry.live(account)
-        wanted = {*ids, *holders} if everyone else set(ids)
+        holders, doubts[account] = registry.live(account)
+        wanted = set(ids) if after == NEVER else {*ids, *holders}
         found, names = history.listing(account, after, wanted, partial(summaries.owner, account))
-        if everyone:
+        if after != NEVER:
             cache.prune(account, names)
         for session in found.keys() | (holders.keys() & wanted):
             # Accounts can share their transcripts through a link. The one with the process has the session.
-            if session not in places or session in holders:
-                places[session] = account, found.get(session, {}), holders.get(session), doubt
-    known = summaries.gather([(account, s, files) for s, (account, files, *_) in places.items() if files])
-    rows = []
-    for session, (account, _, holder, doubt) in places.items():
-        summary = known.get(session, {})
-        for fault in set(summary.get("faults", ())) - reported:
-            reported.add(fault)
-            complain(fault)
-        if holder or session in ids or (summary["active"] or -1) >= after:
-            rows.append((record(session, account, summary, holder, doubt), summary, holder))
-    return rows
+            if session not in seen or session in holders:
+                seen[session] = Sighting(session, account, holders.get(session), doubts[account])
+                seen[session].files = found.get(session, {})
+    known = summaries.gather([(one.account, one.id, one.files) for one in seen.values() if one.files])
+    noted = stored({*ids, *seen})
+    for session in ids:  # one that never got a prompt has no file but fleet's
+        if session not in seen and (account := noted.get(session, {}).get("launch", {}).get("account")) in doubts:
+            seen[session] = Sighting(session, account, None, doubts[account])
+    for one in seen.values():
+        one.summary, one.notes = known.get(one.id, {}), noted.get(one.id, {})
+        if not one.holder and (account := one.notes.get("launch", {}).get("account")) in doubts:
+            one.account = account
+        for fault in one.summary.get("faults", ()):
+            report_once(fault)
+        one.describe()
+    return [one for one in seen.values() if one.holder or one.id in ids or (one.summary["active"] or -1) >= after]
 
 
-def settled(settings: Json, after: float, ids: "Collection[str]") -> list[tuple[Json, Json]]:
+def sightings(settings: Json, after: float, ids: "Collection[str]") -> dict[str, Sighting]:
     """As `read`, but a session caught between its two files is read again, so that they agree."""
-    rows = {row[0]["id"]: row for row in read(settings, after, ids)}
+    seen = {one.id: one for one in read(settings, after, ids)}
     deadline = time.monotonic() + activity.FLUSH
     while time.monotonic() < deadline:
         now = time.time()
-        behind = [
-            s
-            for s, (_, summary, holder) in rows.items()
-            if holder and activity.trailing(summary, holder, now)
-        ]
+        behind = [one.id for one in seen.values() if one.holder and activity.trailing(one.summary, one.holder, now)]
         if not behind:
             break
         time.sleep(0.03)
         for session in behind:
-            del rows[session]
-        rows |= {row[0]["id"]: row for row in read(settings, float("inf"), behind)}
-    return [(session, summary) for session, summary, _ in rows.values()]
+            del seen[session]
+        seen |= {one.id: one for one in read(settings, NEVER, behind)}
+    return seen
 
 
-def recent(settings: Json, since: float = DAY, everything: bool = False) -> list[Json]:
+def recent(settings: Json, since: float = DAY, everything: bool = False, hidden: bool = False) -> list[Json]:
     """Sessions that are live or were active lately, newest first."""
-    sessions = [row[0] for row in settled(settings, -1 if everything else time.time() - since, ())]
-    return sorted(
-        sessions, key=lambda session: (session["last_activity"] or "~", session["id"]), reverse=True
-    )
+    found = sightings(settings, -1 if everything else time.time() - since, ()).values()
+    shown = [
+        o.record for o in found if everything or hidden or not notes.hidden(o.record, o.notes.get("hidden"), settings)
+    ]
+    return sorted(shown, key=lambda session: (session["last_activity"] or "~", session["id"]), reverse=True)
 
 
 def by_id(settings: Json, ids: "Collection[str]") -> dict[str, Json]:
-    return {session["id"]: session for session, _ in settled(settings, float("inf"), ids)}
+    return {session: one.record for session, one in sightings(settings, NEVER, ids).items()}

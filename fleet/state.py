@@ -4,6 +4,7 @@ from fleet import Json, times
 
 # In the order of the table: what needs a person first, the dead last.
 STATES = ("gate", "error", "drift", "halted", "stalled", "limited", "done", "idle", "run", "gone")
+NEED_A_PERSON = STATES[:5]
 REASON_LENGTH = 160
 
 
@@ -98,7 +99,5 @@ def add(session: Json, settings: Json, now: float) -> Json:
         raise ValueError("not a session record, as fleet-scan prints them")
     state, reason, since = decide(session, settings, now)
     if (process := session.get("process")) and process.get("status") == "unknown":
-        reason = (
-            f"{reason.rstrip('.')} (by its transcript alone: {process.get('why', 'its process is unknown')})."
-        )
+        reason = f"{reason.rstrip('.')} (by its transcript alone: {process.get('why', 'its process is unknown')})."
     return session | {"state": state, "reason": reason, "since": since}

@@ -50,9 +50,7 @@ def stuck(session: Json) -> bool:
     return bool(session.get("demo")) or session["process"] is None
 
 
-def wait(
-    settings: Json, sessions: list[Json], states: Collection[str], timeout: float | None
-) -> Iterator[Json]:
+def wait(settings: Json, sessions: list[Json], states: Collection[str], timeout: float | None) -> Iterator[Json]:
     """Each session as it reaches one of the states."""
     deadline = time.monotonic() + (float("inf") if timeout is None else timeout)
     waiting = {session["id"]: session for session in sessions}

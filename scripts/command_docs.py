@@ -15,7 +15,7 @@ Exit status: 0 all went well, 1 something was refused or failed, 2 wrong usage."
 
 print(INTRODUCTION)
 for command in sorted(Path(sys.executable).parent.glob("fleet*")):
-    usage = subprocess.check_output(
-        [command, "--help"], env={"COLUMNS": "80", "LC_ALL": "C"}, encoding="utf-8"
-    )
+    if command.name == "fleet-helper":
+        continue
+    usage = subprocess.check_output([command, "--help"], env={"COLUMNS": "80", "LC_ALL": "C"}, encoding="utf-8")
     print(f"\n## {command.name}\n\n```\n{usage}```")

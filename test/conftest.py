@@ -34,3 +34,8 @@ def lab(bare):
 @pytest.fixture
 def history(bare):
     return History(bare)
+
+
+@pytest.fixture
+def claude(lab):
+    return lab.start("one")

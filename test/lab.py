@@ -22,10 +22,14 @@ import psutil
 ROOT = Path(__file__).resolve().parent.parent
 BIN = Path(sys.executable).parent
 CLAUDE = Path(importlib.util.find_spec("claude_agent_sdk").origin).parent / "_bundled" / "claude"
-TOOLS = ("tmux", "fzf", "git", "jq")
+TOOLS = ("tmux", "fzf", "git", "jq", "less", "zsh", "fish")
 # These reach past HOME, to the machine's own scheduler or desktop, so the lab has only dead ends for them.
 SHIELDED = ("crontab", "systemctl", "systemd-run", "systemd-inhibit", "loginctl", "launchctl", "caffeinate")
 SHIELDED += ("notify-send", "osascript", "open")
+OPTIONS = [{"label": "pg", "description": "Postgres"}, {"label": "sqlite", "description": "One file"}]
+QUESTION = "@tool AskUserQuestion " + json.dumps(
+    {"questions": [{"question": "Which db?", "header": "DB", "multiSelect": False, "options": OPTIONS}]}
+)
 
 
 def until(condition, seconds=40, what=None):
@@ -39,6 +43,11 @@ def until(condition, seconds=40, what=None):
 
 def parse(text):
     return [json.loads(line) for line in text.split("\n") if line]
+
+
+def agent(directive):
+    """A prompt whose subagent follows a directive of its own."""
+    return "@tool Agent " + json.dumps({"description": "helper", "prompt": directive}).replace("@", "\\u0040")
 
 
 class Lab:
@@ -63,9 +72,7 @@ class Lab:
             "LANG": "en_US.UTF-8" if sys.platform == "darwin" else "C.UTF-8",
             "TERM": "xterm-256color",
             "TZ": "UTC",
-            **dict.fromkeys(
-                ("TMPDIR", "TMUX_TMPDIR", "CLAUDE_CODE_TMPDIR", "XDG_RUNTIME_DIR"), str(self.tmp)
-            ),
+            **dict.fromkeys(("TMPDIR", "TMUX_TMPDIR", "CLAUDE_CODE_TMPDIR", "XDG_RUNTIME_DIR"), str(self.tmp)),
             "CLAUDE_CODE_OAUTH_TOKEN": "made-up-for-the-scripted-api",
             "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
             "DISABLE_AUTOUPDATER": "1",
@@ -154,9 +161,7 @@ class Lab:
 
     def pane(self, *argv, cwd=None, size=(120, 40)):
         where = ["-x", size[0], "-y", size[1], "-c", cwd or self.project]
-        return Pane(
-            self, self.tmux("new-session", "-d", "-P", "-F", "#{pane_id}", *where, "--", "env", *argv).strip()
-        )
+        return Pane(self, self.tmux("new-session", "-d", "-P", "-F", "#{pane_id}", *where, "--", "env", *argv).strip())
 
     def start(self, name, *flags, mode="manual", cwd=None, shell=False):
         """The real Claude Code in a pane, once it waits for a prompt."""
@@ -172,15 +177,22 @@ class Lab:
         session.sees("❯\xa0")
         return session
 
+    def install(self):
+        self.run("fleet-install")
+        return self
+
+    def refusal(self, *argv, **options):
+        """The one result of an action that must be refused."""
+        result = self.one(*argv, status=1, **options)
+        assert result["ok"] is False
+        return result
+
     def processes(self):
         """Every process that was started in this lab, known by its HOME."""
         found = []
         for process in psutil.process_iter():
             with contextlib.suppress(psutil.Error, OSError):
-                if (
-                    process.environ().get("HOME", "").startswith(str(self.root))
-                    and process.pid != os.getpid()
-                ):
+                if process.environ().get("HOME", "").startswith(str(self.root)) and process.pid != os.getpid():
                     found.append(process)
         return found
 
@@ -233,7 +245,7 @@ class Session(Pane):
         until(lambda: any(entry.get("status") in wanted for entry in self.entries()), what=self.screen)
 
     def box(self):
-        return self.screen().rpartition("─\n")[0].rpartition("─\n")[2]
+        return self.screen().rpartition("\n─")[0].rpartition("─\n")[2]
 
     def draft(self, text):
         self.keys("-l", "--", text)

@@ -44,9 +44,7 @@ def error(text, **fields):
 
 def encode(*items):
     """Records become lines. Bytes stay as they are."""
-    return b"".join(
-        i if isinstance(i, bytes) else json.dumps(i, separators=(",", ":")).encode() + b"\n" for i in items
-    )
+    return b"".join(i if isinstance(i, bytes) else json.dumps(i, separators=(",", ":")).encode() + b"\n" for i in items)
 
 
 class History:

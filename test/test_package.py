@@ -11,11 +11,7 @@ from lab import BIN, ROOT
 from fleet import config
 
 # Only the installers see these: they say how this machine reaches its package index.
-INDEX = {
-    k: v
-    for k, v in os.environ.items()
-    if k.upper().startswith(("PIP_", "UV_", "SSL_")) or "PROXY" in k.upper()
-}
+INDEX = {k: v for k, v in os.environ.items() if k.upper().startswith(("PIP_", "UV_", "SSL_")) or "PROXY" in k.upper()}
 COMMANDS = [
     *tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["scripts"],
     *os.listdir(ROOT / "bin"),

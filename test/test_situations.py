@@ -6,24 +6,11 @@ import signal
 import time
 
 import pytest
-from lab import Session, until
+from lab import QUESTION, Session, agent, until
 
 from fleet import times
 
 IMPATIENT = {"FLEET_STATE_STALL_AFTER": "1s"}
-OPTIONS = [{"label": "pg", "description": "Postgres"}, {"label": "sqlite", "description": "One file"}]
-QUESTION = {
-    "questions": [{"question": "Which db?", "header": "DB", "multiSelect": False, "options": OPTIONS}]
-}
-
-
-def agent(directive):
-    return "@tool Agent " + json.dumps({"description": "helper", "prompt": directive}).replace("@", "\\u0040")
-
-
-@pytest.fixture
-def claude(lab):
-    return lab.start("one")
 
 
 def test_the_trust_dialog_is_no_session_yet(lab):
@@ -98,7 +85,7 @@ def test_write_question_and_plan(lab, claude):
     gate = claude.ask("@tool Write " + json.dumps({"file_path": path, "content": "x"}), "gate")["gate"]
     assert (gate["kind"], gate["tool"], gate["summary"]) == ("permission", "Write", path)
     claude.press("Escape")
-    gate = claude.ask("@tool AskUserQuestion " + json.dumps(QUESTION), "gate")["gate"]
+    gate = claude.ask(QUESTION, "gate")["gate"]
     assert (gate["kind"], gate["summary"]) == ("question", "Which db?")
     assert "sqlite: One file" in lab.run("fleet-show", "one").stdout
     claude.press("Escape")
@@ -156,9 +143,7 @@ def test_api_errors(claude):
     assert claude.ask("@say You've hit your limit · resets 3pm")["failure"] is None
 
 
-@pytest.mark.parametrize(
-    ("seconds", "window", "status"), [(600, "", "idle"), (90000, "seven_day", "waiting")]
-)
+@pytest.mark.parametrize(("seconds", "window", "status"), [(600, "", "idle"), (90000, "seven_day", "waiting")])
 def test_a_limit_near_or_far_alive_or_dead(claude, seconds, window, status):
     failure = claude.ask(f"@limit {seconds} {window}", "limited")["failure"]
     assert times.epoch(failure["resets_at"]) == pytest.approx(claude.requests()[0]["at"] + seconds, abs=2)

@@ -58,9 +58,7 @@ def test_a_variable_overrides_the_file(bare):
     stale = json.dumps({"id": "x", "process": BUSY, "turn": "open", "last_activity": "2020-01-01T00:00:00Z"})
     configure(bare, '\ufeff[state]\r\nstall_after = "9000d"\r\n')
     assert bare.one("fleet-state", stdin=stale)["state"] == "run"
-    assert (
-        bare.one("fleet-state", stdin=stale, env={"FLEET_STATE_STALL_AFTER": "1h 30m"})["state"] == "stalled"
-    )
+    assert bare.one("fleet-state", stdin=stale, env={"FLEET_STATE_STALL_AFTER": "1h 30m"})["state"] == "stalled"
 
 
 @pytest.mark.parametrize(

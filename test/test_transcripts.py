@@ -49,9 +49,7 @@ def test_inline_sidechains_count_but_are_not_the_conversation(history):
 HALF_STEP, HALF_RESULT = encode(call(tokens=999))[:-90], encode(result("x" * 500))[:400]
 NOISE = {
     "a 60 MB line": lambda: [result("x" * 60_000_000)],
-    "bookkeeping": lambda: (
-        [{"type": "api-request-blob", "message": {"role": "user", "content": "x" * 999}}] * 999
-    ),
+    "bookkeeping": lambda: [{"type": "api-request-blob", "message": {"role": "user", "content": "x" * 999}}] * 999,
     "new types": lambda: [record("from-the-future", message=reply()["message"]), {"type": 3}, {}],
     "no objects": lambda: [b'[1]\n"text"\nnull\n3\n\n \r\n'],
     "wrong fields": lambda: [record("assistant", message=3), record("user"), record("system", subtype=[])],
@@ -122,9 +120,7 @@ def test_local_records_neither_start_a_turn_nor_clear_a_failure(history, text):
 
 def test_a_skill_and_a_paste_read_as_typed(history):
     history.write(
-        user(
-            "<command-message>x</command-message>\n<command-name>/x</command-name><command-args>a</command-args>"
-        )
+        user("<command-message>x</command-message>\n<command-name>/x</command-name><command-args>a</command-args>")
     )
     assert history.session()["last_prompt"] == "/x a"
     history.append(user('\n\n<pasted_content id="e9">\na\nb\n</pasted_content id="e9">\n'))
@@ -177,14 +173,10 @@ def test_a_damaged_or_unwritable_cache(history):
 
 def test_first_scans_side_by_side_on_several_cores(history):
     for number in range(6):
-        history.write(
-            user("go"), call(), result("x" * 2_000_000), reply(tokens=number + 1), name=f"s{number}"
-        )
+        history.write(user("go"), call(), result("x" * 2_000_000), reply(tokens=number + 1), name=f"s{number}")
     scans = [history.lab.popen(["fleet-scan"], stderr=subprocess.STDOUT) for _ in range(3)]
     for scan in scans:
-        assert sorted(record["output_tokens"] for record in parse(scan.communicate()[0])) == list(
-            range(11, 17)
-        )
+        assert sorted(record["output_tokens"] for record in parse(scan.communicate()[0])) == list(range(11, 17))
 
 
 def test_an_unreadable_session_hides_no_other(history):

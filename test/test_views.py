@@ -33,9 +33,7 @@ def test_many_dead_sessions_fold_into_a_count(history):
 
 def test_no_control_character_reaches_the_terminal(history):
     history.register("waiting", name=HOSTILE, cwd="/" + HOSTILE)
-    history.write(
-        user(HOSTILE, gitBranch=HOSTILE), reply(HOSTILE), call(HOSTILE + "\nrm x", gitBranch=HOSTILE)
-    )
+    history.write(user(HOSTILE, gitBranch=HOSTILE), reply(HOSTILE), call(HOSTILE + "\nrm x", gitBranch=HOSTILE))
     for command in (
         "fleet",
         f"fleet-show {ID}",
@@ -66,9 +64,7 @@ def test_colour_on_a_terminal_unless_no_color(bare, no_color):
 def test_a_long_first_scan_shows_progress_on_a_terminal(history):
     history.write(user("go"), reply())
     slow = "import time, fleet.summaries as s; time.monotonic = iter(range(999)).__next__; "
-    pane = history.lab.pane(
-        "sh", "-c", f"read _; python -c '{slow} import fleet.cmds.quick as q; q.scan()'; cat"
-    )
+    pane = history.lab.pane("sh", "-c", f"read _; python -c '{slow} import fleet.cmds.quick as q; q.scan()'; cat")
     log = history.lab.tmp / "raw"
     history.lab.tmux("pipe-pane", "-t", pane.id, f"cat > {log}")
     pane.keys("Enter")

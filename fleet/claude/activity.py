@@ -35,32 +35,38 @@ def about(call: Json) -> str:
     return messages.summary(call["tool"], call["input"] if isinstance(call["input"], dict) else {})
 
 
-def gate(holder: Json, calls: list[Json]) -> Json | None:
+def gate(holder: Json, calls: list[Json], requests: list[Json]) -> Json | None:
+    """`requests` are those whose hook waits. A subagent's has no dialog meanwhile, and the status stays busy."""
     process = holder["process"]
-    if process["status"] != "waiting":
-        return None
-    waiting_for = process["waiting_for"] or "permission prompt"
-    kind = {"input needed": "question", "dialog open": "dialog"}.get(waiting_for, "permission")
+    waiting_for = (process["waiting_for"] or "permission prompt") if process["status"] == "waiting" else None
+    kind = {"input needed": "question", "dialog open": "dialog"}.get(waiting_for or "", "permission")
     if waiting_for == "input needed":
         calls = [call for call in calls if call["tool"] == "AskUserQuestion"]
     elif waiting_for != "permission prompt":
         calls = []
+    shown = waiting_for in ("permission prompt", "input needed")
+    hooked = [r for r in requests if r["agent"] or (shown and r["at"] > holder["changed"] - FLUSH)]
+    if not waiting_for and not hooked:
+        return None
     # A call that began well after the wait did is not what the wait is about.
-    call = min(calls, key=lambda call: call["at"] > holder["changed"] + FLUSH, default=None)
+    call = hooked[0] if hooked else min(calls, key=lambda c: c["at"] > holder["changed"] + FLUSH, default=None)
+    since = call["at"] if hooked and call and call["agent"] else holder["changed"]
+    kind = "permission" if hooked else kind
     text = about(call) if call else None
-    identity = repr((process["pid"], holder["changed"], call and (call["agent"], call["tool"]), text))
+    identity = repr((process["pid"], call and (call["agent"], call["tool"]), text))
     return {
-        "id": f"{int(holder['changed'] * 1000):x}-{zlib.crc32(identity.encode()):08x}",
+        "id": f"{int(since * 1000):x}-{zlib.crc32(identity.encode()):08x}",
         "kind": GATE_KINDS.get(call["tool"], kind) if call else kind,
         "tool": call and call["tool"],
         "summary": text,
-        "since": process["since"],
+        "since": times.iso(since) if since else process["since"],
         "input": call and call["input"],
         "agent": call and call["agent"],
+        "hook": call and call.get("n"),
     }
 
 
-def facts(summary: Json, holder: Json | None) -> Json:
+def facts(summary: Json, holder: Json | None, requests: list[Json]) -> Json:
     if not holder:
         return {"gate": None, "tool": None, "subagents": 0}
     agents = subagents(summary, holder)
@@ -70,7 +76,7 @@ def facts(summary: Json, holder: Json | None) -> Json:
     if calls and working:
         tool = {"name": calls[0]["tool"], "summary": about(calls[0]), "since": times.iso(calls[0]["at"])}
     busy = working or holder["process"]["status"] == "waiting"
-    return {"gate": gate(holder, calls), "tool": tool, "subagents": len(agents) if busy else 0}
+    return {"gate": gate(holder, calls, requests), "tool": tool, "subagents": len(agents) if busy else 0}
 
 
 def trailing(summary: Json, holder: Json, now: float) -> bool:

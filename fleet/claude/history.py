@@ -28,11 +28,7 @@ def stamp(entry: os.DirEntry[str]) -> Files:
         stat = entry.stat()
     except OSError:  # deleted since the listing, or a dangling link
         return {}
-    return (
-        {entry.path: (stat.st_mtime_ns, stat.st_size, stat.st_ino, stat.st_ctime_ns)}
-        if entry.is_file()
-        else {}
-    )
+    return {entry.path: (stat.st_mtime_ns, stat.st_size, stat.st_ino, stat.st_ctime_ns)} if entry.is_file() else {}
 
 
 def subagents(folder: str) -> Files:

@@ -159,9 +159,7 @@ class Fold:
             if owner == self.session and facts.get("owner"):  # an old resume copied all that came before
                 tokens.update(dict.fromkeys(tokens, COPIED))
             facts["owner"] = owner
-        source = (
-            record["forkedFrom"]["sessionId"] if "forkedFrom" in record else record.get("requestSessionId")
-        )
+        source = record["forkedFrom"]["sessionId"] if "forkedFrom" in record else record.get("requestSessionId")
         if source and source != self.session:
             tokens[key], facts["forked_from"] = COPIED, source
         elif (before := tokens.setdefault(key, 0)) != COPIED and (usage := record["message"].get("usage")):

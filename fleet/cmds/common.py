@@ -1,7 +1,7 @@
 """What the commands share: the error handler and the kinds of option."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, BinaryIO
 
 import click
 
@@ -49,3 +49,22 @@ folder = click.option(
     type=click.Path(exists=False, file_okay=False),
     help="Only sessions in this directory, below it or in its worktrees.",
 )
+dry_run = click.option("--dry-run", is_flag=True, help="Check and say what would happen, but change nothing.")
+
+
+def read_text(file: BinaryIO, limit: int) -> str:
+    """A file's text, or enough of it to show that it is past the limit."""
+    data = file.read(limit + 4)
+    try:
+        return data.decode("utf-8-sig", "strict" if len(data) < limit + 4 else "replace")
+    except UnicodeError:
+        raise click.UsageError(f"{file.name} is not UTF-8 text") from None
+
+
+def prompt(text: str | None, slash: bool = False) -> str | None:
+    from fleet.claude import prompts
+
+    try:
+        return None if text is None else prompts.prepare(text, slash)
+    except errors.FleetError as error:
+        raise errors.Misuse(str(error)) from None

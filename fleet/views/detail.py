@@ -4,12 +4,13 @@ import json
 import time
 from collections.abc import Iterator
 
-from fleet import Json, paths, text, times
+from fleet import Json, paths, store, text, times
 from fleet.claude import conversation as words
 from fleet.views import table
 
 SPEAKERS = {"prompt": ("Prompt", "cyan"), "reply": ("Claude", "green"), "error": ("Error", "red")}
 RESULT_LINES = 6
+EVENTS = 10
 
 
 def section(title: str, body: str | None, colour: bool, style: str = "bold") -> Iterator[str]:
@@ -29,23 +30,28 @@ def request(gate: Json) -> str | None:
         if key == "questions" and gate["kind"] == "question":
             for question in value:
                 parts.append(question["question"])
-                parts += [
-                    f"  - {o['label']}: {o.get('description', '')}" for o in question.get("options", [])
-                ]
+                parts += [f"  - {o['label']}: {o.get('description', '')}" for o in question.get("options", [])]
         else:
             shown = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, indent=2)
             parts.append(f"{key}:\n{shown}" if "\n" in shown else f"{key}: {shown}")
     return "\n".join(parts)
 
 
+def top(session: Json, colour: bool) -> Iterator[str]:
+    """The state and, at a gate, the whole request."""
+    glyph, style = table.LOOKS[session["state"]]
+    yield f"{text.paint(glyph + ' ' + session['state'], style, colour)}  {table.name_of(session)}"
+    if (gate := session.get("gate")) and (asked := request(gate)):
+        yield from list(section(f"Request: {gate.get('tool') or gate.get('kind')}", asked, colour, "yellow"))[1:]
+    else:
+        yield text.line(session["reason"])
+
+
 def page(session: Json, colour: bool) -> Iterator[str]:
     session, now = words.whole(session), time.time()
-    glyph, style = table.LOOKS[session["state"]]
-    process, gate, tool = (session.get(field) or {} for field in ("process", "gate", "tool"))
+    process, tool = (session.get(field) or {} for field in ("process", "tool"))
     active = session.get("last_activity")
-    yield f"{text.paint(glyph + ' ' + session['state'], style, colour)}  {table.name_of(session)}"
-    yield text.line(session["reason"])
-    yield ""
+    yield from top(session, colour)
     facts = {
         "id": session["id"],
         "directory": paths.tilde(session.get("cwd") or ""),
@@ -56,14 +62,21 @@ def page(session: Json, colour: bool) -> Iterator[str]:
         "active": active and f"{times.span(now - times.epoch(active))} ago",
         "output": f"{session.get('output_tokens') or 0:,} tokens",
     }
-    for label, value in facts.items():
-        if value:
-            yield f"{text.paint(label.ljust(10), 'dim', colour)}{text.line(str(value))}"
-    yield from section(f"Request: {gate.get('tool') or gate.get('kind')}", request(gate), colour, "yellow")
     yield from section(f"Running: {tool.get('name')}", tool.get("summary"), colour)
     yield from section("Failure", (session.get("failure") or {}).get("message"), colour, "red")
     yield from section("Last prompt", session.get("last_prompt"), colour)
     yield from section("Last reply", session.get("last_reply"), colour)
+    yield ""
+    for label, value in facts.items():
+        if value:
+            yield f"{text.paint(label.ljust(10), 'dim', colour)}{text.line(str(value))}"
+    events = [] if session.get("demo") else store.events([session["id"]])[-EVENTS:]
+    yield from section("Events", "\n".join(event(one, now) for one in events), colour)
+
+
+def event(one: Json, now: float) -> str:
+    when = times.clock(times.epoch(one["at"]), now)
+    return f"{when} {one['actor']} {one['action']}{'' if one['ok'] else ' failed'}: {text.line(one['detail'])}"
 
 
 def conversation(session: Json, colour: bool) -> Iterator[str]:

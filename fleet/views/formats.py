@@ -29,13 +29,21 @@ class Page:
             session = record if "state" in record else state.add(record, self.settings, now)
             row = table.row(session, self.settings, now)
             if "previous" in record:
-                return [
-                    time.strftime("%H:%M:%S ") + table.Layout([], self.columns - 9, self.colour).line(row)
-                ]
+                return [time.strftime("%H:%M:%S ") + table.Layout([], self.columns - 9, self.colour).line(row)]
             self.sessions.append(row)
+        elif record.keys() >= {"action", "ok", "via"}:
+            return list(self.result(record))
         elif record:
             self.others.setdefault(tuple(record), []).append([cell(value, now) for value in record.values()])
         return []
+
+    def result(self, record: Json) -> Iterator[str]:
+        glyph, style = ("✓", "green") if record["ok"] else ("✗", "red")
+        subject = cell(record.get("id") or record["via"] or "", 0)
+        said = text.line(f"{record['action']} {subject}".strip() + f": {record['detail']}")
+        yield f"{text.paint(glyph, style, self.colour)} {said}"
+        if record.get("hint") and (not record["ok"] or record["action"] in ("spawn", "install")):
+            yield text.paint(f"  {text.line(record['hint'])}", "dim", self.colour)
 
     def grid(self, fields: tuple[str, ...], rows: list[list[str]]) -> Iterator[str]:
         rows = [[text.line(name).upper() for name in fields], *rows]

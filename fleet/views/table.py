@@ -111,22 +111,20 @@ class Layout:
         places = [text.width(one.project + one.branch) + 1 for one in rows]
         self.place = min(most + columns // 40, max([7, *places]) if rows else most)
 
-    def cells(self, *cells: tuple[str, str | None]) -> str:
-        """Join cells, and cut whatever reaches past the last column."""
+    def cells(self, *cells: tuple[str, str | None]) -> list[str]:
+        """Paint cells, and cut whatever reaches past the last column."""
         room, parts = self.columns, []
         for content, style in cells:
             if room > 0:
                 content = text.fit(content, min(room, text.width(content)))
                 parts.append(text.paint(content, style, self.colour))
                 room -= text.width(content) + len(self.gap)
-        return self.gap.join(parts).rstrip()
+        return parts
 
     def header(self) -> str:
-        tokens = "TOKENS"[: self.bar + COUNT_CELLS + bool(self.bar)].ljust(
-            self.bar + COUNT_CELLS + bool(self.bar)
-        )
+        tokens = "TOKENS"[: self.bar + COUNT_CELLS + bool(self.bar)].ljust(self.bar + COUNT_CELLS + bool(self.bar))
         titles = "  STATE".ljust(STATE_CELLS), "NAME".ljust(self.name), "PROJECT".ljust(self.place), " AGE"
-        return self.cells(*((title, "dim") for title in (*titles, tokens, "NOW")))
+        return self.gap.join(self.cells(*((title, "dim") for title in (*titles, tokens, "NOW"))))
 
     def where(self, one: Row) -> str:
         """The project and its branch, each cut only as far as the other needs."""
@@ -136,6 +134,9 @@ class Layout:
         return text.fit(f"{text.fit(one.project, room).rstrip()}:{one.branch}", self.place)
 
     def line(self, one: Row) -> str:
+        return self.gap.join(self.parts(one)).rstrip()
+
+    def parts(self, one: Row) -> list[str]:
         glyph, style = LOOKS[one.state]
         filled = min(self.bar, max(one.share >= 0.02, round(one.share * self.bar)))
         bar = "▰" * filled + "▱" * (self.bar - filled) + " " * bool(self.bar)
@@ -169,10 +170,10 @@ def lines(rows: list[Row], columns: int, colour: bool, unfolded: bool) -> Iterat
     shown = rows[: len(rows) - folded]
     layout = Layout(shown, columns, colour)
     if any(one.demo for one in rows):
-        yield layout.cells(("DEMO: these sessions are made up", "bold"))
+        yield from layout.cells(("DEMO: these sessions are made up", "bold"))
     yield layout.header()
     yield from map(layout.line, shown)
     if folded:
-        yield layout.cells((f"· and {folded} more gone (fleet --all lists them)", "dim"))
+        yield from layout.cells((f"· and {folded} more gone (fleet --all lists them)", "dim"))
     yield ""
     yield from layout.summary(rows)

@@ -1,0 +1,130 @@
+"""Typing into a live session, in any terminal, without touching a draft or a dialog."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+
+from fleet import times
+from fleet.actions.act import Act
+from fleet.claude import prompts, screen
+from fleet.errors import FleetError
+from fleet.terminals.base import Pane
+
+PATIENCE = 10  # seconds for the screen to show a key's effect
+BATCH = 20  # pastes between two checks that the session still listens
+PROBE = "¦"
+
+
+class Keyboard:
+    def __init__(self, act: Act, pane: Pane) -> None:
+        self.act, self.pane = act, pane
+        self.pid = act.session["process"]["pid"]
+
+    def sees(self, test: Callable[[str], object], seconds: float = PATIENCE) -> bool:
+        return bool(times.until(lambda: test(self.pane.read()), seconds, every=0.01))
+
+    def refuse(self, why: str) -> FleetError:
+        return FleetError(why, self.act.command("attach"))
+
+    def check(self, dialog_allowed: bool = False) -> None:
+        """Refuse unless the same process still has the keyboard."""
+        process = self.act.process()
+        if not process or process["pid"] != self.pid or process["status"] == "unknown":
+            raise FleetError("its process changed meanwhile")
+        if process["status"] == "suspended":
+            raise self.refuse("its process is suspended; run fg in its terminal")
+        if process["status"] == "waiting" and not dialog_allowed:
+            raise FleetError("a dialog is open, and no text goes to one", self.act.command("show"))
+
+    def press(self, key: str) -> None:
+        self.check(dialog_allowed=True)
+        self.act.intend("key")
+        self.pane.key(key)
+
+    def has_draft(self) -> bool:
+        """A hint in the empty box looks like a draft, but gives way to a typed character."""
+        if not (before := screen.box(self.pane.read())):
+            return False
+        if before.startswith("Message@"):
+            raise self.refuse("its screen is on a subagent, which would get the text")
+        self.pane.type(f"\x1b[200~{PROBE}\x1b[201~")
+        probed = before.count(PROBE) + 1
+        if not self.sees(lambda now: (screen.box(now) or "").count(PROBE) == probed):
+            raise self.refuse("its prompt box does not take text")
+        draft = screen.box(self.pane.read()) != PROBE
+        self.pane.key(screen.BACKSPACE)
+        if not self.sees(lambda now: (screen.box(now) or "").count(PROBE) < probed):
+            raise self.refuse(f"its prompt box took a {PROBE} and does not give it back")
+        return draft
+
+    @contextmanager
+    def draft_aside(self) -> Iterator[bool]:
+        """Stash a half-typed draft for a while."""
+        if not self.has_draft():
+            yield False
+            return
+        before = self.pane.read()
+        if screen.stashed(before):
+            raise self.refuse("it has a draft and a stashed one, and stashing again would lose that")
+        self.pane.key(screen.STASH)
+        if not self.sees(lambda now: screen.box(now) != screen.box(before)):
+            raise self.refuse("it has a draft that Ctrl-S does not stash")
+        try:
+            yield True
+        finally:
+            # It comes back by itself after most prompts.
+            with suppress(FleetError):
+                back = self.sees(lambda now: screen.box(now) == screen.box(before), 0.7)
+                if not back and self.sees(lambda now: screen.box(now) is not None and screen.stashed(now), 2):
+                    self.check()
+                    if not self.has_draft():
+                        self.pane.key(screen.STASH)
+                        self.sees(lambda now: screen.box(now) == screen.box(before), 2)
+
+    def erase(self, text: str) -> None:
+        """Take our own text out of the box, if nothing else is in it."""
+        if screen.holds(self.pane.read(), text):
+            shown = screen.box(self.pane.read())
+            self.pane.type(screen.BACKSPACE * (len(text.expandtabs(4)) + 4 * text.count("\t") + 1))
+            self.sees(lambda now: screen.box(now) != shown and not screen.holds(now, text))
+
+    def enter(self, text: str) -> None:
+        """Paste a text into the empty box and submit it.
+
+        Enter is pressed only while the box is seen to hold the text: a dialog that opens then stays deaf.
+        """
+        pastes, typed = prompts.pastes(text), ""
+        try:
+            for start in range(0, len(pastes), BATCH):
+                self.check()
+                self.pane.type("".join(pastes[start : start + BATCH]))
+                typed += "".join(paste[6:-6] for paste in pastes[start : start + BATCH])
+                if typed.strip() and not self.sees(lambda now, so_far=typed: screen.holds(now, so_far)):  # type: ignore[misc]
+                    raise self.refuse("the text did not show in its prompt box as typed, so it was not submitted")
+            self.check()
+        except FleetError:
+            with suppress(FleetError):
+                self.check(dialog_allowed=True)
+                self.erase(typed)
+            raise
+        self.pane.key(screen.ENTER)
+        self.sees(lambda now: not screen.holds(now, text) or screen.held_back(now))
+        if screen.holds(now := self.pane.read(), text) and screen.held_back(now):
+            self.pane.key(screen.ENTER)
+
+    def ready(self) -> None:
+        self.check()
+        if not self.sees(lambda now: screen.box(now) is not None, 5):
+            raise self.refuse("its screen shows no prompt box")
+
+    def outwait_deafness(self) -> None:
+        opened = (self.act.process() or {}).get("changed", 0)
+        time.sleep(min(screen.DEAF, max(0, opened + screen.DEAF - time.time())))
+
+    def close_dialog(self) -> None:
+        """With Esc, which chooses nothing."""
+        self.outwait_deafness()
+        if self.act.status() == "waiting":
+            self.press(screen.ESCAPE)
+        if not times.until(lambda: self.act.status() != "waiting", PATIENCE):
+            raise self.refuse("its dialog does not close")

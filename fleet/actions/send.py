@@ -1,0 +1,75 @@
+"""Deliver a prompt, and see it in the transcript."""
+
+from fleet import intents, state, times
+from fleet.actions import end, start
+from fleet.actions.act import Act, Outcome
+from fleet.actions.keyboard import Keyboard
+from fleet.claude import conversation, launch, prompts
+from fleet.errors import FleetError
+
+RECEIPT = 30  # seconds; the person's own hooks run before a prompt is recorded
+
+
+class Unconfirmed(FleetError):
+    """The prompt was submitted and has not shown. It may yet, so it must not be sent again blindly."""
+
+
+def confirm(act: Act, offset: int, text: str, intent: int, before: object = None) -> str:
+    """Wait for the receipt. Some slash commands leave none but a change in the registry."""
+
+    def arrived() -> tuple[str, float] | None:
+        changed = before is not None and act.process() != before
+        return prompts.receipt(act.session, offset, text) or (("delivered", 0) if changed else None)
+
+    if not (receipt := times.until(arrived, RECEIPT)):
+        raise Unconfirmed("it was submitted, but has not shown in the transcript", act.command("attach"))
+    if receipt[0] == "blocked":
+        raise FleetError("a UserPromptSubmit hook blocked it", act.command("attach"))
+    intents.seen(intent, receipt[1])
+    return "queued behind the running turn" if receipt[0] == "queued" else "delivered"
+
+
+def to_dead(act: Act, text: str, command: launch.Command) -> Outcome:
+    if act.dry_run:
+        return Outcome("resume", f"would resume it and send: {state.brief(text)}")
+    offset, intent = prompts.end_of(act.session), act.intend("prompt", text)
+    hint = start.reopen(act, command, text)
+    confirm(act, offset, text, intent)
+    return Outcome("resume", f"resumed, and delivered: {state.brief(text)}", hint)
+
+
+def to_live(act: Act, text: str, slash: bool = False) -> Outcome:
+    if act.session["state"] == "gate":
+        gate = act.session["gate"]
+        hint = act.command("attach" if gate["kind"] == "dialog" else "approve")
+        raise FleetError(f"no text goes to an open dialog. {act.session['reason']}", hint)
+    with act.pane() as pane:
+        keyboard = Keyboard(act, pane)
+        keyboard.check(dialog_allowed=act.session["state"] == "limited")
+        if act.dry_run:
+            return Outcome(pane.terminal, f"would send: {state.brief(text)}")
+        if act.session["state"] == "limited":
+            keyboard.close_dialog()
+        keyboard.ready()
+        with keyboard.draft_aside() as kept:
+            offset, intent, before = prompts.end_of(act.session), act.intend("prompt", text), act.process()
+            keyboard.enter(text)
+            how = confirm(act, offset, text, intent, before if slash else None)
+        return Outcome(pane.terminal, f"{how}{', and its draft kept' * kept}: {state.brief(text)}")
+
+
+def send(act: Act, text: str | None, resume: bool = False, slash: bool = False) -> Outcome:
+    """Send a prepared text or, with None, the last prompt again."""
+    if text is None:
+        if not (last := conversation.whole(act.session)["last_prompt"]):
+            raise FleetError("it has no last prompt", act.command("send", "-m", "TEXT"))
+        slash = last.startswith("/") and prompts.prepare(last) != last  # it ran as a skill the first time
+        text = prompts.prepare(last, slash)
+        if act.session["state"] == "stalled" and not act.dry_run:
+            end.stop(act, clear=True)
+            act.look()
+    if act.session["process"]:
+        return to_live(act, text, slash)
+    if act.piped and not resume:
+        raise FleetError("it has no process, and a pipe resumes a dead session only with --resume")
+    return to_dead(act, text, start.plan(act))

@@ -1,0 +1,37 @@
+"""Bring a session before the person, or take it out of their sight."""
+
+import time
+
+from fleet import store
+from fleet.actions import start
+from fleet.actions.act import Act, Outcome
+
+
+def attach(act: Act, watch: bool, background: bool) -> Outcome:
+    reopened = not act.session["process"]
+    if reopened:
+        command = start.plan(act)
+        if act.dry_run:
+            return Outcome("resume", "would reopen it")
+        start.reopen(act, command, None)
+        act.look()
+    if background:
+        return Outcome("resume" if reopened else None, "reopened" if reopened else "it is live", act.command("attach"))
+    with act.pane() as pane:
+        if act.dry_run:
+            return Outcome(pane.terminal, "would attach", pane.hint())
+        then = pane.focus(watch)
+    return Outcome(pane.terminal, "reopened, and " * reopened + ("watching" if watch else "attached"), then=then)
+
+
+def hide(act: Act, undo: bool, forget: bool) -> Outcome:
+    verb = "shown again" if undo else "forgotten" if forget else "hidden"
+    if act.dry_run:
+        return Outcome(None, f"would be {verb}")
+    with store.Transaction():
+        if forget:
+            # Without its launch, a later resume would lack the session's restrictions.
+            store.run("DELETE FROM notes WHERE id = ? AND key NOT IN ('launch', 'starting')", act.id)
+            store.run("DELETE FROM events WHERE id = ?", act.id)
+        store.put(act.id, "hidden", None if undo else time.time())
+    return Outcome(None, verb, None if undo else act.command("hide", "--undo"))

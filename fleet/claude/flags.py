@@ -1,0 +1,71 @@
+"""Claude Code's command line: which of a launch's flags a resume has to repeat."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+NONE, ONE, MAYBE, MANY = range(4)  # how many values a flag takes
+
+
+def table(*groups: str) -> dict[str, int]:
+    return {flag: values for values, group in enumerate(groups) for flag in group.split()}
+
+
+REPEATED = table(
+    """--allow-dangerously-skip-permissions --dangerously-skip-permissions --allow-account-switch --bare --brief
+    --chrome --no-chrome --ide --disable-slash-commands --enable-auto-mode --restricted --safe-mode --verbose
+    --strict-mcp-config --ax-screen-reader --exclude-dynamic-system-prompt-sections""",
+    """--agent --agents --append-system-prompt --append-system-prompt-file --append-subagent-system-prompt
+    --system-prompt --system-prompt-file --system-prompt-snapshot --autocompact --effort --fallback-model
+    --plugin-dir --plugin-url --setting-sources --settings --teammate-mode""",
+    "",
+    """--add-dir --allowedTools --allowed-tools --disallowedTools --disallowed-tools --tools --betas --mcp-config
+    --channels --dangerously-load-development-channels""",
+)
+# These say which session to open or how to show it, or a resume restores them, or only -p has them.
+DROPPED = table(
+    """--bg --background -c --continue --fork-session -p --print --tmux --init --maintenance
+    --forward-subagent-text --include-hook-events --include-partial-messages --replay-user-messages
+    --no-session-persistence""",
+    """--model --permission-mode -n --name --session-id --debug-file --input-format --output-format --json-schema
+    --max-budget-usd --max-turns --permission-prompt-tool --permission-prompts --remote-control-session-name-prefix""",
+    "-r --resume -w --worktree -d --debug --from-pr --teleport --remote-control --rc --prompt-suggestions",
+    "--file",
+)
+BYPASS, ALLOW_BYPASS = "--dangerously-skip-permissions", "--allow-dangerously-skip-permissions"
+SECRET = r'(?i)"(env|headers)"\s*:|(key|token|secret|password)\w*("\s*:|=)|://[^/\s]*@|\bsk-[\w-]{8}'
+
+
+def split(arguments: Sequence[str]) -> Iterator[tuple[str, list[str]]]:
+    """Each flag with its values. A prompt is left out."""
+    rest, known = list(arguments), REPEATED | DROPPED
+    while rest and (word := rest.pop(0)) != "--":
+        if not word.startswith("-"):
+            continue
+        flag, equals, value = word.partition("=")
+        if not word.startswith("--") and len(word) > 2 and word[:2] in known:  # -cp, or -nNAME
+            flag, equals, value = word[:2], "=" * (known[word[:2]] != NONE), word[2:]
+            rest[:0] = [] if equals else ["-" + value]
+        values, takes = [value] if equals else [], NONE if equals else known.get(flag, NONE)
+        if takes in (ONE, MANY) and rest:
+            values.append(rest.pop(0))
+        while rest and not rest[0].startswith("-") and (takes == MANY or (takes == MAYBE and not values)):
+            values.append(rest.pop(0))
+        yield flag, values
+
+
+def understand(arguments: Sequence[str]) -> dict[str, object]:
+    """The flags to repeat, the mode and model asked for, and why the flags cannot be repeated, if so."""
+    flags: list[str] = []
+    found: dict[str, object] = {"flags": flags, "mode": None, "model": None, "unmatched": None}
+    for flag, values in split(arguments):
+        if flag == BYPASS:  # the mode is passed by itself, as it may have changed since
+            flag, found["mode"] = ALLOW_BYPASS, "bypassPermissions"
+        if flag in ("--permission-mode", "--model") and values:
+            found["model" if flag == "--model" else "mode"] = values[0]
+        elif flag not in REPEATED and flag not in DROPPED:
+            found["unmatched"] = f"it was started with {flag}, which fleet does not know"
+        elif "prompt" not in flag and flag in REPEATED and re.search(SECRET, " ".join(values)):
+            found["unmatched"] = f"its {flag} may hold a secret, which fleet does not store"
+        elif flag in REPEATED:
+            flags += [flag, *values]
+    return found

@@ -1,0 +1,74 @@
+"""A prompt on its way in: made harmless, cut into pastes, and found again in the transcript."""
+
+import glob
+import os
+import re
+
+from fleet import Json, times
+from fleet.claude import lines, messages
+from fleet.errors import MALFORMED, FleetError
+from fleet.intents import squeeze
+
+MAX_BYTES = 100_000
+PIECE = 700  # a longer paste, or one of many lines, is shown to the model as text that may not be the user's
+EXITS = ("exit", "quit", ":q", ":q!", ":wq", ":wq!")
+# Control characters would act as keys, and Claude Code holds back a prompt with invisible ones.
+UNTYPABLE = "[\0-\x08\x0b-\x1f\x7f-\x9f\xad\u200b\u200e\u200f\u202a-\u202e\u2060-\u206f\ufeff\ud800-\udfff]"
+
+
+def prepare(text: str, command: bool = False) -> str:
+    """The text as it will be sent, so that Claude Code takes it as a prompt and runs nothing."""
+    if len(text.encode(errors="replace")) > MAX_BYTES:
+        raise FleetError(f"the text is longer than the limit of {MAX_BYTES:,} bytes; name a file in the prompt")
+    text = re.sub(UNTYPABLE, "", re.sub("\r\n?|[\u2028\u2029]", "\n", text)).rstrip().lstrip("\n")
+    if not text:
+        raise FleetError("the text is empty")
+    if command:
+        if not re.match(r"/\w", text):
+            raise FleetError("a slash command starts with /")
+        return text
+    if text.lower().strip() in EXITS:
+        return text + "."
+    if text.startswith("!"):
+        return " " + text
+    first = text.split()[0]
+    return "\\" + text.lstrip() if first.startswith("/") and not re.fullmatch(r"(/[\w.-]+){2,}\S*", first) else text
+
+
+def pastes(text: str) -> list[str]:
+    """Bracketed pastes that add up to the text.
+
+    The space at the end keeps Enter from taking a completion, or a final backslash from escaping it.
+    """
+    pieces = re.findall(f"\n[^\n]{{0,{PIECE // 2}}}|[^\n]{{1,{PIECE // 2}}}", text + " ")  # counted in UTF-16
+    return [f"\x1b[200~{piece}\x1b[201~" for piece in pieces]
+
+
+def transcript_of(session: Json) -> str | None:
+    pattern = f"{glob.escape(session['account'])}/projects/*/{glob.escape(session['id'])}.jsonl"
+    return session.get("transcript") or next(iter(glob.glob(pattern)), None)
+
+
+def end_of(session: Json) -> int:
+    path = transcript_of(session)
+    return os.path.getsize(path) if path else 0
+
+
+def receipt(session: Json, offset: int, text: str) -> tuple[str, float] | None:
+    """Whether the prompt has shown up past an offset, as `delivered`, `queued` or `blocked`, and when."""
+    wanted, found = squeeze(text), None
+    for record in lines.records(transcript_of(session) or "", offset):
+        try:
+            if record["type"] == "queue-operation" and record["operation"] == "enqueue":
+                how, said = "queued", record["content"]
+            elif record["type"] == "system" and record.get("preventContinuation"):
+                how, said = "blocked", text
+            elif record["type"] == "system":
+                how, said = "delivered", record["content"] if record["subtype"] == "local_command" else ""
+            else:
+                how, said = "delivered", messages.user_input(record)[1] if record["type"] == "user" else ""
+            if squeeze(messages.as_typed(said)) == wanted:
+                found = how, times.epoch(record["timestamp"])
+        except MALFORMED:
+            continue
+    return found

@@ -1,0 +1,23 @@
+import click
+
+from fleet import acting
+from fleet.actions import answer
+from fleet.cmds import common
+
+
+@common.command
+@common.sessions
+@click.option("--answer", "answers", metavar="TEXT", multiple=True, help="The answer, once for each question.")
+@common.dry_run
+def main(words: tuple[str, ...], answers: tuple[str, ...], dry_run: bool) -> None:
+    """Approve a permission or a plan, or answer a question.
+
+    A piped record approves only the request in its `gate.id`. fleet-show prints the whole request.
+
+    \b
+    Example:
+      fleet-scan | jq -c 'select(.gate.summary == "make test")' | fleet-approve
+    """
+    if not all(text.strip() for text in answers):
+        raise click.UsageError("an answer is empty")
+    acting.each("approve", words, dry_run, lambda act: answer.approve(act, answers))

@@ -1,0 +1,22 @@
+import click
+
+from fleet import acting
+from fleet.actions import visit
+from fleet.cmds import common
+
+
+@common.command
+@common.sessions
+@click.option("--undo", is_flag=True, help="Show it again.")
+@click.option("--forget", is_flag=True, help="Also drop its events, jobs and goal.")
+@common.dry_run
+def main(words: tuple[str, ...], undo: bool, forget: bool, dry_run: bool) -> None:
+    """Leave a session out of scans until it needs a person. No conversation is ever deleted.
+
+    \b
+    Example:
+      fleet-scan | fleet-state --only gone | fleet-hide
+    """
+    if undo and forget:
+        raise click.UsageError("--undo and --forget contradict each other")
+    acting.each("hide", words, dry_run, lambda act: visit.hide(act, undo, forget))

@@ -1,0 +1,41 @@
+from typing import BinaryIO
+
+import click
+
+from fleet import acting
+from fleet.actions import send
+from fleet.claude import prompts
+from fleet.cmds import common
+
+
+@common.command
+@common.sessions
+@click.option("-m", "--message", metavar="TEXT", help="The prompt.")
+@click.option("--file", type=click.File("rb"), help="Read the prompt from a UTF-8 file, or with - from stdin.")
+@click.option("--again", is_flag=True, help="Repeat the last prompt. A stalled turn is stopped first.")
+@click.option("--resume", is_flag=True, help="Also resume the dead sessions that come from a pipe.")
+@click.option("--command", "slash", is_flag=True, help="The text is a slash command, and is meant to run.")
+@common.dry_run
+def main(
+    words: tuple[str, ...],
+    message: str | None,
+    file: BinaryIO | None,
+    again: bool,
+    resume: bool,
+    slash: bool,
+    dry_run: bool,
+) -> None:
+    """Send a prompt of up to 100,000 bytes, and see it arrive in the transcript.
+
+    A busy session queues it, a dead one is resumed, and a half-typed draft is kept.
+
+    \b
+    Example:
+      fleet-scan --dir . | fleet-state --only idle | fleet-send -m "Rebase on main"
+    """
+    if (message is not None) + (file is not None) + again != 1:
+        raise click.UsageError("give one of -m, --file and --again")
+    if file and file.name == "<stdin>" and not words:
+        raise click.UsageError("with --file -, name the sessions as arguments")
+    text = common.prompt(common.read_text(file, prompts.MAX_BYTES) if file else message, slash)
+    acting.each("send", words, dry_run, lambda act: send.send(act, text, resume, slash))

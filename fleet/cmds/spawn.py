@@ -1,0 +1,33 @@
+import os
+import uuid
+
+import click
+
+from fleet import acting, config
+from fleet.actions import act, spawn
+from fleet.cmds import common
+
+
+@common.command
+@click.argument("extra", metavar="[-- CLAUDE_ARG...]", nargs=-1)
+@click.option("-m", "--message", metavar="TEXT", help="The first prompt.")
+@click.option("--name", help="The name of the session.")
+@click.option("--dir", "folder", metavar="DIRECTORY", default=".", help="Where it works. Default: here.")
+@click.option("--worktree", is_flag=True, help="Work in a new git worktree.")
+@common.dry_run
+def main(
+    extra: tuple[str, ...], message: str | None, name: str | None, folder: str, worktree: bool, dry_run: bool
+) -> None:
+    """Start a new session with `spawn.command`, without taking the focus.
+
+    \b
+    Example:
+      fleet-spawn --name docs --worktree -m "Update the README" -- --model opus
+    """
+    if extra and not extra[0].startswith("-"):
+        raise click.UsageError("a prompt goes after -m, and only flags for claude after --")
+    settings, text = config.load(), common.prompt(message)
+    where = {"cwd": os.path.abspath(os.path.expanduser(folder)), "account": settings["scan.config_dirs"][0]}
+    new = act.Act(settings, {"id": str(uuid.uuid4())} | where, dry_run=dry_run)
+    outcome = act.perform(new, lambda _: spawn.spawn(new, text, name, worktree, extra), exists=False)
+    acting.emit(act.report(new.id, "spawn", outcome, "human", dry_run))

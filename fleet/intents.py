@@ -1,0 +1,39 @@
+"""Claude Code records fleet's input as the person's. So fleet commits an intent before it types."""
+
+import time
+import unicodedata
+import zlib
+
+from fleet import Json, store
+
+LIFETIME = 600  # an intent that has not shown by then never will
+
+
+def squeeze(text: str) -> str:
+    """What is left of a text however Claude Code wraps, indents and normalises it."""
+    kept = "".join(unicodedata.normalize("NFC", text).split())
+    return kept if kept.isascii() else "".join(c for c in kept if unicodedata.category(c) not in ("Cf", "Mn"))
+
+
+def fingerprint(text: str) -> str:
+    """Of the start alone, which is all that a scan keeps of a prompt."""
+    return f"{zlib.crc32(squeeze(text.strip()[:400])[:100].encode(errors='replace')):08x}"
+
+
+def commit(session: str, actor: str, kind: str, text: str = "") -> int:
+    """`kind` is prompt, key or exit."""
+    return store.insert("intents", at=time.time(), id=session, actor=actor, kind=kind, print=fingerprint(text))
+
+
+def seen(intent: int, at: float) -> None:
+    store.run("UPDATE intents SET seen = ? WHERE n = ? AND seen IS NULL", at, intent)
+
+
+def behind(session: str, kind: str, at: float, text: str = "") -> Json | None:
+    """The intent that explains some input at that time. None means that it was the person's own."""
+    rows = store.run(
+        "SELECT * FROM intents WHERE id = ? AND kind = ? AND print = ? AND ? BETWEEN at - 0.01 AND at + ?"
+        " AND (seen IS NULL OR abs(seen - ?) < 3) ORDER BY n DESC LIMIT 1",
+        *(session, kind, fingerprint(text), at, LIFETIME if kind == "prompt" else 20, at),
+    )
+    return dict(rows[0]) if rows else None

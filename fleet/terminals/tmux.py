@@ -1,0 +1,96 @@
+"""tmux, on whichever server holds the pane."""
+
+import glob
+import os
+import re
+import shlex
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import cache, partial
+
+from fleet import programs
+from fleet.errors import FleetError
+from fleet.terminals.base import Occupant, Pane
+
+NAME = "tmux"
+
+
+@cache
+def raw_paste(socket: str) -> list[str]:
+    """From 3.7 on, a paste has its control characters defused unless -S says not to."""
+    found = re.search(r"(\d+)\.(\d+)", programs.output(["tmux", "-S", socket, "display-message", "-p", "#{version}"]))
+    return ["-S"] if not found or (int(found[1]), int(found[2])) >= (3, 7) else []
+
+
+class TmuxPane(Pane):
+    terminal = NAME
+
+    def __init__(self, socket: str, pane: str) -> None:
+        self.socket, self.id = socket, pane
+
+    def call(self, *arguments: str, stdin: str = "") -> str:
+        return programs.output(["tmux", "-u", "-S", self.socket, *arguments], stdin)
+
+    def read(self) -> str:
+        return self.call("capture-pane", "-p", "-t", self.id)
+
+    def type(self, text: str) -> None:
+        # Unlike send-keys, a buffer reaches a pane in copy mode and none that is synchronized with it.
+        buffer = ["-b", f"fleet-{os.urandom(6).hex()}"]
+        paste = ["paste-buffer", "-r", "-d", *raw_paste(self.socket), *buffer, "-t", self.id]
+        self.call("load-buffer", *buffer, "-", ";", *paste, stdin=text)
+
+    def focus(self, watch: bool) -> Callable[[], None] | None:
+        if socket_of(os.environ.get("TMUX")) == self.socket:
+            self.call("switch-client", "-t", self.id)
+            return None
+        if not programs.terminal():
+            raise FleetError("there is no terminal here to attach", self.hint())
+        argv = ["tmux", "-S", self.socket, "attach-session", *["-r"] * watch, "-t", self.id]
+        return partial(programs.interactive, argv, {k: v for k, v in os.environ.items() if k != "TMUX"})
+
+    def hint(self) -> str:
+        return shlex.join(["tmux", "-S", self.socket, "attach", "-t", self.id])
+
+    def linger(self, on: bool) -> None:
+        with suppress(programs.Failed):
+            if on:
+                self.call("set-option", "-p", "-t", self.id, "remain-on-exit", "on")
+            else:
+                self.call("set-option", "-p", "-u", "-t", self.id, "remain-on-exit")
+                self.call("if-shell", "-F", "-t", self.id, "#{pane_dead}", f"kill-pane -t {self.id}")
+
+
+def socket_of(variable: str | None) -> str | None:
+    return variable.rsplit(",", 2)[0] if variable else None
+
+
+def find(occupant: Occupant) -> Pane | None:
+    named = socket_of(occupant.env.get("TMUX"))
+    usual = glob.glob(f"{glob.escape(os.environ.get('TMUX_TMPDIR') or '/tmp')}/tmux-{os.getuid()}/*")
+    # Pane ids and tty names are both reused, so the pane's own process has to be this one or above it.
+    form = "#{pane_id} #{pane_tty} #{pane_pid} #{pane_input_off}"
+    for socket in [named] if named else [] if occupant.env else usual:
+        done = programs.run(["tmux", "-u", "-S", socket, "list-panes", "-a", "-F", form])
+        for pane, tty, pid, off in (row.split(" ") for row in done.stdout.splitlines()):
+            if tty == occupant.tty and int(pid) in occupant.pids:
+                if off == "1":
+                    raise FleetError("its tmux pane has input turned off", f"tmux select-pane -e -t {pane}")
+                return TmuxPane(socket, pane)
+    return None
+
+
+def open(argv: Sequence[str], cwd: str, title: str, apart: bool = False) -> Pane:
+    """A window beside the caller's or, outside tmux or when `apart`, a detached session."""
+    title = re.sub(r"[^\w-]+", "-", title)[:40]
+    if os.environ.get("TMUX") and not apart:
+        where = ["new-window", "-n", title]
+    else:
+        taken = programs.run(["tmux", "-u", "list-sessions", "-F", "#S"]).stdout.split("\n")
+        name = f"{title}-{os.urandom(2).hex()}" if title in taken else title
+        where = ["new-session", "-s", name, "-n", title, "-x", "160", "-y", "50"]
+    printed = programs.output(
+        ["tmux", "-u", *where, "-d", "-P", "-F", "#{pane_id} #{socket_path}", "--", *argv], cwd="/"
+    )
+    pane, socket = printed.strip().split(" ", 1)
+    return TmuxPane(socket, pane)

@@ -1,0 +1,119 @@
+"""fleet-approve and fleet-deny, through the hook and with keys."""
+
+import json
+
+import pytest
+from lab import QUESTION, agent, until
+
+
+@pytest.fixture(params=["hook", "tmux"])
+def via(request, lab):
+    if request.param == "hook":
+        lab.install()
+    return request.param
+
+
+def hooks(lab):
+    return [p for p in lab.processes() if any(word.endswith("fleet-hook") for word in p.cmdline())]
+
+
+def results(session):
+    return json.dumps([record["message"] for record in session.transcript() if "toolUseResult" in record])
+
+
+def test_exactly_one_request_is_approved(lab, via, claude):
+    claude.type("@bash echo a >> x;; @bash echo a >> x")
+    first = lab.records("fleet-wait", "one", "--until", "gate")
+    assert lab.one("fleet-approve", stdin=first)["via"] == via
+    until(lambda: len(claude.requests()) == 2)
+    claude.becomes("gate")
+    assert "gone" in lab.refusal("fleet-approve", stdin=first)["detail"]
+    assert lab.one("fleet-deny", "one")["via"] == via
+    claude.becomes("idle")
+    assert (lab.project / "x").read_text() == "a\n"
+    assert [(e["action"], e["ok"], e["actor"]) for e in lab.records("fleet-log", "one")] == [
+        ("approve", True, "human"),
+        ("approve", False, "human"),
+        ("deny", True, "human"),
+    ]
+
+
+def test_a_denial_carries_its_message(lab, via, claude):
+    claude.ask("@bash touch x", "gate")
+    lab.run("fleet-deny", "one", "-m", "use make")
+    claude.becomes("idle")
+    assert "use make" in (results(claude) if via == "hook" else claude.prompts())
+    assert not (lab.project / "x").exists()
+
+
+@pytest.mark.parametrize("answer", ["sqlite", "mysql, 8 or later"])
+def test_a_question(lab, via, claude, answer):
+    claude.ask(QUESTION, "gate")
+    assert "--answer" in lab.refusal("fleet-approve", "one")["hint"]
+    assert lab.one("fleet-approve", "one", "--answer", answer)["via"] == via
+    claude.becomes("idle")
+    assert [r["toolUseResult"]["answers"] for r in claude.transcript() if "toolUseResult" in r] == [
+        {"Which db?": answer}
+    ]
+
+
+def test_a_plan_and_a_file(lab, via):
+    claude = lab.start("one", mode="plan")
+    write = "@tool Write " + json.dumps({"file_path": str(lab.project / "n.txt"), "content": "x"})
+    claude.ask(f"@tool ExitPlanMode {{}};; {write}", "gate")
+    assert lab.one("fleet-approve", "one")["via"] == via
+    until(lambda: (claude.record()["gate"] or {}).get("tool") == "Write")
+    assert lab.one("fleet-approve", "one")["via"] == via
+    until((lab.project / "n.txt").exists)
+
+
+def test_a_draft_is_neither_sent_nor_changed(lab, via, claude):
+    claude.type("@bash sleep 2;; @bash touch x")
+    claude.draft("half typed")
+    claude.becomes("gate")
+    lab.run("fleet-approve", "one")
+    claude.becomes("idle")
+    assert (lab.project / "x").exists()
+    assert claude.box().split() == ["❯", "half", "typed"]
+
+
+def test_the_hook_leaves_after_an_answer_by_hand(lab):
+    claude = lab.install().start("one")
+    stale = [claude.ask("@bash touch x; sleep 100", "gate")]
+    until(lambda: hooks(lab))
+    claude.press("Enter")
+    until(lambda: not hooks(lab), 10)
+    assert "gone" in lab.refusal("fleet-deny", stdin=stale)["detail"]
+
+
+def test_the_hook_hides_no_subagents_dialog_and_holds_up_no_script(lab):
+    claude = lab.install().start("one")
+    claude.ask(agent("@bash touch x"), "gate")
+    claude.sees("Do you want to proceed?")
+    assert lab.one("fleet-approve", "one")["via"] == "tmux"
+    until((lab.project / "x").exists)
+    lab.run("claude", "-p", "--permission-mode", "manual", "@bash touch y", status=None)
+    assert not (lab.project / "y").exists()
+
+
+def test_the_hook_needs_no_terminal(lab):
+    lab.install().pane("python", "-c", "import pty; pty.spawn(['claude', '--permission-mode=manual', '@bash touch x'])")
+    until(lambda: [record for record in lab.states() if record["gate"]])
+    assert lab.one("fleet-approve", ".")["via"] == "hook"
+    until((lab.project / "x").exists)
+
+
+def test_no_key_unless_the_screen_shows_the_same_request(lab, claude):
+    claude.ask("@bash touch x; touch y", "gate")
+    (path,) = lab.account.glob("projects/*/*.jsonl")
+    path.write_text(path.read_text().replace("touch x; touch y", "touch x"))
+    assert "does not show" in lab.refusal("fleet-approve", "one")["detail"]
+    assert claude.record()["state"] == "gate"
+
+
+def test_a_panel_can_be_closed_but_not_approved(lab, claude):
+    claude.type("/cost")
+    claude.becomes("gate")
+    lab.refusal("fleet-approve", "one")
+    lab.run("fleet-deny", "one")
+    assert claude.record()["state"] == "idle"

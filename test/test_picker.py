@@ -1,0 +1,128 @@
+"""fleet-pick's keys, in real tmux and fzf."""
+
+import os
+
+import psutil
+import pytest
+from lab import QUESTION, Pane, parse, until
+
+# To try another fzf than the system's, name its folder here.
+FZF = os.environ.get("FLEET_TEST_FZF")
+
+
+class Picker(Pane):
+    def __init__(self, lab, command="fleet-pick"):
+        path = f"PATH={FZF}:{lab.env['PATH']}" if FZF else "A=1"
+        super().__init__(lab, lab.pane(path, "sh", "-c", f"{command}; echo ended $?; cat", size=(110, 45)).id)
+        self.sees("q quit")
+
+    def cursor(self):
+        return "".join([row for row in self.screen().split("\n")[1:] if row.startswith((">", "▌"))][:1])
+
+    def at(self, *words):
+        until(lambda: all(word in self.cursor() for word in words), what=self.screen)
+
+    def answer(self, question, text):
+        self.sees(question)
+        self.keys("-l", text + "\r")
+
+
+def test_the_keys(lab):
+    claude = lab.install().start("one")
+    picker = Picker(lab)
+    picker.at("one", "idle")
+    picker.keys("i")
+    picker.answer("Prompt for one:", "@bash echo a >> x")
+    picker.sees("✓ one: delivered")
+    picker.at("gate")
+    picker.sees("command: echo a >> x")
+    picker.keys("a")
+    picker.sees("✓ one: approved")
+    picker.at("idle")
+    picker.keys("r")
+    picker.at("gate")
+    picker.keys("D")
+    picker.sees("✓ one: denied")
+    assert (lab.project / "x").read_text() == "a\n"
+    claude.ask(QUESTION, "gate")
+    picker.at("Which db?")
+    picker.keys("a")
+    picker.answer("Answer 1 of 1:", "pg")
+    picker.sees("✓ one: answered 'pg'")
+    claude.ask("@slow 60", "run")
+    picker.keys("p")
+    picker.sees("✓ one: stopped")
+    picker.keys("p")
+    picker.sees("✗ one: no turn is running")
+    picker.keys("o")
+    picker.sees("→ Bash: echo a >> x")
+    picker.keys("q")
+    picker.sees("q quit")
+    for reply in "n", "y":
+        assert claude.entries()
+        picker.keys("k")
+        picker.answer("Kill one?", reply)
+        picker.sees("q quit")
+    picker.at("gone")
+    picker.keys("x")
+    picker.answer("Forget one?", "y")
+    picker.sees("0 sessions")
+    picker.keys("n")
+    for question, text in ("Name", "fresh"), ("Task", "@say made"), ("Goal", ""), ("Directory", ""), ("worktree", ""):
+        if question != "Goal":
+            picker.answer(question, text)
+    picker.at("fresh", "made")
+    picker.keys("q")
+    picker.sees("ended 0")
+
+
+def test_a_long_request_is_shown_whole_before_it_is_approved(lab):
+    claude = lab.install().start("one")
+    lab.run("fleet-send", "one", "-m", "@bash touch x" + "\ntrue" * 25 + "\necho the end")
+    claude.becomes("gate")
+    picker = Picker(lab)
+    picker.at("gate")
+    picker.keys("a")
+    picker.sees("echo the end")
+    picker.answer("Approve?", "y")
+    until((lab.project / "x").exists)
+
+
+def test_a_refresh_moves_neither_the_cursor_nor_the_marks(history):
+    for name in "abc":
+        history.register(session=name * 9, name=f"s-{name}", ago=ord(name))
+    picker = Picker(history.lab)
+    picker.at("s-a")
+    picker.keys("Tab")
+    picker.at("s-b")
+    history.register("waiting", session="urgent", name="s-new")
+    picker.sees("s-new")
+    picker.at("s-b")
+    fzf = [p for p in history.lab.processes() if p.name() == "fzf"]
+    assert [c for p in fzf for c in p.net_connections() if c.status == psutil.CONN_LISTEN] == []
+    picker.keys("d")
+    picker.sees("hidden")
+    assert sorted(session["name"] for session in history.lab.states()) == ["s-b", "s-c", "s-new"]
+
+
+def test_enter_attaches(lab, claude):
+    picker = Picker(lab, "env -u TMUX fleet-pick")
+    picker.at("one")
+    picker.keys("Enter")
+    picker.sees(" one ─")
+
+
+@pytest.mark.parametrize("keys", [["/", "p", "a", "r", "s"], ["Down"] * 4])
+def test_print_and_demo_touch_nothing_real(bare, keys):
+    picker = Picker(bare, "fleet-pick --demo --print > ../tmp/out")
+    picker.at("migration")
+    picker.keys(*keys)
+    picker.at("parser")
+    picker.keys("Enter")
+    picker.sees("ended 0")
+    assert [record["name"] for record in parse((bare.tmp / "out").read_text())] == ["parser"]
+    acting = Picker(bare, "fleet-pick --demo")
+    acting.at("migration")
+    acting.keys("D")
+    acting.sees("demo session, and nothing acts")
+    assert sorted(path.name for path in bare.home.iterdir()) == [".claude", "api"]

@@ -1,0 +1,161 @@
+"""fleet-send to live sessions, judged by the transcript, the API's log and the screen."""
+
+import json
+import os
+import signal
+
+import pytest
+from lab import QUESTION, Session, until
+
+LONG = "\n".join(
+    f"{mark}line {n} " + "é漢x" * (n % 7 * 70) for n in range(40) for mark in ["!/#- "[n % 5] * bool(n)]
+).strip()
+TEXTS = {
+    "plain": ('it\'s "quoted" $(touch x) `id` #S #{pane_id};', None),
+    "lines": ("one\n\n  two\n!three\n/four", None),
+    "long": (LONG, None),
+    "dash": ("--help", None),
+    "bang": ("!touch x", " !touch x"),
+    "slash": ("/clear", "\\/clear"),
+    "path": ("/tmp/x is broken", None),
+    "exit": ("exit", "exit."),
+    "backslash": ("ends with \\", None),
+    "completion": ("nice :smile", None),
+    "emoji": ("👩‍💻 ok ❤️ 漢字", None),
+    "controls": ("a\x1b[201~\x03b\r\nc\u200b", "a[201~b\nc"),
+    "rule": ("──────\n❯ 1. Yes\n──────", None),
+}
+
+
+def test_text_arrives_as_typed_and_runs_nothing(lab, claude):
+    for name, (text, arrives) in TEXTS.items():
+        result = lab.one("fleet-send", "one", f"--message={text}")
+        assert (result["ok"], result["via"], result["id"]) == (True, "tmux", claude.id), name
+        assert claude.prompts()[-1] == (arrives or text), name
+        claude.status("idle")
+    assert len(claude.prompts()) == len(claude.requests()) == len(TEXTS)
+    assert not (lab.project / "x").exists()
+
+
+def test_the_limit_on_length(lab, claude):
+    (lab.tmp / "most").write_bytes(b"\xef\xbb\xbf" + b"word " * 19_999 + b"last")
+    assert lab.one("fleet-send", "one", "--file", lab.tmp / "most")["ok"]
+    assert claude.prompts() == ["word " * 19_999 + "last"]
+    assert "100,000" in lab.run("fleet-send", "one", "--file", "/dev/zero", status=2).stderr
+
+
+def test_a_slash_command_that_is_meant(lab, claude):
+    lab.run("fleet-send", "one", "--command", "-m", "/rename two")
+    assert claude.record()["name"] == "two"
+
+
+@pytest.mark.parametrize("draft", ["half typed", "!ls -l"])
+def test_a_draft_survives_idle_and_busy(lab, claude, draft):
+    claude.draft(draft)
+    lab.run("fleet-send", "one", "-m", "@slow 4")
+    for text in "second", "third":
+        assert "queued" in lab.one("fleet-send", "one", "-m", text)["detail"]
+    claude.becomes("idle", last_reply="ok")
+    assert claude.prompts() == ["@slow 4", "second", "third"]
+    assert draft.lstrip("!") in claude.box()
+
+
+def test_a_draft_over_a_stash_is_refused(lab, claude):
+    claude.draft("first")
+    claude.keys("C-s")
+    claude.sees("stashed")
+    claude.draft("second")
+    assert "stash" in lab.refusal("fleet-send", "one", "-m", "hi")["detail"]
+    assert claude.box().split() == ["❯", "second"]
+
+
+def test_copy_mode_and_synchronized_panes(lab, claude):
+    other = lab.tmux("split-window", "-d", "-h", "-P", "-F", "#{pane_id}", "-t", claude.pane, "cat").strip()
+    lab.tmux("set-option", "-w", "-t", claude.pane, "synchronize-panes", "on", ";", "copy-mode", "-t", claude.pane)
+    lab.run("fleet-send", "one", "-m", "a\nb")
+    assert claude.prompts() == ["a\nb"]
+    assert lab.tmux("capture-pane", "-p", "-t", other).strip() == ""
+
+
+def test_two_in_one_directory_and_another_server(lab, claude):
+    second = lab.start("two")
+    elsewhere = ["tmux", "-S", lab.tmp / "other", "-f", "/dev/null"]
+    lab.run(*elsewhere, "new-session", "-d", "--", "claude", "--name", "three")
+    third = Session(lab, until(lambda: [e for e in lab.registry() if e.get("name") == "three"])[0]["sessionId"])
+    lab.run("fleet-send", "two", "-m", "just you")
+    assert len(lab.sh("fleet-scan --dir . | fleet-send -m all").splitlines()) == 3
+    assert [s.prompts() for s in (claude, second, third)] == [["all"], ["just you", "all"], ["all"]]
+
+
+def test_a_restarted_server_with_a_reused_pane_id(lab, claude):
+    claude.ask("@say hi")
+    stale = lab.states()
+    lab.tmux("kill-server")
+    claude.becomes("gone")
+    newcomer = lab.start("new")
+    assert newcomer.pane == claude.pane
+    assert "--resume" in lab.refusal("fleet-send", "-m", "for one", stdin=stale)["detail"]
+    assert lab.one("fleet-send", "--resume", "-m", "for one", stdin=stale)["via"] == "resume"
+    assert (claude.prompts()[-1], newcomer.prompts()) == ("for one", [])
+
+
+@pytest.mark.parametrize("prompt", ["@bash touch x", QUESTION])
+def test_no_text_goes_to_a_dialog(lab, claude, prompt):
+    gate = claude.ask(prompt, "gate")["gate"]
+    assert "fleet-approve" in lab.refusal("fleet-send", "one", "-m", "1")["hint"]
+    assert claude.record()["gate"] == gate
+
+
+@pytest.mark.parametrize("request_", ["@bash touch x", QUESTION])
+def test_sends_that_race_a_dialog_never_answer_it(lab, claude, request_):
+    for delay in range(5):
+        lab.run("fleet-send", "one", "-m", f"@bash sleep 0.{2 + delay};; {request_}")
+        text = f"race {delay}\n" + "filler\n" * 60 + "end"
+        result = lab.one("fleet-send", "one", "-m", text, status=None)
+        claude.status("waiting", "idle")
+        queued = [record.get("content") for record in claude.transcript()] + claude.prompts()
+        assert (text in queued) == result["ok"], result
+        assert "filler" not in claude.box()
+        if claude.record()["gate"]:
+            lab.run("fleet-deny", "one")
+        claude.becomes("idle")
+    assert not (lab.project / "x").exists()
+    assert '"answers"' not in json.dumps([record.get("toolUseResult") for record in claude.transcript()])
+
+
+def test_again_stops_a_stalled_turn_first(lab, claude):
+    lab.control(next=["@hang", "@say at last"])
+    claude.ask("do it", "run")
+    claude.becomes("stalled", impatient := {"FLEET_STATE_STALL_AFTER": "1s"})
+    lab.run("fleet-send", "one", "--again", env=impatient)
+    claude.becomes("idle", last_prompt="do it", last_reply="at last")
+    assert claude.box().strip() == "❯"
+
+
+def test_the_limit_menu_is_closed_with_esc(lab, claude):
+    claude.ask("@limit 90000 seven_day", "limited")
+    claude.status("waiting")
+    lab.control(limit_s=0)
+    lab.run("fleet-send", "one", "-m", "@say back")
+    claude.becomes("idle", last_reply="back")
+
+
+def test_what_cannot_be_reached_is_refused_with_a_hint(lab):
+    lab.pane("python", "-c", "import pty; pty.spawn(['claude', '--name', 'nested'])").sees("❯")
+    until(lab.registry)
+    assert "fleet-kill" in lab.refusal("fleet-send", "nested", "-m", "hi")["hint"]
+    suspended = lab.start("asleep", shell=True)
+    os.kill(suspended.pid, signal.SIGSTOP)
+    suspended.becomes("stalled")
+    assert "suspended" in lab.refusal("fleet-send", "asleep", "-m", "touch x")["detail"]
+    assert lab.one("fleet-kill", "nested")["ok"]
+    assert lab.requests() == []
+
+
+def test_dry_run_demo_and_empty_input_do_nothing(lab, claude):
+    assert lab.one("fleet-send", "one", "-m", "hi", "--dry-run")["detail"].startswith("would")
+    assert lab.run("fleet-send", "-m", "hi").stdout == ""
+    assert lab.run("fleet-send", "-m", "hi", stdin=[{"id": claude.id, "ok": False}]).stdout == ""
+    assert not any(r["ok"] for r in lab.records("fleet-kill", stdin=lab.records("fleet-demo"), status=1))
+    assert (claude.prompts(), lab.records("fleet-log")) == ([], [])
+    lab.pane("sh", "-c", "fleet-send -m hi; echo status $?; cat").sees("status 2")
