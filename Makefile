@@ -2,7 +2,7 @@ BIN := $(CURDIR)/.venv/bin
 SHIPPED := pyproject.toml $(wildcard bin/* hooks/* launchd/* systemd/* completions/*)
 SHELL_CODE := bin/* scripts/*.sh .ci/run test/bats/*.bats test/bats/*.bash
 
-.PHONY: run test lint tools bench docs
+.PHONY: run test lint tools bench docs picture
 
 run: .venv/installed
 	@if [ -n "$$("$(BIN)/fleet-scan")" ] || [ -n "$$("$(BIN)/fleet-scan" --all)" ]; then "$(BIN)/fleet"; \
@@ -28,6 +28,9 @@ bench: tools
 
 docs: .venv/installed
 	"$(BIN)/python" scripts/command_docs.py > docs/commands.md
+
+picture: tools
+	PYTHONPATH=test "$(BIN)/python" scripts/picture.py > docs/picker.svg
 
 .venv/bin/pip:
 	@scripts/venv.sh .venv

@@ -95,7 +95,7 @@ def test_completions(history, shell, setup):
     pane.keys("-l", f"{setup}; echo re''ady\r")
     pane.sees("ready")
     for typed, completed in ("fleet appr", "fleet approve"), ("pay", "payments"), ("--ans", "--answer"):
-        pane.keys("-l", typed + "\t")
+        pane.keys("-l", "--", typed + "\t")
         pane.sees(completed)
 
 

@@ -114,7 +114,7 @@ def test_enter_attaches(lab, claude):
 
 @pytest.mark.parametrize("keys", [["/", "p", "a", "r", "s"], ["Down"] * 4])
 def test_print_and_demo_touch_nothing_real(bare, keys):
-    picker = Picker(bare, "fleet-pick --demo --print > ../tmp/out")
+    picker = Picker(bare, "fleet-pick --demo --print > $TMPDIR/out")
     picker.at("migration")
     picker.keys(*keys)
     picker.at("parser")

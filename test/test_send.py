@@ -5,7 +5,7 @@ import os
 import signal
 
 import pytest
-from lab import QUESTION, Session, until
+from lab import QUESTION, Session, agent, until
 
 LONG = "\n".join(
     f"{mark}line {n} " + "é漢x" * (n % 7 * 70) for n in range(40) for mark in ["!/#- "[n % 5] * bool(n)]
@@ -159,3 +159,13 @@ def test_dry_run_demo_and_empty_input_do_nothing(lab, claude):
     assert not any(r["ok"] for r in lab.records("fleet-kill", stdin=lab.records("fleet-demo"), status=1))
     assert (claude.prompts(), lab.records("fleet-log")) == ([], [])
     lab.pane("sh", "-c", "fleet-send -m hi; echo status $?; cat").sees("status 2")
+
+
+def test_no_text_goes_to_a_subagent_on_screen(lab, claude):
+    claude.ask(agent("@slow 60"), "run")
+    claude.sees("general-purpose")
+    claude.keys("Down")
+    claude.sees("to select")
+    claude.keys("Down", "Enter")
+    claude.sees("◯ main")
+    assert "subagent" in lab.refusal("fleet-send", "one", "-m", "hi")["detail"]

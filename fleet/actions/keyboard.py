@@ -3,11 +3,13 @@
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 
 from fleet import times
 from fleet.actions.act import Act
 from fleet.claude import prompts, screen
 from fleet.errors import FleetError
+from fleet.intents import squeeze
 from fleet.terminals.base import Pane
 
 PATIENCE = 10  # seconds for the screen to show a key's effect
@@ -45,8 +47,6 @@ class Keyboard:
         """A hint in the empty box looks like a draft, but gives way to a typed character."""
         if not (before := screen.box(self.pane.read())):
             return False
-        if before.startswith("Message@"):
-            raise self.refuse("its screen is on a subagent, which would get the text")
         self.pane.type(f"\x1b[200~{PROBE}\x1b[201~")
         probed = before.count(PROBE) + 1
         if not self.sees(lambda now: (screen.box(now) or "").count(PROBE) == probed):
@@ -84,9 +84,8 @@ class Keyboard:
     def erase(self, text: str) -> None:
         """Take our own text out of the box, if nothing else is in it."""
         if screen.holds(self.pane.read(), text):
-            shown = screen.box(self.pane.read())
-            self.pane.type(screen.BACKSPACE * (len(text.expandtabs(4)) + 4 * text.count("\t") + 1))
-            self.sees(lambda now: screen.box(now) != shown and not screen.holds(now, text))
+            self.pane.type(screen.BACKSPACE * (len(text) + 3 * text.count("\t") + 1))
+            self.sees(lambda now: not (shown := screen.box(now)) or shown not in squeeze(text))
 
     def enter(self, text: str) -> None:
         """Paste a text into the empty box and submit it.
@@ -99,7 +98,7 @@ class Keyboard:
                 self.check()
                 self.pane.type("".join(pastes[start : start + BATCH]))
                 typed += "".join(paste[6:-6] for paste in pastes[start : start + BATCH])
-                if typed.strip() and not self.sees(lambda now, so_far=typed: screen.holds(now, so_far)):  # type: ignore[misc]
+                if typed.strip() and not self.sees(partial(screen.holds, text=typed)):
                     raise self.refuse("the text did not show in its prompt box as typed, so it was not submitted")
             self.check()
         except FleetError:
@@ -116,6 +115,8 @@ class Keyboard:
         self.check()
         if not self.sees(lambda now: screen.box(now) is not None, 5):
             raise self.refuse("its screen shows no prompt box")
+        if screen.on_subagent(self.pane.read()):
+            raise self.refuse("its screen is on a subagent, which would get the text")
 
     def outwait_deafness(self) -> None:
         opened = (self.act.process() or {}).get("changed", 0)

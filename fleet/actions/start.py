@@ -14,7 +14,7 @@ from contextlib import suppress
 
 from fleet import processes, programs, store, times
 from fleet.actions.act import Act
-from fleet.claude import launch, screen
+from fleet.claude import launch, registry, screen
 from fleet.errors import FleetError
 from fleet.terminals import tmux
 from fleet.terminals.base import Pane
@@ -101,6 +101,8 @@ def reopen(act: Act, command: launch.Command, prompt: str | None) -> str:
     if not shutil.which("tmux"):
         if not act.session["transcript"]:
             raise FleetError("it has no conversation to resume, and tmux is not installed", "fleet-spawn")
+        if job := registry.load(f"{act.session['account']}/jobs/{act.id[:8]}/state.json"):
+            command = launch.woken(command, job)
         store.put(act.id, "starting", {"until": time.time() + STARTUP})
         try:
             in_background(command, prompt)

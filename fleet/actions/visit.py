@@ -16,6 +16,7 @@ def attach(act: Act, watch: bool, background: bool) -> Outcome:
         start.reopen(act, command, None)
         act.look()
     if background:
+        act.known_process()
         return Outcome("resume" if reopened else None, "reopened" if reopened else "it is live", act.command("attach"))
     with act.pane() as pane:
         if act.dry_run:

@@ -122,3 +122,11 @@ def again(session: Json, launch: Json | None, settings: Json, mode: str | None =
         argv += ["--model", (launch or {})["model"]]
     argv += ["--resume" if session["transcript"] else "--session-id", session["id"]]
     return Command(argv, cwd, {"PATH": os.environ.get("PATH")} | env | {WRAPPER: json.dumps(storable(command))})
+
+
+def woken(command: Command, job: Json) -> Command:
+    """A stopped `--bg` job keeps its own flags, and given any, Claude Code would start a copy of it."""
+    first = next(number for number, word in enumerate(command.argv) if word in flags.REPEATED | flags.DROPPED)
+    if flags.understand(command.argv[first:])["flags"] != flags.understand(job.get("respawnFlags", []))["flags"]:
+        raise FleetError("its --bg job has other flags than its last launch, and tmux is not installed")
+    return command._replace(argv=[*command.argv[:first], "--resume", job["sessionId"]])

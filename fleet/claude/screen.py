@@ -29,10 +29,18 @@ def parts(screen: str) -> tuple[list[str], list[str], list[str]]:
 
 def box(screen: str) -> str | None:
     """What the prompt box shows, squeezed: a draft or a hint. None if there is no box."""
-    inside = parts(screen)[1]
-    if not inside or not re.match(r"[❯>!](\s|$)", inside[0]):
-        return None
-    return squeeze("\n".join(inside)).removeprefix("❯").removeprefix(">" * inside[0].startswith(">"))
+    _, inside, below = parts(screen)
+    text = "\n".join(inside)
+    if re.match(r"[❯>!](\s|$)", text):
+        return squeeze(text if text[0] == "!" else text[1:])
+    # A text too tall for the box scrolls its ❯ away. A dialog has its keys in its last line, or no footer.
+    scrolled = len(inside) > 2 and all(row[:2] in ("", "  ") for row in inside) and "".join(below).strip()
+    return squeeze(text) if scrolled and not re.search(r"(?i)\besc to ", "".join(inside[-2:])) else None
+
+
+def on_subagent(screen: str) -> bool:
+    """Whether the list of agents below the box has the keyboard, or the box speaks to one of them."""
+    return bool(re.search(r"^❯|◯ main\b", "\n".join(parts(screen)[2]), re.M))
 
 
 def holds(screen: str, text: str) -> bool:
