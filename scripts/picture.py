@@ -6,7 +6,7 @@ from itertools import groupby
 import pyte
 from lab import Lab
 
-COLUMNS, ROWS, WIDE, HIGH = 104, 34, 8.4, 18
+COLUMNS, ROWS, WIDE, HIGH = 114, 34, 8.4, 18
 COLOURS = {"default": "#d8dee9", "red": "#f07178", "green": "#a3be8c", "brown": "#ebcb8b", "blue": "#82aaff"}
 COLOURS |= {"magenta": "#c792ea", "cyan": "#88c0d0"}
 

@@ -17,7 +17,7 @@ class Picker(Pane):
         self.sees("q quit")
 
     def cursor(self):
-        return "".join([row for row in self.screen().split("\n")[1:] if row.startswith((">", "▌"))][:1])
+        return "".join([row for row in self.screen().split("\n")[1:] if row.startswith(">")][:1])
 
     def at(self, *words):
         until(lambda: all(word in self.cursor() for word in words), what=self.screen)
