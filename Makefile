@@ -2,6 +2,10 @@ BIN := $(CURDIR)/.venv/bin
 SHIPPED := pyproject.toml $(wildcard bin/* hooks/* launchd/* systemd/* completions/*)
 SHELL_CODE := bin/* scripts/*.sh .ci/run test/bats/*.bats test/bats/*.bash
 
+ifeq ($(shell uname),Linux)
+LINUX_TOOLS := ps cron systemd-analyze
+endif
+
 .PHONY: run test lint tools bench docs picture
 
 run: .venv/installed
@@ -20,7 +24,7 @@ lint: tools
 	shellcheck $(SHELL_CODE)
 
 tools: .venv/installed-test
-	@scripts/need.sh tmux fzf bats shellcheck jq less zsh fish
+	@scripts/need.sh tmux fzf bats shellcheck jq less zsh fish $(LINUX_TOOLS)
 
 bench: tools
 	@scripts/need.sh npm

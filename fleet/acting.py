@@ -9,7 +9,6 @@ from fleet.actions import act
 from fleet.actions.act import Act, Outcome
 from fleet.errors import FleetError, Misuse
 
-SIDE_BY_SIDE = 20
 printing = threading.Lock()
 
 
@@ -41,7 +40,14 @@ def targets(settings: Json, words: Sequence[str]) -> Iterator[tuple[str, Json | 
             yield record["id"], record
 
 
-def each(name: str, words: Sequence[str], dry_run: bool, action: Callable[[Act], Outcome], alone: bool = False) -> None:
+def each(
+    name: str,
+    words: Sequence[str],
+    dry_run: bool,
+    action: Callable[[Act], Outcome],
+    alone: bool = False,
+    workers: int = 20,
+) -> None:
     settings = config.load()
 
     def one(session: str, piped: Json | FleetError | None) -> None:
@@ -61,7 +67,7 @@ def each(name: str, words: Sequence[str], dry_run: bool, action: Callable[[Act],
             one(*target)
         return
     running: list[Future[None]] = []
-    with ThreadPoolExecutor(SIDE_BY_SIDE) as pool:
+    with ThreadPoolExecutor(workers) as pool:
         for target in targets(settings, words):
             running = [future for future in running if not future.done() or future.result()]
             running.append(pool.submit(one, *target))

@@ -15,10 +15,15 @@ def duration(value: object) -> float:
     return times.duration(str(value))
 
 
-def positive(value: object) -> int:
-    if isinstance(value, bool) or not str(value).strip().isdecimal() or int(str(value)) < 1:
-        raise ValueError(f"{value!r} is not a whole number above 0")
-    return int(str(value))
+def number(least: int, most: int = 10**15) -> "Callable[[object], int]":
+    def read(value: object) -> int:
+        if not str(value).strip().isdecimal() or not least <= int(str(value)) <= most:
+            raise ValueError(
+                f"{value!r} is not a whole number from {least}" + (f" to {most}" if most < 10**15 else " up")
+            )
+        return int(str(value))
+
+    return read
 
 
 def words(value: object, split: "Callable[[str], list[str]]") -> list[str]:
@@ -46,12 +51,50 @@ def argv(value: object) -> list[str]:
     return [os.path.expanduser(word) for word in found]
 
 
+def switch(value: object) -> bool:
+    word = str(value).strip().lower()
+    if word not in ("true", "1", "yes", "on", "false", "0", "no", "off"):
+        raise ValueError(f"{value!r} is neither true nor false")
+    return word in ("true", "1", "yes", "on")
+
+
+def word(value: object) -> str:
+    if not isinstance(value, str) or len(value.split()) != 1 or value.startswith("-"):
+        raise ValueError(f"{value!r} is not a name")
+    return value.strip()
+
+
+def mode(value: object) -> str:
+    modes = ("manual", "default", "acceptEdits", "plan", "auto", "dontAsk", "bypassPermissions")
+    if value not in modes:
+        raise ValueError(f"{value!r} is not one of {', '.join(modes)}")
+    return str(value)
+
+
 # name: (how to read it, its default as read)
 SETTINGS: "dict[str, tuple[Callable[[Any], object], object]]" = {
     "scan.config_dirs": (folders, []),
     "state.stall_after": (duration, 600.0),
     "spawn.command": (argv, ["claude"]),
-    "goal.budget": (positive, 2_000_000),
+    "sweep.every": (duration, 300.0),
+    "resume.auto": (switch, True),
+    "resume.buffer": (duration, 120.0),
+    "resume.fallback": (duration, 5 * 3600.0),
+    "resume.retry_after": (duration, 1800.0),
+    "resume.max_attempts": (number(1), 12),
+    "resume.transient_after": (duration, 300.0),
+    "resume.transient_attempts": (number(1), 3),
+    "resume.max_unattended": (number(0), 3),
+    "resume.max_late": (duration, 12 * 3600.0),
+    "resume.spacing": (duration, 3.0),
+    "resume.model": (word, None),
+    "resume.permission_mode": (mode, None),
+    "resume.compact_over": (number(0), 100_000),
+    "resume.gate_wait": (duration, 600.0),
+    "resume.churn_after": (duration, 1200.0),
+    "resume.reap_after": (duration, 24 * 3600.0),
+    "notify.command": (argv, None),
+    "goal.budget": (number(1), 2_000_000),
 }
 
 

@@ -28,6 +28,7 @@ def sessions(now: float) -> list[Json]:
             "turn": "failed" if "failure" in more else "open" if status in ("busy", "waiting") else "ended",
             "process": process,
             "subagents": 0,
+            "unattended": False,
             **empty,
             **more,
         }

@@ -29,11 +29,14 @@ def seen(intent: int, at: float) -> None:
     store.run("UPDATE intents SET seen = ? WHERE n = ? AND seen IS NULL", at, intent)
 
 
-def behind(session: str, kind: str, at: float, text: str = "") -> Json | None:
-    """The intent that explains some input at that time. None means that it was the person's own."""
+def behind(session: str, kind: str, at: float, text: str = "", slack: float = 0.5) -> Json | None:
+    """The intent that explains some input at that time. None means that it was the person's own.
+
+    An intent explains one input only: once seen, it fits none that is more than `slack` seconds away.
+    """
     rows = store.run(
         "SELECT * FROM intents WHERE id = ? AND kind = ? AND print = ? AND ? BETWEEN at - 0.01 AND at + ?"
-        " AND (seen IS NULL OR abs(seen - ?) < 3) ORDER BY n DESC LIMIT 1",
-        *(session, kind, fingerprint(text), at, LIFETIME if kind == "prompt" else 20, at),
+        " AND (seen IS NULL OR abs(seen - ?) < ?) ORDER BY n DESC LIMIT 1",
+        *(session, kind, fingerprint(text), at, LIFETIME if kind == "prompt" else 20, at, slack),
     )
     return dict(rows[0]) if rows else None

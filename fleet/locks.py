@@ -5,7 +5,6 @@ import os
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from urllib.parse import quote
 
 from fleet import paths
 from fleet.errors import FleetError
@@ -29,7 +28,7 @@ def attempt(path: str) -> int | None:
 
 @contextmanager
 def held(name: str, seconds: float = 90) -> Iterator[None]:
-    path = f"{paths.private(paths.state_dir() + '/locks')}/{quote(name, safe='')[:200]}.lock"
+    path = f"{paths.private(paths.state_dir() + '/locks')}/{name.replace('/', '_')[:200]}.lock"
     deadline = time.monotonic() + seconds
     while (descriptor := attempt(path)) is None:
         if time.monotonic() >= deadline:

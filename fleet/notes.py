@@ -6,6 +6,34 @@ from fleet import Json, processes, state, times
 from fleet.claude import registry
 
 
+def about(ids: set[str]) -> dict[str, Json]:
+    """Each session's notes, with its jobs and its waiting requests."""
+    from fleet import requests, store
+    from fleet.night import queue
+
+    found = store.notes(ids)
+    for session, waiting in requests.waiting().items():
+        found.setdefault(session, {})["requests"] = waiting
+    for one in queue.of(ids):
+        found.setdefault(one["id"], {}).setdefault("jobs", []).append(one)
+    return found
+
+
+def with_jobs() -> Json:
+    from fleet.night import queue
+
+    return {one["id"]: one for one in queue.active()}
+
+
+def job(own: list[Json]) -> Json | None:
+    """The next job, else the last."""
+    if not own:
+        return None
+    from fleet.night import jobs, queue
+
+    return jobs.record((queue.in_line(own) or [max(own, key=lambda one: (one["closed"], one["n"]))])[0])
+
+
 def starting(note: Json | None) -> Json | None:
     """A process that fleet has just launched, which counts as live before the registry lists it."""
     if not note or not (processes.lives(note["process"]) if "process" in note else time.time() < note["until"]):
@@ -26,4 +54,4 @@ def hidden(session: Json, at: float | None, settings: Json) -> bool:
         return False
     name, _, since = state.decide(session, settings, time.time())
     news = name in state.NEED_A_PERSON and (session["process"] or (since and times.epoch(since) >= int(at)))
-    return not news
+    return not news and not (session["job"] or {}).get("held")

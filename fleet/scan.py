@@ -9,7 +9,7 @@ from fleet.claude import activity, history, limits, registry
 from fleet.errors import FleetError, complain
 
 if TYPE_CHECKING:
-    from collections.abc import Collection
+    from collections.abc import Callable, Collection
 
 DAY = 86400
 NEVER = float("inf")  # as `after`: only the sessions that are asked for by id
@@ -57,7 +57,8 @@ class Sighting:
             "ended": None if holder else notes.ended(self.notes),
             **activity.facts(summary, holder, self.notes.get("requests", [])),
             "failure": limits.failure(summary["error"]) if summary.get("turn") == "failed" else None,
-            "job": None,
+            "job": notes.job(self.notes.get("jobs", [])),
+            "unattended": bool((run := self.notes.get("run")) and not run["back"]),
             "goal": None,
         }
 
@@ -68,20 +69,13 @@ def report_once(fault: str) -> None:
         complain(fault)
 
 
-def stored(ids: "Collection[str]") -> dict[str, Json]:
-    """fleet's notes on these sessions. A store that cannot be read hides no session."""
-    if not os.path.exists(paths.state_dir() + "/fleet.db"):
-        return {}
-    from fleet import requests, store
-
+def from_store(ask: "Callable[[], Json]") -> Json:
+    """A store that cannot be read hides no session, and one that does not exist is not even loaded."""
     try:
-        found = store.notes(ids)
-        for session, waiting in requests.waiting().items():
-            found.setdefault(session, {})["requests"] = waiting
+        return ask() if os.path.exists(paths.state_dir() + "/fleet.db") else {}
     except FleetError as error:
         report_once(str(error))
         return {}
-    return found
 
 
 def read(settings: Json, after: float, ids: "Collection[str]") -> list[Sighting]:
@@ -100,7 +94,7 @@ def read(settings: Json, after: float, ids: "Collection[str]") -> list[Sighting]
                 seen[session] = Sighting(session, account, holders.get(session), doubts[account])
                 seen[session].files = found.get(session, {})
     known = summaries.gather([(one.account, one.id, one.files) for one in seen.values() if one.files])
-    noted = stored({*ids, *seen})
+    noted = from_store(lambda: notes.about({*ids, *seen}))
     for session in ids:  # one that never got a prompt has no file but fleet's
         if session not in seen and (account := noted.get(session, {}).get("launch", {}).get("account")) in doubts:
             seen[session] = Sighting(session, account, None, doubts[account])
@@ -131,8 +125,8 @@ def sightings(settings: Json, after: float, ids: "Collection[str]") -> dict[str,
 
 
 def recent(settings: Json, since: float = DAY, everything: bool = False, hidden: bool = False) -> list[Json]:
-    """Sessions that are live or were active lately, newest first."""
-    found = sightings(settings, -1 if everything else time.time() - since, ()).values()
+    """Sessions that are live, have a job or were active lately, newest first."""
+    found = sightings(settings, -1 if everything else time.time() - since, from_store(notes.with_jobs)).values()
     shown = [
         o.record for o in found if everything or hidden or not notes.hidden(o.record, o.notes.get("hidden"), settings)
     ]

@@ -24,6 +24,9 @@ CREATE TABLE intents (
 );
 CREATE INDEX intents_by_id ON intents (id);
 CREATE TABLE requests (n INTEGER PRIMARY KEY AUTOINCREMENT, id TEXT, request TEXT, answer TEXT, taken INTEGER);
+CREATE TABLE jobs (n INTEGER PRIMARY KEY AUTOINCREMENT, id TEXT, status TEXT, job TEXT);
+CREATE INDEX jobs_by_id ON jobs (id);
+CREATE INDEX jobs_active ON jobs (status) WHERE status IN ('pending', 'running');
 PRAGMA user_version = {VERSION};
 PRAGMA journal_mode = WAL;
 """

@@ -9,6 +9,8 @@ package() {
   case $manager:$1 in
     brew:bats) echo bats-core ;;
     brew:npm) echo node ;;
+    *:ps) echo procps ;;
+    *:systemd-analyze) echo systemd ;;
     *) echo "$1" ;;
   esac
 }

@@ -28,7 +28,8 @@ def bare(monkeypatch):
 
 @pytest.fixture
 def lab(bare):
-    return bare.boot()
+    yield bare.boot()
+    assert bare.faults() == []
 
 
 @pytest.fixture

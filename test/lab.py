@@ -178,8 +178,31 @@ class Lab:
         return session
 
     def install(self):
-        self.run("fleet-install")
+        self.run("fleet-install", "--scheduler", "none")
         return self
+
+    def night(self, **settings):
+        """Install, keep notifications in a file, and shorten the waits. Keys are written section_key."""
+        self.program("notified", f'cat >> "{self.tmp}/notified"')
+        quick = {"notify_command": "notified", "resume_buffer": "0", "resume_spacing": "0"} | settings
+        lines = [f"{key.replace('_', '.', 1)} = {json.dumps(value)}\n" for key, value in quick.items()]
+        (self.home / ".config/fleet").mkdir(parents=True, exist_ok=True)
+        (self.home / ".config/fleet/config.toml").write_text("".join(lines))
+        return self.install()
+
+    def notified(self, kind=None):
+        events = parse((self.tmp / "notified").read_text()) if (self.tmp / "notified").exists() else []
+        return [event for event in events if kind in (None, event["kind"])]
+
+    def sweep(self, **options):
+        done = self.run("fleet-sweep", status=None, **options)
+        assert not done.stderr, done.stderr
+        return parse(done.stdout)
+
+    def faults(self):
+        """What hooks and background steps have logged in place of showing it."""
+        logs = [path.read_text() for path in self.home.glob(".local/state/fleet/*.log")]
+        return [log for log in logs if "Traceback" in log]
 
     def refusal(self, *argv, **options):
         """The one result of an action that must be refused."""
@@ -295,6 +318,25 @@ class Session(Pane):
             return record if record["state"] == state and fields.items() <= record.items() else None
 
         return until(reached, seconds, what=lambda: f"{state} {fields}: {self.record(env)}\n{self.screen()}")
+
+    def jobs(self):
+        return self.lab.records("fleet-jobs", self.id)
+
+    def limit(self, seconds=600, window="", lift=True):
+        """Run into a limit, and have its job queued. The account is then free again, though no session knows."""
+        self.ask(f"@limit {seconds} {window} {time.time()}".replace("  ", " five_hour "), "limited")
+        until(lambda: [job for job in self.jobs() if job["status"] == "pending"])
+        if lift:
+            self.lab.control(limit_s=0)
+        return self
+
+    def sweep_until(self, status, job=-1):
+        def reached():
+            self.lab.sweep()
+            return self.jobs()[job]["status"] == status
+
+        until(reached, 90, what=lambda: (self.jobs(), self.screen()))
+        return self.jobs()[job]
 
     def kill(self, signal=9):
         process = psutil.Process(self.pid)

@@ -42,7 +42,7 @@ def test_the_hook_is_named_from_home_and_may_vanish(lab):
     folder.mkdir()
     for command in BIN.glob("fleet*"):
         (folder / command.name).symlink_to(command)
-    lab.run(folder / "fleet-install")
+    lab.run(folder / "fleet-install", "--scheduler", "none")
     assert settings.quoted(str(folder / "fleet-hook")).startswith('"$HOME/')
     claude = lab.start("one")
     until(lambda: claude.id in "".join(sqlite3.connect(lab.home / ".local/state/fleet/fleet.db").iterdump()))

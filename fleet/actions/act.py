@@ -4,7 +4,7 @@ import shlex
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from fleet import Json, errors, intents, locks, scan, state, store, terminals
@@ -21,6 +21,10 @@ class Outcome(NamedTuple):
     then: Callable[[], None] | None = None  # runs after the lock is free
 
 
+class NoSuchSession(FleetError):
+    """Neither Claude Code nor fleet knows the id."""
+
+
 class Unreachable(FleetError):
     """The session lives where fleet cannot type."""
 
@@ -32,6 +36,7 @@ class Act:
     actor: str = "human"
     dry_run: bool = False
     piped: Json | None = None  # the record that the choice was based on
+    seen: scan.Sighting = field(init=False, repr=False)
 
     @property
     def id(self) -> str:
@@ -42,7 +47,11 @@ class Act:
 
     def look(self) -> Json:
         """Read the session again. One that ends before its first prompt leaves no file at all."""
-        found = scan.by_id(self.settings, [self.id]).get(self.id) or self.session | {"process": None, "gate": None}
+        if seen := scan.sightings(self.settings, scan.NEVER, [self.id]).get(self.id):
+            self.seen = seen
+        elif not hasattr(self, "seen"):
+            raise NoSuchSession("no session has this id", "fleet --all")
+        found = seen.record if seen else self.session | {"process": None, "gate": None}
         self.session = state.add(found, self.settings, time.time())
         return self.session
 
@@ -118,15 +127,15 @@ def report(session: str | None, action: str, outcome: Outcome | FleetError, acto
     return record
 
 
-def perform(act: Act, action: Callable[[Act], Outcome], exists: bool = True) -> Outcome | FleetError:
+def perform(
+    act: Act, action: Callable[[Act], Outcome], exists: bool = True, patience: float = 90
+) -> Outcome | FleetError:
     """Check again, then act, under the session's lock."""
     try:
-        with locks.held(act.id):
+        with locks.held(act.id, patience):
             store.get(act.id, "launch")  # a store that cannot be used stops the action before it begins
             if exists:
-                if not (found := scan.by_id(act.settings, [act.id]).get(act.id)):
-                    raise FleetError("no session has this id", "fleet --all")
-                act.session = state.add(found, act.settings, time.time())
+                act.look()
             return action(act)
     except FleetError as error:
         return error

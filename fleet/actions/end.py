@@ -8,6 +8,7 @@ from fleet.actions.act import Act, Outcome
 from fleet.actions.keyboard import PATIENCE, Keyboard
 from fleet.claude import conversation, screen
 from fleet.errors import FleetError
+from fleet.night import queue, runs
 
 GRACE = 8  # seconds between the polite signal and the final one
 
@@ -36,6 +37,8 @@ def stop(act: Act, clear: bool = False) -> Outcome:
         if act.status() in ("idle", "shell"):  # Esc would now cancel an auto-continue
             raise FleetError("its turn ended meanwhile")
         keyboard.press(screen.ESCAPE)
+        if act.actor == "human":
+            runs.person_did(act.id, "you stopped its turn")
 
         def stopped() -> bool:
             now = act.look()
@@ -54,6 +57,9 @@ def stop(act: Act, clear: bool = False) -> Outcome:
 def kill(act: Act) -> Outcome:
     same_process(act)
     process, starting = act.session["process"], store.get(act.id, "starting") or {}
+    if act.actor == "human" and not act.dry_run and (not process or process["status"] != "unknown"):
+        queue.cancel(act.id, "you killed it", time.time(), prompts_too=True)
+        runs.person_did(act.id, "you killed it")
     if not process:
         return Outcome(None, "it has no process")
     background = process["kind"] == "bg"

@@ -38,6 +38,9 @@ class Keyboard:
         if process["status"] == "waiting" and not dialog_allowed:
             raise FleetError("a dialog is open, and no text goes to one", self.act.command("show"))
 
+        if process["status"] == "busy" and self.act.actor == "auto" and not dialog_allowed:
+            raise FleetError("it has begun a turn meanwhile")
+
     def press(self, key: str) -> None:
         self.check(dialog_allowed=True)
         self.act.intend("key")

@@ -1,5 +1,7 @@
 """Deliver a prompt, and see it in the transcript."""
 
+from collections.abc import Callable
+
 from fleet import intents, state, times
 from fleet.actions import end, start
 from fleet.actions.act import Act, Outcome
@@ -29,16 +31,18 @@ def confirm(act: Act, offset: int, text: str, intent: int, before: object = None
     return "queued behind the running turn" if receipt[0] == "queued" else "delivered"
 
 
-def to_dead(act: Act, text: str, command: launch.Command) -> Outcome:
+def to_dead(act: Act, text: str, command: launch.Command, commit: Callable[[], None] = lambda: None) -> Outcome:
     if act.dry_run:
         return Outcome("resume", f"would resume it and send: {state.brief(text)}")
+    commit()
     offset, intent = prompts.end_of(act.session), act.intend("prompt", text)
     hint = start.reopen(act, command, text)
     confirm(act, offset, text, intent)
     return Outcome("resume", f"resumed, and delivered: {state.brief(text)}", hint)
 
 
-def to_live(act: Act, text: str, slash: bool = False) -> Outcome:
+def to_live(act: Act, text: str, slash: bool = False, commit: Callable[[], None] = lambda: None) -> Outcome:
+    """`commit` runs once nothing else stands in the way, and may still refuse."""
     if act.session["state"] == "gate":
         gate = act.session["gate"]
         hint = act.command("attach" if gate["kind"] == "dialog" else "approve")
@@ -51,7 +55,10 @@ def to_live(act: Act, text: str, slash: bool = False) -> Outcome:
         if act.session["state"] == "limited":
             keyboard.close_dialog()
         keyboard.ready()
+        if act.actor == "auto":
+            keyboard.erase(text)  # left there by an attempt that was killed before its Enter
         with keyboard.draft_aside() as kept:
+            commit()
             offset, intent, before = prompts.end_of(act.session), act.intend("prompt", text), act.process()
             keyboard.enter(text)
             how = confirm(act, offset, text, intent, before if slash else None)

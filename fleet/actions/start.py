@@ -30,6 +30,10 @@ class Blocked(FleetError):
     """It came up to a question that only a person may answer."""
 
 
+class Died(FleetError):
+    """It ended before it was up."""
+
+
 def hand_over(act: Act, command: launch.Command, opener: Opener, title: str) -> tuple[Pane | None, list[object]]:
     """Open a pane on the starter, and tell that what to become. From here on the session counts as live."""
     with tempfile.TemporaryDirectory(prefix="fleet") as folder, socket.socket(socket.AF_UNIX) as door:
@@ -60,7 +64,7 @@ def in_pane(act: Act, command: launch.Command, opener: Opener, title: str) -> Pa
         store.put(act.id, "starting", None)
         if not act.process():
             said = " ".join(re.sub("Pane is dead.*", "", read(pane)).split())[-300:]
-            raise FleetError(f"Claude Code ended at once{': ' * bool(said)}{said}")
+            raise Died(f"Claude Code ended at once{': ' * bool(said)}{said}")
     finally:
         if pane:
             pane.linger(False)

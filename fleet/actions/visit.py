@@ -5,6 +5,7 @@ import time
 from fleet import store
 from fleet.actions import start
 from fleet.actions.act import Act, Outcome
+from fleet.night import queue, runs
 
 
 def attach(act: Act, watch: bool, background: bool) -> Outcome:
@@ -22,6 +23,9 @@ def attach(act: Act, watch: bool, background: bool) -> Outcome:
         if act.dry_run:
             return Outcome(pane.terminal, "would attach", pane.hint())
         then = pane.focus(watch)
+    runs.update(act.id, own=None)
+    if not watch:
+        runs.person_is_back(act.id, "you took it over", time.time())
     return Outcome(pane.terminal, "reopened, and " * reopened + ("watching" if watch else "attached"), then=then)
 
 
@@ -31,8 +35,10 @@ def hide(act: Act, undo: bool, forget: bool) -> Outcome:
         return Outcome(None, f"would be {verb}")
     with store.Transaction():
         if forget:
+            queue.cancel(act.id, "you forgot it", time.time(), prompts_too=True)
             # Without its launch, a later resume would lack the session's restrictions.
             store.run("DELETE FROM notes WHERE id = ? AND key NOT IN ('launch', 'starting')", act.id)
             store.run("DELETE FROM events WHERE id = ?", act.id)
+            runs.person_did(act.id, "you forgot it")
         store.put(act.id, "hidden", None if undo else time.time())
     return Outcome(None, verb, None if undo else act.command("hide", "--undo"))

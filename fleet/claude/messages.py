@@ -84,3 +84,12 @@ def summary(tool: str, arguments: Json) -> str:
 
 def version(text: object) -> tuple[int, ...]:
     return tuple(map(int, re.findall(r"\d{1,9}", str(text or ""))[:3]))
+
+
+def is_auto_continue(prompt: str) -> bool:
+    """A hook gets the prompts that Claude Code writes itself like any other, and has only their words."""
+    return bool(re.match(r"Your [\w. ]*usage limit has reset\. Continue", prompt))
+
+
+def is_notice(prompt: str) -> bool:
+    return prompt.lstrip().startswith(("<task-notification>", "<teammate-message", "<cross-session-message"))

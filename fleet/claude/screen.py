@@ -53,6 +53,11 @@ def stashed(screen: str) -> bool:
     return "stashed" in " ".join(parts(screen)[0][-3:])
 
 
+def armed(screen: str) -> bool:
+    """Whether Claude Code is set to continue by itself after a limit."""
+    return box(screen) is not None and "Continuing automatically" in " ".join(parts(screen)[2])
+
+
 def held_back(screen: str) -> bool:
     """Whether Enter only took invisible characters out of the prompt, and has to be pressed again."""
     return "review your prompt" in " ".join(parts(screen)[0][-3:])

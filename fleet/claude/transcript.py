@@ -147,6 +147,7 @@ class Fold:
                 "at": at,
                 "code": record.get("error"),
                 "status": record.get("apiErrorStatus"),
+                "scripted": str(record.get("entrypoint")).startswith("sdk"),
                 "usage": record.get("apiError") == "usage_limit_reached",
                 "quota": quota if isinstance(quota, dict) else {},
             }
@@ -207,6 +208,8 @@ class Fold:
             return
         if kind == "prompt":
             facts["prompt"], facts["prompted"] = text, at
+        elif kind == "interrupt":
+            facts["interrupted"] = at
         elif (record.get("origin") or {}).get("kind") == "auto-continuation":
             facts["auto_continue"] = ("fired", at)
         if record["type"] == "user":

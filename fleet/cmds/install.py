@@ -5,14 +5,17 @@ from fleet.cmds import common
 
 
 @common.command
+@click.option(
+    "--scheduler", type=click.Choice(["launchd", "systemd", "cron", "none"]), help="Default: the first that is there."
+)
 @click.option("--uninstall", is_flag=True, help="Remove what fleet installed, and nothing else.")
 @common.dry_run
-def main(uninstall: bool, dry_run: bool) -> None:
-    """Add fleet's hooks to Claude Code's settings, and install the shell completions.
+def main(scheduler: str | None, uninstall: bool, dry_run: bool) -> None:
+    """Add fleet's hooks to Claude Code's settings, and set up the completions and the scheduler.
 
     \b
     Example:
       fleet install --dry-run
     """
-    for result in install.run(config.load(), uninstall, dry_run):
+    for result in install.run(config.load(), scheduler, uninstall, dry_run):
         acting.emit(result)

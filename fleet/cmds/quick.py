@@ -1,4 +1,4 @@
-"""The commands of the table's pipe, which skip click when they are given no arguments.
+"""The commands of the table's pipe and of the sweep, which skip click when they are given no arguments.
 
 Importing click takes longer than a whole repeat scan, and these run in pickers and status bars.
 """
@@ -7,6 +7,8 @@ import sys
 import time
 
 from fleet import Json, config, errors, records
+
+STEP_SECONDS = 600
 
 
 def start(name: str) -> None:
@@ -43,3 +45,30 @@ def fmt() -> None:
     from fleet.views.formats import show
 
     errors.run(lambda: show(config.load()))
+
+
+def sweep_step(name: str, dry_run: bool = False) -> None:
+    """One at a time, and for a bounded time: what a step leaves undone, the next sweep takes up."""
+    import signal
+
+    from fleet import locks
+
+    settings = config.load()
+    signal.alarm(STEP_SECONDS)
+    try:
+        with locks.held(f"step-{name}", 0):
+            for result in __import__(f"fleet.night.{name}", fromlist=["run"]).run(settings, dry_run):
+                errors.fail(not result["ok"])
+                records.emit_all([result])
+    except locks.Busy:
+        return
+
+
+def resume_due() -> None:
+    start("resume_due")
+    errors.run(lambda: sweep_step("due"))
+
+
+def reap() -> None:
+    start("reap")
+    errors.run(lambda: sweep_step("reap"))

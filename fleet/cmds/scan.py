@@ -10,7 +10,7 @@ from fleet.cmds import common
 @common.folder
 @click.option("--all", "everything", is_flag=True, help="Add old and hidden sessions.")
 def main(words: tuple[str, ...], since: float, folder: str | None, everything: bool) -> None:
-    """Print the facts about each session that is live or was active lately.
+    """Print the facts about each session that is live, has a job or was active lately.
 
     \b
     Example:

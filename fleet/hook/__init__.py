@@ -18,12 +18,21 @@ HANDLERS = {
     "SessionEnd": ("lifecycle", "end"),
     "UserPromptSubmit": ("prompt", "submit"),
     "PermissionRequest": ("permission", "request"),
+    "Stop": ("stop", "stop"),
+    "StopFailure": ("stop", "failure"),
 }
 MAX_PAYLOAD = 64 << 20
 
 
 def claude_pid() -> int:
     return int(os.environ.get("CLAUDE_PID") or 0)
+
+
+def project(payload: Json) -> str:
+    """Where the session started. The payload's own directory follows a `cd`."""
+    from fleet import store
+
+    return str((store.get(payload["session_id"], "launch") or {}).get("cwd") or payload["cwd"])
 
 
 def scripted() -> bool:

@@ -6,9 +6,14 @@ import sys
 import time
 from collections.abc import Iterator
 
-from fleet import Json, hook, paths, processes, requests
+from fleet import Json, config, hook, notify, paths, processes, requests, state, store, times
 from fleet.claude import messages, registry, transcript
+from fleet.night import runs
 
+GUIDANCE = (
+    "Nobody is here to answer, so this was denied. Do not try to get around that. "
+    'Go on with what is allowed, and list this under "## Blocked".'
+)
 POLL = 0.1
 NO_DIALOG = 3  # seconds after which a request that opened none is left alone
 
@@ -40,16 +45,43 @@ def while_asked(payload: Json) -> Iterator[None]:
         time.sleep(POLL)
 
 
+def while_unattended(payload: Json) -> Iterator[None]:
+    """A subagent's dialog is not shown while its hook waits, so that goes on only until the person is back."""
+    owner = processes.mark(hook.claude_pid())
+    while runs.unattended(payload["session_id"]) and processes.lives(owner):
+        yield
+        time.sleep(POLL)
+
+
+def deny(payload: Json, about: str) -> Json:
+    session = payload["session_id"]
+    with store.Transaction():
+        runs.update(session, impatient=True, denied=[*store.get(session, "run")["denied"][-199:], about])
+        store.log(session, "auto", "deny", f"nobody answered: {about}")
+    return hook.output(payload, decision={"behavior": "deny", "message": GUIDANCE})
+
+
 def request(payload: Json) -> Json | None:
-    # While a hook waits, a subagent's dialog is not shown and a script does not go on.
-    if hook.scripted() or payload.get("agent_id"):
+    session, tool, agent = payload["session_id"], payload["tool_name"], payload.get("agent_id")
+    run = runs.unattended(session)
+    if hook.scripted() or (agent and not run):
         return None
+    about = f"{tool}: {state.brief(messages.summary(tool, payload['tool_input']))}"
+    if run and run["impatient"]:
+        return deny(payload, about)
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
-    number = requests.post(payload["session_id"], payload["tool_name"], payload["tool_input"], None)
+    number, deadline = requests.post(session, tool, payload["tool_input"], agent), float("inf")
     try:
-        for _ in while_asked(payload):
+        if run:
+            settings = config.load()
+            deadline = time.monotonic() + (wait := settings["resume.gate_wait"])
+            said = f"It asks for {about}, which is denied unless you answer within {times.span(wait)}."
+            notify.once(settings, run | {"id": session}, "gate", number, said, f"fleet-show {session[:8]}")
+        for _ in while_unattended(payload) if agent else while_asked(payload):
             if decision := requests.take(number):
                 return hook.output(payload, decision=decision)
+            if time.monotonic() > deadline and runs.unattended(session) and requests.answer(number, {}):
+                return deny(payload, about)
     finally:
         requests.withdraw(number)
     return None

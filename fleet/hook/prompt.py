@@ -1,12 +1,33 @@
-"""UserPromptSubmit."""
+"""UserPromptSubmit: whose prompt is this, and what should the session know with it?"""
 
 import time
 
-from fleet import Json, intents
-from fleet.claude.messages import as_typed
+from fleet import Json, hook, intents, processes, store
+from fleet.claude import messages
+from fleet.hook import greeting
+from fleet.night import runs
 
 
-def submit(payload: Json) -> None:
-    now = time.time()
-    if intent := intents.behind(payload["session_id"], "prompt", now, as_typed(payload["prompt"])):
+def submit(payload: Json) -> Json | None:
+    session, prompt, now = payload["session_id"], payload["prompt"], time.time()
+    if runs.held_by_another(session, hook.claude_pid()):
+        return {"decision": "block", "reason": greeting.second_writer(session)}
+    intent = intents.behind(session, "prompt", now, messages.as_typed(prompt))
+    if intent:
         intents.seen(intent["n"], now)
+    elif messages.is_auto_continue(prompt):
+        runs.begin(session, hook.project(payload), payload.get("session_title"), "Claude Code continued by itself", now)
+    automatic = intent["actor"] == "auto" if intent else messages.is_auto_continue(prompt) or messages.is_notice(prompt)
+    if not automatic:
+        # Most sessions have nothing automatic going on, and then a prompt writes nothing.
+        if store.run(
+            "SELECT 1 FROM jobs WHERE id = ? UNION SELECT 1 FROM notes WHERE id = ? AND key = 'run'", session, session
+        ):
+            runs.person_did(session, "you sent a new prompt", prompt=True)
+        return greeting.on_prompt(payload)
+    if not runs.unattended(session):
+        return None
+    from fleet.night.ledger import REMINDER
+
+    runs.update(session, blocks=0, finished=None, holder=processes.mark(hook.claude_pid()))
+    return hook.output(payload, additionalContext=REMINDER)

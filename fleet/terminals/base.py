@@ -36,6 +36,10 @@ class Pane(ABC):
         """A command that shows the pane."""
         return None
 
+    def visited(self) -> bool:
+        """Whether a person is known to have had it before them."""
+        return False
+
     def linger(self, on: bool) -> None:  # noqa: B027 - where the terminal can
         """Keep the pane readable after its program ends, or stop doing so."""
 

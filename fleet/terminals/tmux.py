@@ -52,6 +52,9 @@ class TmuxPane(Pane):
     def hint(self) -> str:
         return shlex.join(["tmux", "-S", self.socket, "attach", "-t", self.id])
 
+    def visited(self) -> bool:
+        return bool(self.call("display-message", "-p", "-t", self.id, "#{session_last_attached}").strip("0\n"))
+
     def linger(self, on: bool) -> None:
         with suppress(programs.Failed):
             if on:

@@ -39,8 +39,7 @@ def request(gate: Json) -> str | None:
 
 def top(session: Json, colour: bool) -> Iterator[str]:
     """The state and, at a gate, the whole request."""
-    glyph, style = table.LOOKS[session["state"]]
-    yield f"{text.paint(glyph + ' ' + session['state'], style, colour)}  {table.name_of(session)}"
+    yield table.title(session, colour)
     if (gate := session.get("gate")) and (asked := request(gate)):
         yield from list(section(f"Request: {gate.get('tool') or gate.get('kind')}", asked, colour, "yellow"))[1:]
     else:
@@ -49,7 +48,7 @@ def top(session: Json, colour: bool) -> Iterator[str]:
 
 def page(session: Json, colour: bool) -> Iterator[str]:
     session, now = words.whole(session), time.time()
-    process, tool = (session.get(field) or {} for field in ("process", "tool"))
+    process, tool, job = (session.get(field) or {} for field in ("process", "tool", "job"))
     active = session.get("last_activity")
     yield from top(session, colour)
     facts = {
@@ -60,6 +59,7 @@ def page(session: Json, colour: bool) -> Iterator[str]:
         "mode": session.get("permission_mode"),
         "process": process and f"{process.get('pid') or '?'}, {process.get('status')}",
         "active": active and f"{times.span(now - times.epoch(active))} ago",
+        "job": job and f"{job['status']}, due {times.clock(times.epoch(job['due']), now)}: {job['reason']}",
         "output": f"{session.get('output_tokens') or 0:,} tokens",
     }
     yield from section(f"Running: {tool.get('name')}", tool.get("summary"), colour)

@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from fleet import Json, records, state, text, times
 from fleet.views import table
 
+JOB = ("kind", "status", "due", "attempts", "reason")
+
 
 def cell(value: object, now: float) -> str:
     if not isinstance(value, str):
@@ -33,6 +35,9 @@ class Page:
             self.sessions.append(row)
         elif record.keys() >= {"action", "ok", "via"}:
             return list(self.result(record))
+        elif record.keys() >= {"status", "due", "attempts"}:
+            job = {"job for": record.get("name") or record["id"], **{key: record[key] for key in JOB}}
+            self.others.setdefault(tuple(job), []).append([cell(value, now) for value in job.values()])
         elif record:
             self.others.setdefault(tuple(record), []).append([cell(value, now) for value in record.values()])
         return []

@@ -41,6 +41,11 @@ def name_of(session: Json) -> str:
     return text.line(session.get("name") or "") or text.line(session["id"])[:8]
 
 
+def title(session: Json, colour: bool) -> str:
+    glyph, style = LOOKS[session["state"]]
+    return f"{text.paint(glyph + ' ' + session['state'], style, colour)}  {name_of(session)}"
+
+
 def project_of(session: Json) -> str:
     repository = (session.get("cwd") or "").split("/.claude/worktrees/")[0]
     return text.line(os.path.basename(repository.rstrip("/")) or repository)
@@ -52,12 +57,23 @@ def command(subject: Json, tool: str | None) -> str:
     return summary if tool in ("Bash", "AskUserQuestion", None) else f"{tool} {summary}"
 
 
+def job_note(job: Json, failure: Json, now: float) -> str:
+    kind, due = job.get("kind", "job"), times.epoch(job["due"])
+    if due <= now or job.get("held"):
+        return f"{kind} {job['reason']}"
+    if failure.get("resets_at"):
+        return f"resets {times.clock(times.epoch(failure['resets_at']), now)}, {kind} {times.clock(due, now)}"
+    return f"{kind} at {times.clock(due, now)}: {job.get('text') or failure.get('message') or 'continue'}"
+
+
 def note_of(session: Json, now: float) -> str:
     """The one thing worth knowing."""
     kind, gate, tool = session["state"], session.get("gate") or {}, session.get("tool")
     failure, goal = session.get("failure") or {}, session.get("goal") or {}
     if kind == "gate" and gate.get("summary") and gate.get("kind") in ("permission", "question"):
         return command(gate, gate.get("tool"))
+    if (session.get("job") or {}).get("status") == "pending" and kind in ("limited", "error", "idle", "gone"):
+        return job_note(session["job"], failure, now)
     if kind == "limited" and failure.get("resets_at"):
         reset = times.epoch(failure["resets_at"])
         when = times.clock(reset, now)
@@ -89,14 +105,14 @@ def row(session: Json, settings: Json, now: float) -> Row:
         tokens=tokens,
         share=tokens / (goal.get("budget") or settings["goal.budget"]),
         note=text.line(note_of(session, now)[:1000]),
-        dead=session["state"] == "gone",
+        dead=session["state"] == "gone" and (session.get("job") or {}).get("status") != "pending",
         demo=bool(session.get("demo")),
     )
 
 
-def order(one: Row) -> tuple[int, float]:
+def order(one: Row) -> tuple[int, bool, float]:
     """Within a state: the longest wait for a person first, else the newest."""
-    return state.STATES.index(one.state), (one.age or 0) * (-1 if one.state == "gate" else 1)
+    return state.STATES.index(one.state), one.dead, (one.age or 0) * (-1 if one.state == "gate" else 1)
 
 
 class Layout:

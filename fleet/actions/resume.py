@@ -1,0 +1,90 @@
+"""Send a job's prompt, to a live session where it is or to a dead one as it was started."""
+
+import json
+import time
+from contextlib import suppress
+
+from fleet import Json, processes, programs, store
+from fleet.actions import send, start
+from fleet.actions.act import Act, Outcome
+from fleet.actions.keyboard import Keyboard
+from fleet.actions.send import Unconfirmed as Unconfirmed
+from fleet.claude import launch, prompts, screen
+from fleet.errors import FleetError
+from fleet.night import jobs, queue, runs, situation
+
+CONTINUE = (
+    "Continue the task that you were working on when you were cut off. Act: take the next concrete step, "
+    "and do not plan again or repeat work that is complete. If nothing is left, say so and stop."
+)
+COMPACTION = 300  # seconds
+HOPELESS = (start.Blocked, start.Died)
+
+
+class StillFailing(FleetError):
+    """A model call before the prompt met the limit, or an outage."""
+
+    def __init__(self, failure: Json) -> None:
+        super().__init__(failure["message"])
+        self.failure = failure
+
+
+def compact(act: Act, command: launch.Command) -> None:
+    """It exits 0 even while limited. Any other failure is no reason not to resume."""
+    argv = [*command.argv, "--print", "--output-format", "json", "--", "/compact"]
+    store.put(act.id, "starting", {"until": time.time() + 20})
+    try:
+        done = programs.run(argv, seconds=COMPACTION, env=command.environment() | {launch.QUIET: "1"}, cwd=command.cwd)
+        said = str(json.loads(done.stdout)["result"])
+    except (programs.Failed, ValueError, LookupError, TypeError) as error:
+        said = f"Error: {error}"
+    finally:
+        store.put(act.id, "starting", None)
+    store.log(act.id, "auto", "compact", said or f"compacted {act.session['context_tokens']:,} tokens", not said)
+    if said.startswith("Error during compaction"):
+        record = {"text": said, "at": time.time(), "code": None, "status": None, "usage": False, "quota": {}}
+        if (failure := situation.failure_from(record))["kind"] != "fatal":
+            raise StillFailing(failure)
+
+
+def disarm(act: Act) -> bool:
+    """Cancel Claude Code's own auto-continue, if it is armed and its pane can be reached."""
+    if not act.session.get("process") or act.status() not in ("idle", "shell"):
+        return False
+    with suppress(FleetError), act.pane() as pane:
+        keyboard = Keyboard(act, pane)
+        if screen.armed(pane.read()):
+            with keyboard.draft_aside():
+                if screen.armed(pane.read()) and act.status() in ("idle", "shell"):
+                    keyboard.press(screen.ESCAPE)
+                    return keyboard.sees(lambda now: not screen.armed(now))
+    return False
+
+
+def deliver(act: Act, job: Json, lateness: str) -> Outcome:
+    settings, text = act.settings, job["text"] or CONTINUE
+    command = None
+    if not act.session["process"]:
+        command = start.plan(act, settings["resume.permission_mode"], settings["resume.model"])
+        if act.session["context_tokens"] > settings["resume.compact_over"]:
+            compact(act, command)
+            if act.look()["process"]:
+                raise FleetError("it has a process again")
+    elif disarm(act) and situation.busy(act.look()):
+        raise FleetError("Claude Code has just continued by itself")
+
+    def commit() -> None:
+        """Just before the prompt goes out: from here on, only the transcript can tell whether it did."""
+        if not queue.change(job, jobs.start(job, time.time(), prompts.end_of(act.session), text)):
+            raise FleetError("it was cancelled meanwhile")
+        why = ("resumed" if job["text"] is None else "sent a scheduled prompt") + lateness
+        runs.begin(act.id, act.session["cwd"], act.session["name"], why, time.time(), act.session["output_tokens"])
+        if command:
+            runs.update(act.id, own="starting", holder=None)
+
+    outcome = send.to_dead(act, text, command, commit) if command else send.to_live(act, text, commit=commit)
+    if command and (pid := (act.process() or {}).get("pid")):
+        runs.update(act.id, own=processes.mark(pid))
+    detail = f"{'resumed' if job['text'] is None else outcome.detail}{lateness}"
+    store.log(act.id, "auto", "resume", f"{detail}, via {outcome.via}")
+    return outcome._replace(detail=detail)

@@ -1,0 +1,22 @@
+import click
+
+from fleet import config, records, report, text
+from fleet.cmds import common
+from fleet.views import morning
+
+
+@common.command
+@common.duration("--since", default="16h", help="How far back to look.")
+@click.option("--json", "as_records", is_flag=True, help="Print session records, each with a `report`.")
+def main(since: float, as_records: bool) -> None:
+    """The morning page: what needs you, and what each session did, was denied and spent.
+
+    \b
+    Example:
+      fleet-report --since 3d
+    """
+    sessions = report.entries(config.load(), since)
+    if as_records:
+        records.emit_all(sessions)
+    else:
+        records.show(morning.page(sessions, since, text.colourful()))

@@ -1,0 +1,42 @@
+import time
+
+import click
+
+from fleet import acting
+from fleet.actions import schedule
+from fleet.cmds import common
+
+
+@common.command
+@common.sessions
+@common.parsed(
+    "--at",
+    lambda text: schedule.moment(text, time.time()),
+    "WHEN",
+    help="now, reset, 3am, 2h or an ISO time. Default: the known reset, else after resume.fallback.",
+)
+@click.option("-m", "--message", metavar="TEXT", help="The prompt. Without it, the job says to continue.")
+@click.option("--priority", type=int, help="Of jobs that are due together, the highest goes first. Default: 0.")
+@click.option("--cancel", is_flag=True, help="Cancel its jobs, and the auto-continue of Claude Code.")
+@common.dry_run
+def main(
+    words: tuple[str, ...],
+    at: float | str | None,
+    message: str | None,
+    priority: int | None,
+    cancel: bool,
+    dry_run: bool,
+) -> None:
+    """Queue a resume or a prompt. Without -m, it also moves a resume and releases held jobs.
+
+    \b
+    Example:
+      fleet-spawn --worktree | fleet-schedule --at reset -m "Write the migration"
+    """
+    if cancel and (at or message):
+        raise click.UsageError("--cancel takes neither --at nor -m")
+    text = common.prompt(message)
+    if cancel:
+        acting.each("cancel", words, dry_run, schedule.cancel)
+    else:
+        acting.each("schedule", words, dry_run, lambda act: schedule.schedule(act, at, text, priority), workers=1)

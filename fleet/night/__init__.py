@@ -1,0 +1,1 @@
+"""The night shift: jobs, unattended runs and their ledgers."""

@@ -1,0 +1,127 @@
+"""The schedulers, the sweep's own robustness, and the doctor."""
+
+import json
+import os
+import plistlib
+import shutil
+import sys
+
+import pytest
+from lab import BIN, until
+from made_up import ID, reply, user
+
+from fleet import store
+from fleet.night.machine import on_mains
+
+on_linux = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux")
+as_root = pytest.mark.skipif(sys.platform != "linux" or os.getuid() != 0, reason="needs root, for a mount namespace")
+ODD = {"XDG_CACHE_HOME": "/tmp/100% 'odd' $x \"<&>\""}
+
+
+def stand_in(lab, name, script="true"):
+    lab.program(name, f'echo "$*" >> "$TMPDIR/{name}"; {script}')
+    return lambda: (lab.tmp / name).read_text().splitlines()
+
+
+def test_launchd(bare):
+    calls = stand_in(bare, "launchctl")
+    bare.run("fleet-install", "--scheduler", "launchd", env=ODD)
+    (path,) = (bare.home / "Library/LaunchAgents").iterdir()
+    agent = plistlib.loads(path.read_bytes())
+    assert agent["ProgramArguments"] == [str(BIN / "fleet-sweep"), "--log"]
+    assert (agent["RunAtLoad"], agent["AbandonProcessGroup"], len(agent["StartCalendarInterval"])) == (True, True, 12)
+    assert agent["EnvironmentVariables"].items() >= ODD.items()
+    assert shutil.which("claude", path=agent["EnvironmentVariables"]["PATH"])
+    assert bare.env["CLAUDE_CODE_OAUTH_TOKEN"] not in path.read_text()
+    bare.run("fleet-install", "--uninstall")
+    assert ([call.split()[0] for call in calls()], path.exists()) == (["bootout", "bootstrap", "bootout"], False)
+
+
+@on_linux
+def test_systemd(bare):
+    calls = stand_in(bare, "systemctl")
+    bare.run("fleet-install", env=ODD)
+    units = sorted((bare.home / ".config/systemd/user").iterdir())
+    assert bare.run("systemd-analyze", "--user", "verify", *units).stdout == ""
+    assert "--user enable --now fleet-sweep.timer" in calls()
+    assert "loginctl enable-linger" in bare.run("fleet-doctor", status=1).stdout
+    bare.run("fleet-install", "--uninstall")
+    assert not any(unit.exists() for unit in units)
+
+
+@as_root
+def test_the_real_cron_runs_a_sweep_and_keeps_other_entries(bare):
+    (bare.bin / "crontab").unlink()
+    script = """
+        mount -t tmpfs none /var/spool/cron/crontabs && mount -t tmpfs none /run && mount -t tmpfs none /etc/cron.d
+        mount --bind /dev/null /etc/crontab
+        echo '0 0 30 2 * true # theirs' | crontab -
+        fleet-install --scheduler cron >/dev/null && fleet-install --scheduler cron >/dev/null && crontab -l
+        /usr/sbin/cron -f &
+        until fleet-doctor | grep -q 'the last ran'; do [ $((n += 1)) -lt 200 ] || exit 1; done
+        fleet-install --uninstall >/dev/null && crontab -l
+    """
+    private = ["unshare", "--mount", "--pid", "--fork", "--kill-child", "--mount-proc"]
+    lines = bare.run(
+        *private, "bash", "-ec", script, env={"XDG_CACHE_HOME": f"{bare.tmp}/100% 'odd'"}
+    ).stdout.splitlines()
+    assert [line.split()[0] for line in lines] == ["0", "*/5", "@reboot", "0"]
+
+
+def test_a_crontab_that_cannot_be_read_is_not_written(bare):
+    calls = stand_in(bare, "crontab", "echo 'permission denied' >&2; exit 1")
+    assert "cannot be read" in bare.run("fleet-install", "--scheduler", "cron", status=1).stdout
+    assert "-" not in calls()
+
+
+def test_a_hung_step_stops_no_other_and_the_log_is_bounded(bare):
+    folder, log = bare.tmp / "bin", bare.install().home / ".local/state/fleet/sweep.log"
+    folder.mkdir()
+    for command in BIN.glob("fleet*"):
+        shutil.copy(command, folder)
+    (folder / "fleet-reap").write_text("#!/bin/sh\nexec sleep 999\n")
+    log.write_text("x" * 300_000)
+    for _ in range(2):
+        store.put(store.OURS, "sweep", None)
+        bare.popen([folder / "fleet-sweep", "--log"])
+        until(lambda: store.get(store.OURS, "sweep"))
+    assert log.stat().st_size < 1000
+
+
+def test_the_machine_is_kept_awake_while_work_is_due_and_uninstall_ends_that(history):
+    lab = history.lab.install()
+    history.write(user("go"), reply())
+    for name in "caffeinate", "systemd-inhibit":
+        lab.program(name, 'echo > "$TMPDIR/awake"; exec sleep 999')
+    lab.run("fleet-schedule", ID, "--at", "2d")
+    assert lab.processes() == []
+    lab.run("fleet-schedule", ID, "--at", "2h")
+    if on_mains():
+        until((lab.tmp / "awake").exists)
+    assert "cancelled 1 jobs. Left in place" in lab.run("fleet-install", "--uninstall").stdout
+    until(lambda: lab.processes() == [])
+
+
+def test_a_request_that_has_waited_a_minute_notifies_the_desktop_once(history):
+    lab = history.lab.install()
+    calls = stand_in(lab, "osascript" if sys.platform == "darwin" else "notify-send")
+    history.register("waiting", name="-slow", ago=70)
+    history.register("waiting", session="other", ago=5)
+    for _ in range(2):
+        lab.sweep()
+    (call,) = calls()
+    assert "-slow" in call.partition(" -- ")[2]
+
+
+def test_the_doctor_gives_each_fix(lab, claude):
+    def failing():
+        return {f["check"]: f["hint"] for f in lab.records("fleet-doctor", "--json", status=None) if not f["ok"]}
+
+    assert failing().keys() - {"power"} == {"hooks", "scheduler", "sweep", "login", "sessions"}
+    stand_in(lab, "launchctl")
+    lab.run("fleet-install", "--scheduler", "launchd")
+    token = {"CLAUDE_CODE_OAUTH_TOKEN": lab.env["CLAUDE_CODE_OAUTH_TOKEN"]}
+    (lab.account / "settings.json").write_text(lab.sh(f"jq '.env = {json.dumps(token)}' ~/.claude/settings.json"))
+    lab.run("fleet-kill", "one")
+    lab.sweep()
+    assert failing().keys() <= {"power"}
