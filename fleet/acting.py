@@ -1,8 +1,9 @@
 """Run one action on each chosen session, side by side, and print a result for each."""
 
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
 
 from fleet import Json, choose, config, errors, records
 from fleet.actions import act
@@ -12,11 +13,14 @@ from fleet.errors import FleetError, Misuse
 printing = threading.Lock()
 
 
-def emit(result: Json) -> None:
+def emit(record: Json) -> None:
     with printing:
-        if not result["ok"]:
-            errors.fail()
-        records.emit_all([result])
+        records.emit_all([record])
+
+
+def emit_result(result: Json) -> None:
+    errors.fail(not result["ok"])
+    emit(result)
 
 
 def targets(settings: Json, words: Sequence[str]) -> Iterator[tuple[str, Json | FleetError | None]]:
@@ -40,36 +44,52 @@ def targets(settings: Json, words: Sequence[str]) -> Iterator[tuple[str, Json | 
             yield record["id"], record
 
 
+@contextmanager
+def side_by_side(workers: int) -> Iterator[Callable[..., None]]:
+    """Gives a function that starts a task. A task's failure is raised here."""
+    running: list[Future[None]] = []
+    with ThreadPoolExecutor(workers) as pool:
+
+        def submit(task: Callable[..., None], *arguments: object) -> None:
+            running[:] = [future for future in running if not future.done() or future.result()]
+            running.append(pool.submit(task, *arguments))
+
+        yield submit
+    for future in running:
+        future.result()
+
+
 def each(
     name: str,
     words: Sequence[str],
     dry_run: bool,
     action: Callable[[Act], Outcome],
+    *,
     alone: bool = False,
     workers: int = 20,
+    actor: str = "human",
+    only: Callable[[str], object] = bool,
 ) -> None:
+    """`alone` allows one session at most, and `only` says which piped ones are meant at all."""
     settings = config.load()
 
     def one(session: str, piped: Json | FleetError | None) -> None:
         if isinstance(piped, FleetError):
-            emit(act.report(session, name, piped, "human", dry_run) if words else act.result(session, name, piped))
+            emit_result(act.report(session, name, piped, actor, dry_run) if words else act.result(session, name, piped))
             return
-        outcome = act.perform(Act(settings, {"id": session}, dry_run=dry_run, piped=piped), action)
-        result = act.report(session, name, outcome, "human", dry_run)
+        outcome = act.perform(Act(settings, {"id": session}, actor, dry_run, piped), action)
+        result = act.report(session, name, outcome, actor, dry_run)
         if isinstance(outcome, Outcome) and outcome.then:
             outcome.then()
-        emit(result)
+        emit_result(result)
 
+    chosen: Iterable[tuple[str, Json | FleetError | None]] = (
+        t for t in targets(settings, words) if words or only(t[0])
+    )
     if alone:
-        if len(chosen := list(targets(settings, words))) > 1:
-            raise Misuse(f"{name} takes one session at a time, and got {len(chosen)}")
+        chosen = few = list(chosen)
+        if len(few) > 1:
+            raise Misuse(f"{name} takes one session at a time, and got {len(few)}")
+    with side_by_side(workers) as submit:
         for target in chosen:
-            one(*target)
-        return
-    running: list[Future[None]] = []
-    with ThreadPoolExecutor(workers) as pool:
-        for target in targets(settings, words):
-            running = [future for future in running if not future.done() or future.result()]
-            running.append(pool.submit(one, *target))
-    for future in running:
-        future.result()
+            submit(one, *target)

@@ -94,6 +94,11 @@ SETTINGS: "dict[str, tuple[Callable[[Any], object], object]]" = {
     "resume.churn_after": (duration, 1200.0),
     "resume.reap_after": (duration, 24 * 3600.0),
     "notify.command": (argv, None),
+    "oracle.model": (word, "haiku"),
+    "oracle.check_timeout": (duration, 600.0),
+    "goal.max_cycles": (number(1), 12),
+    "goal.no_improve": (number(1), 3),
+    "drive.enabled": (switch, False),
     "goal.budget": (number(1), 2_000_000),
 }
 

@@ -36,8 +36,13 @@ def sessions(now: float) -> list[Json]:
     def gate(kind: str, tool: str, summary: str, minutes: float) -> Json:
         return {"id": f"demo-{kind}", "kind": kind, "tool": tool, "summary": summary, "since": ago(minutes)}
 
-    def goal(text: str, verdict: str, reason: str, halted: str | None = None) -> Json:
-        return {"goal": text, "verdict": verdict, "reason": reason, "halted": halted, "budget": 500_000}
+    def goal(text: str, verdict: str, reason: str, cycles: int, spent: int, halted: str | None = None) -> Json:
+        failed = verdict != "done"
+        results = [{"command": "pytest -q", "status": int(failed), "output": "9 failed" if failed else "214 passed"}]
+        judged = {"verdict": verdict, "reason": reason, "current": True, "tree": None, "results": results}
+        counts = {"cycles": cycles, "max_cycles": 12, "spent": spent, "budget": 500_000, "halted": halted}
+        basis = {"checks": ["pytest -q"], "rests_on": "1 check, and a judge who saw the change"}
+        return {"goal": text, "drive": True} | judged | counts | basis
 
     limit = {
         "kind": "usage",
@@ -48,9 +53,9 @@ def sessions(now: float) -> list[Json]:
     overload = {"kind": "transient", "message": "API Error: 529 Overloaded", "at": ago(7), "resets_at": None}
     migrate = gate("permission", "Bash", "make migrate ENV=staging", 12)
     ask = gate("question", "AskUserQuestion", "Keep the v1 routes?", 3)
-    flaky = goal("Fix the flaky login test", "rejected", "Claims done, but pytest fails")
-    port = goal("Port the parser to the new grammar", "progress", "9 cases remain", "12 of 12 cycles used")
-    export = goal("Export invoices as CSV", "done", "All 214 tests pass")
+    flaky = goal("Fix the flaky login test", "rejected", "Claims done, but pytest fails", 4, 265_000)
+    port = goal("Port the parser to the new grammar", "progress", "9 cases remain", 12, 468_000, "no cycles are left")
+    export = goal("Export invoices as CSV", "done", "All 214 tests pass", 3, 190_000)
     tests = {"name": "Bash", "summary": "npm test -- --run", "since": ago(1)}
     return [
         session("migration", "api:schema-v2", "waiting", 12, 412_000, gate=migrate),

@@ -34,6 +34,14 @@ def job(own: list[Json]) -> Json | None:
     return jobs.record((queue.in_line(own) or [max(own, key=lambda one: (one["closed"], one["n"]))])[0])
 
 
+def goal(note: Json | None, summary: Json) -> Json | None:
+    if not note:
+        return None
+    from fleet.goals import rules
+
+    return rules.record(note, summary)
+
+
 def starting(note: Json | None) -> Json | None:
     """A process that fleet has just launched, which counts as live before the registry lists it."""
     if not note or not (processes.lives(note["process"]) if "process" in note else time.time() < note["until"]):

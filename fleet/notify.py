@@ -61,11 +61,16 @@ def news(session: Json, now: float) -> tuple[str, object] | None:
         and since >= max(int(store.get(store.OURS, "installed") or 0), now - NEWS_FOR)
     ):
         return kind, failure["at"]
+    if kind in ("done", "drift"):
+        return kind, f"{session['goal']['judged_at']}:{session['goal']['cycles']}"
     return (kind, session["since"]) if kind == "stalled" else None
 
 
-def about(settings: Json, session: Json) -> Json | None:
-    now = time.time()
-    session = state.add(session, settings, now)
-    found = news(session, now)
-    return found and once(settings, session, *found, session["reason"], f"fleet-show {session['id'][:8]}")
+def about(settings: Json, session: Json) -> None:
+    now, goal = time.time(), session["goal"] or {}
+    session, hint = state.add(session, settings, now), f"fleet-show {session['id'][:8]}"
+    if found := news(session, now):
+        once(settings, session, *found, session["reason"], hint)
+    if goal.get("halted"):  # which a drift or a limit would hide as a state
+        key = (store.get(session["id"], "goal") or {}).get("revision")
+        once(settings, session, "halted", key, f"Its goal is halted: {goal['halted']}.", hint)

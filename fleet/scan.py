@@ -59,7 +59,7 @@ class Sighting:
             "failure": limits.failure(summary["error"]) if summary.get("turn") == "failed" else None,
             "job": notes.job(self.notes.get("jobs", [])),
             "unattended": bool((run := self.notes.get("run")) and not run["back"]),
-            "goal": None,
+            "goal": notes.goal(self.notes.get("goal"), summary),
         }
 
 

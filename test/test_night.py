@@ -169,21 +169,21 @@ def test_a_changed_branch_holds_it_until_it_is_released(lab):
     claude.sweep_until("finished")
 
 
-@pytest.mark.parametrize("obstacle", ["directory is missing", "trust dialog", "logged"])
+@pytest.mark.parametrize("obstacle", ["directory is missing", "trust dialog", "logged in"])
 def test_what_stops_a_resume_is_named(lab, obstacle):
+    settings = lab.account / "settings.json"
+    settings.write_text(json.dumps({"env": {(name := "CLAUDE_CODE_OAUTH_TOKEN"): lab.env.pop(name)}}))
     claude = lab.night().start("one").limit(1)
     claude.kill()
     if obstacle == "trust dialog":
         (lab.home / ".claude.json").write_text('{"hasCompletedOnboarding": true, "theme": "dark"}')
-    elif obstacle == "logged":
-        (lab.home / ".claude.json").unlink()
+    elif obstacle == "logged in":
+        settings.write_text(lab.sh(f"jq 'del(.env)' {settings}"))
     else:
         lab.project.rename(lab.home / "moved")
         lab.project = lab.home / "moved"
     until(lambda: lab.sweep() is not None and lab.notified(), 90)
-    assert obstacle in claude.jobs()[0]["reason"] or (
-        obstacle == "logged" and "ended at once" in claude.jobs()[0]["reason"]
-    )
+    assert obstacle in claude.jobs()[0]["reason"]
     assert claude.record()["process"] is None
 
 

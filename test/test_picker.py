@@ -69,8 +69,7 @@ def test_the_keys(lab):
     picker.sees("0 sessions")
     picker.keys("n")
     for question, text in ("Name", "fresh"), ("Task", "@say made"), ("Goal", ""), ("Directory", ""), ("worktree", ""):
-        if question != "Goal":
-            picker.answer(question, text)
+        picker.answer(question, text)
     picker.at("fresh", "made")
     picker.keys("q")
     picker.sees("ended 0")
@@ -126,3 +125,17 @@ def test_print_and_demo_touch_nothing_real(bare, keys):
     acting.keys("D")
     acting.sees("demo session, and nothing acts")
     assert sorted(path.name for path in bare.home.iterdir()) == [".claude", "api"]
+
+
+def test_a_new_session_with_a_goal(lab):
+    picker = Picker(lab)
+    picker.keys("n")
+    answers = {"Name": "aim", "Task": "", "Goal": "Add a file", "Done when": "", "Rubric": "", "Check": "test -e a"}
+    answers |= {"Protected": "tests", "budget": "900", "cycles": "", "Drive": "y", "Directory": "", "worktree": "y"}
+    for question, text in answers.items():
+        picker.answer(question, text)
+    picker.sees("started aim")
+    picker.at("aim", "↻ 0/12")
+    (session,) = lab.states()
+    assert (session["goal"]["checks"], session["goal"]["budget"]) == (["test -e a"], 900)
+    assert session["last_prompt"].endswith("Goal: Add a file")

@@ -117,6 +117,7 @@ def test_the_doctor_gives_each_fix(lab, claude):
     def failing():
         return {f["check"]: f["hint"] for f in lab.records("fleet-doctor", "--json", status=None) if not f["ok"]}
 
+    claude.ask("@say hi")
     assert failing().keys() - {"power"} == {"hooks", "scheduler", "sweep", "login", "sessions"}
     stand_in(lab, "launchctl")
     lab.run("fleet-install", "--scheduler", "launchd")

@@ -120,7 +120,12 @@ def report(session: str | None, action: str, outcome: Outcome | FleetError, acto
     if dry_run:
         return record | {"dry_run": True}
     try:
-        store.log(session, actor, action, record["detail"], record["ok"])
+        # Every sweep may meet the same refusal, which is one event.
+        last = store.run(
+            "SELECT detail FROM events WHERE id = ? AND action = ? ORDER BY n DESC LIMIT 1", session, action
+        )
+        if record["ok"] or actor == "human" or [record["detail"]] != [row[0] for row in last]:
+            store.log(session, actor, action, record["detail"], record["ok"])
     except store.StoreError as error:
         if not isinstance(outcome, store.StoreError):
             errors.complain(f"not logged: {error}")

@@ -8,6 +8,7 @@ from fleet.actions.act import Act, Outcome
 from fleet.actions.keyboard import Keyboard
 from fleet.claude import conversation, launch, prompts
 from fleet.errors import FleetError
+from fleet.goals import evidence
 
 RECEIPT = 30  # seconds; the person's own hooks run before a prompt is recorded
 
@@ -66,8 +67,10 @@ def to_live(act: Act, text: str, slash: bool = False, commit: Callable[[], None]
 
 
 def send(act: Act, text: str | None, resume: bool = False, slash: bool = False) -> Outcome:
-    """Send a prepared text or, with None, the last prompt again."""
-    if text is None:
+    """Send a prepared text or, with None, the last prompt again or the oracle's objection to it."""
+    if text is None and act.session["state"] == "drift":
+        text = prompts.prepare(evidence.objection(act.session["goal"]))
+    elif text is None:
         if not (last := conversation.whole(act.session)["last_prompt"]):
             raise FleetError("it has no last prompt", act.command("send", "-m", "TEXT"))
         slash = last.startswith("/") and prompts.prepare(last) != last  # it ran as a skill the first time

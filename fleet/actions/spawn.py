@@ -1,16 +1,17 @@
 """Start a new session."""
 
-import json
 import os
 import re
 import shutil
 from collections.abc import Sequence
 
-from fleet import checkouts, paths, store, times
+from fleet import Json, checkouts, paths, store
 from fleet.actions import send, start
 from fleet.actions.act import Act, Outcome
-from fleet.claude import flags, launch, registry
+from fleet.actions.goal import bind
+from fleet.claude import flags, launch, prompts
 from fleet.errors import FleetError
+from fleet.goals import evidence
 from fleet.terminals import tmux
 
 # These describe the caller's pane, and the new one has its own.
@@ -18,7 +19,7 @@ OF_THE_PANE = r"(TMUX|TMUX_PANE|TERM\w*|COLORTERM|COLUMNS|LINES|SHLVL|OLDPWD|_)"
 TAKEN = ("-r", "--resume", "-c", "--continue", "--session-id", "-p", "--print", "--bg", "--background")
 
 
-def spawn(act: Act, text: str | None, name: str | None, worktree: bool, extra: Sequence[str]) -> Outcome:
+def spawn(act: Act, text: str | None, name: str | None, worktree: bool, extra: Sequence[str], goal: Json) -> Outcome:
     """`act.session` has the new id, the account and the directory."""
     cwd, account, program = act.session["cwd"], act.session["account"], act.settings["spawn.command"]
     if not os.path.isdir(cwd):
@@ -35,23 +36,29 @@ def spawn(act: Act, text: str | None, name: str | None, worktree: bool, extra: S
     tree = re.sub(r"[^\w.-]+", "-", name or "").strip("-.")[:50] or f"fleet-{act.id[:8]}"
     arguments = [*extra, *([f"--name={name}"] if name else []), *(["--worktree", tree] if worktree else [])]
     env = {key: value for key, value in os.environ.items() if not re.fullmatch(OF_THE_PANE, key)}
-    changes = env | launch.account_env(account) | {launch.WRAPPER: json.dumps(launch.storable(program))}
+    changes = env | launch.account_env(account) | launch.wrapped(program, launch.payers(os.environ))
     command = launch.Command([*program, *arguments], cwd, changes)
     described = launch.describe(launch.storable(program), arguments, command.environment(), cwd)
-    if via == "bg":  # which chooses the id itself
-        short = start.in_background(command, None)
-        ids = times.until(lambda: [s for s in registry.live(account)[0] if s.startswith(short)], start.STARTUP)
-        if not ids:
-            raise FleetError("claude --bg did not bring it up", "claude agents")
-        act.session["id"] = ids[0]
-        times.until(lambda: act.status() == "idle", start.STARTUP)
+    if goal:
+        task = evidence.task(dict.fromkeys(("rubric", "done_when")) | {"checks": [], "protect": []} | goal)
+        text = prompts.prepare(f"{task}\n\n{text}" if text else task)
+    # The prompt has to wait if the id, or the tree that a goal starts from, is not there yet.
+    later = via == "bg" or bool(goal and worktree)
+    if via == "bg":
+        act.session["id"] = start.new_in_background(command, account)
     else:
         store.put(act.id, "launch", described)
-        intent = act.intend("prompt", text) if text else 0
-        command = start.with_prompt(command._replace(argv=[*command.argv, "--session-id", act.id]), text)
-        start.in_pane(act, command, tmux.open, name or f"fleet-{act.id[:8]}")
+        if goal and not later:
+            bind(act, goal, prompted=True)
+        intent = act.intend("prompt", text) if text and not later else 0
+        command = command._replace(argv=[*command.argv, "--session-id", act.id])
+        start.in_pane(
+            act, start.with_prompt(command, None if later else text), tmux.open, name or f"fleet-{act.id[:8]}"
+        )
     store.put(act.id, "launch", described | {"cwd": act.look()["cwd"]})
-    if text and via == "bg":
+    if goal and later:
+        bind(act, goal, prompted=True)
+    if text and later:
         send.to_live(act, text)
     elif text:
         send.confirm(act, 0, text, intent)

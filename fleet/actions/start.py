@@ -86,6 +86,19 @@ def in_background(command: launch.Command, prompt: str | None) -> str:
     return found[1]
 
 
+def new_in_background(command: launch.Command, account: str) -> str:
+    """Returns the id, which `--bg` chooses itself."""
+    short = in_background(command, None)
+
+    def up() -> list[str]:
+        holders = registry.live(account)[0].items()
+        return [key for key, holder in holders if key.startswith(short) and holder["process"]["status"] == "idle"]
+
+    if not (ids := times.until(up, STARTUP)):
+        raise FleetError("claude --bg did not bring it up", "claude agents")
+    return ids[0]
+
+
 def with_prompt(command: launch.Command, prompt: str | None) -> launch.Command:
     return command._replace(argv=[*command.argv, "--", prompt]) if prompt else command
 

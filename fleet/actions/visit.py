@@ -2,8 +2,8 @@
 
 import time
 
-from fleet import store
-from fleet.actions import start
+from fleet import goals, store
+from fleet.actions import goal, start
 from fleet.actions.act import Act, Outcome
 from fleet.night import queue, runs
 
@@ -26,6 +26,7 @@ def attach(act: Act, watch: bool, background: bool) -> Outcome:
     runs.update(act.id, own=None)
     if not watch:
         runs.person_is_back(act.id, "you took it over", time.time())
+        goals.take_over(act.id, "you attached to it")
     return Outcome(pane.terminal, "reopened, and " * reopened + ("watching" if watch else "attached"), then=then)
 
 
@@ -35,6 +36,7 @@ def hide(act: Act, undo: bool, forget: bool) -> Outcome:
         return Outcome(None, f"would be {verb}")
     with store.Transaction():
         if forget:
+            goal.clear(act)
             queue.cancel(act.id, "you forgot it", time.time(), prompts_too=True)
             # Without its launch, a later resume would lack the session's restrictions.
             store.run("DELETE FROM notes WHERE id = ? AND key NOT IN ('launch', 'starting')", act.id)

@@ -20,7 +20,7 @@ PAYERS = (
 )
 # What a session sets for its children. A session that inherited them would not be saved.
 NESTED = r"CLAUDECODE|CLAUDE_(PID|ENV_FILE|PROJECT_DIR|JOB_DIR|CODE_(ENTRYPOINT|(CHILD|SESSION|MESSAGING|STARTER)_.*))"
-WRAPPER = "FLEET_WRAPPER"  # tells the hook about a wrapper that has replaced itself with Claude Code
+WRAPPER = "FLEET_WRAPPER"  # tells the hook what a launch was before its wrapper changed it
 QUIET = "FLEET_INTERNAL"  # set for fleet's own runs of Claude Code, which its hooks leave alone
 
 
@@ -45,6 +45,10 @@ def storable(command: Sequence[str]) -> list[str] | int:
     return zlib.crc32(text.encode()) if re.search(flags.SECRET, " ".join(command)) else list(command)
 
 
+def wrapped(command: Sequence[str], paid_by: list[str]) -> dict[str, str | None]:
+    return {WRAPPER: json.dumps({"command": storable(command), "payers": paid_by})}
+
+
 def describe(command: list[str] | int, arguments: Sequence[str], env: Mapping[str, str], cwd: str) -> Json:
     """A launch. Of the variables that decide who pays it has the names, never the values."""
     about = {"cwd": cwd, "command": command, "path": env.get("PATH"), "payers": payers(env)}
@@ -67,6 +71,7 @@ def observe(pid: int, account: str) -> Json:
             env["CLAUDE_CODE_OAUTH_TOKEN"] = "withheld from its workers"
     elif "/versions/" in command[0]:  # the next update deletes this file
         command = ["claude"]
+    paid_by = payers(env)
     # A wrapper that stays around is a parent on the same terminal, whose command line ends with this one.
     for parent in process.parents() if entry.get("kind") != "bg" and process.terminal() else []:
         if parent.terminal() != process.terminal():
@@ -74,9 +79,9 @@ def observe(pid: int, account: str) -> Json:
         outer = parent.cmdline()
         end = len(outer) - len(arguments)
         if end > 1 and outer[end:] == arguments and os.path.basename(outer[end - 1]) == os.path.basename(argv[0]):
-            command = outer[:end]
-    wrapper = json.loads(env[WRAPPER]) if WRAPPER in env else storable(command)
-    return describe(wrapper, arguments, env, entry.get("cwd") or process.cwd())
+            command, paid_by = outer[:end], payers(parent.environ() or env)
+    outside = json.loads(env[WRAPPER]) if WRAPPER in env else {"payers": paid_by}
+    return describe(storable(command), arguments, env, entry.get("cwd") or process.cwd()) | dict(outside)
 
 
 def by_hand(session: Json) -> str:
@@ -95,6 +100,16 @@ def account_env(account: str, launch: Json | None = None) -> dict[str, str | Non
     return env | {"CLAUDE_CONFIG_DIR": launch["config_dir"] and account, "PATH": launch["path"] or os.defpath}
 
 
+def paying(account: str, launch: Json | None, settings: Json) -> Command:
+    """Claude Code, in its wrapper if it had one, on the account and at the cost of a launch."""
+    command = launch["command"] if launch else ["claude"]
+    if isinstance(command, int):
+        if storable(settings["spawn.command"]) != command:
+            raise FleetError("its wrapper may hold a secret, which fleet does not store")
+        command = settings["spawn.command"]
+    return Command(command, "/", account_env(account, launch))
+
+
 def again(session: Json, launch: Json | None, settings: Json, mode: str | None = None) -> Command:
     """What reopens a dead session with no more rights than it had. Refuses if that cannot be matched."""
     try:
@@ -103,12 +118,7 @@ def again(session: Json, launch: Json | None, settings: Json, mode: str | None =
             raise FleetError(f"its directory is missing: {cwd}")
         if launch and launch["unmatched"]:
             raise FleetError(launch["unmatched"])
-        env = account_env(session["account"], launch)
-        command = launch["command"] if launch else ["claude"]
-        if isinstance(command, int):
-            if storable(settings["spawn.command"]) != command:
-                raise FleetError("its wrapper may hold a secret, which fleet does not store")
-            command = settings["spawn.command"]
+        command, _, env = paying(session["account"], launch, settings)
         program = os.path.join(cwd, command[0]) if "/" in command[0] else command[0]
         if not shutil.which(program, path=env.get("PATH")):
             raise FleetError(f"{command[0]} cannot be found")
@@ -121,7 +131,11 @@ def again(session: Json, launch: Json | None, settings: Json, mode: str | None =
     if not session["model"] and (launch or {}).get("model"):  # else the resume restores the last one
         argv += ["--model", (launch or {})["model"]]
     argv += ["--resume" if session["transcript"] else "--session-id", session["id"]]
-    return Command(argv, cwd, {"PATH": os.environ.get("PATH")} | env | {WRAPPER: json.dumps(storable(command))})
+    return Command(
+        argv,
+        cwd,
+        {"PATH": os.environ.get("PATH")} | env | wrapped(command, launch["payers"] if launch else payers(os.environ)),
+    )
 
 
 def woken(command: Command, job: Json) -> Command:

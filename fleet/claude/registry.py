@@ -9,6 +9,7 @@ from fleet import Json, processes, times
 from fleet.claude.messages import version
 from fleet.errors import MALFORMED
 
+OURS = "f1ee7000-"  # how the ids of fleet's own model calls begin, which are no sessions
 STATUSES = ("idle", "busy", "waiting", "shell")
 # From this version on, a session that is missing from the registry is known to have no process.
 RELIABLE_FROM = (2, 1, 139)
@@ -104,7 +105,7 @@ def live(account: str) -> tuple[dict[str, Json], str | None]:
             if not name.endswith(".json") or (entry := load(f"{account}/sessions/{name}")) is None:
                 continue
             try:
-                if process := process_of(entry):
+                if not entry["sessionId"].startswith(OURS) and (process := process_of(entry)):
                     held.setdefault(entry["sessionId"].strip(), []).append(holder(entry, process))
             except MALFORMED:
                 if name[:-5].isdecimal() and processes.probe(int(name[:-5])):

@@ -208,6 +208,7 @@ class Fold:
             return
         if kind == "prompt":
             facts["prompt"], facts["prompted"] = text, at
+            facts.setdefault("first_prompted", at)
         elif kind == "interrupt":
             facts["interrupted"] = at
         elif (record.get("origin") or {}).get("kind") == "auto-continuation":

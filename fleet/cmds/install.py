@@ -18,4 +18,4 @@ def main(scheduler: str | None, uninstall: bool, dry_run: bool) -> None:
       fleet install --dry-run
     """
     for result in install.run(config.load(), scheduler, uninstall, dry_run):
-        acting.emit(result)
+        acting.emit_result(result)

@@ -9,7 +9,8 @@ from fleet.cmds import common
 @common.duration("--since", default="24h", help="How far back a session without a process counts.")
 @common.folder
 @click.option("--all", "everything", is_flag=True, help="Add old and hidden sessions.")
-def main(words: tuple[str, ...], since: float, folder: str | None, everything: bool) -> None:
+@click.option("--hidden", is_flag=True, help="Add hidden sessions.")
+def main(words: tuple[str, ...], since: float, folder: str | None, everything: bool, hidden: bool) -> None:
     """Print the facts about each session that is live, has a job or was active lately.
 
     \b
@@ -17,5 +18,5 @@ def main(words: tuple[str, ...], since: float, folder: str | None, everything: b
       fleet-scan --dir . | fleet-state | fleet-fmt
     """
     settings = config.load()
-    sessions = list(choose.sessions(settings, words)) if words else scan.recent(settings, since, everything)
+    sessions = list(choose.sessions(settings, words)) if words else scan.recent(settings, since, everything, hidden)
     records.emit_all(choose.in_folder(sessions, folder) if folder else sessions)

@@ -12,7 +12,9 @@ from fleet.cmds import common
 @common.sessions
 @click.option("-m", "--message", metavar="TEXT", help="The prompt.")
 @click.option("--file", type=click.File("rb"), help="Read the prompt from a UTF-8 file, or with - from stdin.")
-@click.option("--again", is_flag=True, help="Repeat the last prompt. A stalled turn is stopped first.")
+@click.option(
+    "--again", is_flag=True, help="Repeat the last prompt, stopping a stalled turn first. On drift, send the objection."
+)
 @click.option("--resume", is_flag=True, help="Also resume the dead sessions that come from a pipe.")
 @click.option("--command", "slash", is_flag=True, help="The text is a slash command, and is meant to run.")
 @common.dry_run

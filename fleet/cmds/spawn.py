@@ -1,11 +1,12 @@
 import os
 import uuid
+from typing import Any
 
 import click
 
 from fleet import acting, config
 from fleet.actions import act, spawn
-from fleet.cmds import common
+from fleet.cmds import common, goal_options
 
 
 @common.command
@@ -14,11 +15,18 @@ from fleet.cmds import common
 @click.option("--name", help="The name of the session.")
 @click.option("--dir", "folder", metavar="DIRECTORY", default=".", help="Where it works. Default: here.")
 @click.option("--worktree", is_flag=True, help="Work in a new git worktree.")
+@goal_options.add
 @common.dry_run
 def main(
-    extra: tuple[str, ...], message: str | None, name: str | None, folder: str, worktree: bool, dry_run: bool
+    extra: tuple[str, ...],
+    message: str | None,
+    name: str | None,
+    folder: str,
+    worktree: bool,
+    dry_run: bool,
+    **options: Any,
 ) -> None:
-    """Start a new session with `spawn.command`, without taking the focus.
+    """Start a new session with `spawn.command`, without taking the focus. A goal is its first task.
 
     \b
     Example:
@@ -26,8 +34,10 @@ def main(
     """
     if extra and not extra[0].startswith("-"):
         raise click.UsageError("a prompt goes after -m, and only flags for claude after --")
+    if (goal := goal_options.given(options)) and "goal" not in goal:
+        raise click.UsageError("the options of a goal need --goal")
     settings, text = config.load(), common.prompt(message)
     where = {"cwd": os.path.abspath(os.path.expanduser(folder)), "account": settings["scan.config_dirs"][0]}
     new = act.Act(settings, {"id": str(uuid.uuid4())} | where, dry_run=dry_run)
-    outcome = act.perform(new, lambda _: spawn.spawn(new, text, name, worktree, extra), exists=False)
-    acting.emit(act.report(new.id, "spawn", outcome, "human", dry_run))
+    outcome = act.perform(new, lambda _: spawn.spawn(new, text, name, worktree, extra, goal), exists=False)
+    acting.emit_result(act.report(new.id, "spawn", outcome, "human", dry_run))

@@ -2,7 +2,7 @@
 
 import time
 
-from fleet import Json, hook, intents, processes, store
+from fleet import Json, goals, hook, intents, processes, store
 from fleet.claude import messages
 from fleet.hook import greeting
 from fleet.night import runs
@@ -24,6 +24,11 @@ def submit(payload: Json) -> Json | None:
             "SELECT 1 FROM jobs WHERE id = ? UNION SELECT 1 FROM notes WHERE id = ? AND key = 'run'", session, session
         ):
             runs.person_did(session, "you sent a new prompt", prompt=True)
+        if not intent and (goal := store.get(session, "goal")) and goal["drive"]:
+            if goal["unprompted"] is True:
+                goals.update(session, unprompted=now)  # still true, but used up
+            else:
+                goals.take_over(session, "you typed into it")
         return greeting.on_prompt(payload)
     if not runs.unattended(session):
         return None

@@ -116,7 +116,7 @@ def advance(job: Json, now_is: Json, settings: Json, now: float) -> tuple[Json, 
 def wanted(earlier: list[Json], now_is: Json, installed: float | None, settings: Json) -> bool:
     """Whether the session's failure calls for a new resume, given its jobs so far."""
     failure = now_is["failure"]
-    if not (failure and installed and settings["resume.auto"]) or now_is["halted"]:
+    if not (failure and installed and settings["resume.auto"]):
         return False
     if failure["kind"] == "fatal" or failure["at"] < installed or failure["scripted"]:
         return False

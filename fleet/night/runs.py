@@ -5,7 +5,7 @@ It is a note on the session. `finished` says that its work is over, and `back` t
 
 import time
 
-from fleet import TYPE_CHECKING, Json, processes, store
+from fleet import TYPE_CHECKING, Json, goals, processes, store
 
 if TYPE_CHECKING:
     from fleet.scan import Sighting
@@ -66,6 +66,8 @@ def person_did(session: str, what: str, prompt: bool = False) -> None:
         if queue.in_line(queue.of([session])):
             queue.cancel(session, what, now)
     person_is_back(session, what, now)
+    if not prompt:  # one from fleet-send leaves the driving on
+        goals.take_over(session, what)
 
 
 def held_by_another(session: str, pid: int) -> Json | None:

@@ -60,6 +60,8 @@ class Shift:
         elif new["status"] == "failed":
             self.refuse(act, new, f"failed: {new['reason']}", act.command("attach"))
         elif new["status"] != old["status"] and new["status"] != "running":
+            if new["status"] == "cancelled" and (act.session["goal"] or {}).get("halted"):
+                resume.disarm(act)
             self.results.append(acts.result(act.id, "resume", Outcome(via, f"{new['status']}: {new['reason']}")))
         return True
 

@@ -37,6 +37,27 @@ def request(gate: Json) -> str | None:
     return "\n".join(parts)
 
 
+def goal_facts(goal: Json | None) -> Iterator[tuple[str, str]]:
+    """The goal, and what the oracle verified."""
+    if not goal:
+        return
+    yield from ((key.replace("_", " "), goal[key]) for key in ("goal", "done_when", "rubric") if goal.get(key))
+    used = f"{goal['cycles']} of {goal['max_cycles']} cycles, {goal['spent']:,} of {goal['budget']:,} tokens"
+    yield "used", used + ", driven" * goal["drive"]
+    yield from ((key.replace("_", " "), goal[key]) for key in ("halted", "unjudged", "taken_over") if goal.get(key))
+    if goal["verdict"]:
+        yield "verdict", f"{goal['verdict']}{'' if goal['current'] else ', for an earlier turn'}: {goal['reason']}"
+        yield "rests on", goal["rests_on"] + (f", at tree {goal['tree'][:12]}" if goal["tree"] else "")
+    for result in goal.get("results") or []:
+        tail = "".join(f"\n  {line}" for line in result["output"].strip().splitlines()[-8:] if result["status"])
+        yield (
+            "verified",
+            f"{result['command']} {'fails with ' + str(result['status']) if result['status'] else 'passes'}{tail}",
+        )
+    yield from (("check", command) for command in ([] if goal.get("results") else goal["checks"]))
+    yield from (("warning", warning) for warning in goal.get("warnings") or [])
+
+
 def top(session: Json, colour: bool) -> Iterator[str]:
     """The state and, at a gate, the whole request."""
     yield table.title(session, colour)
@@ -62,10 +83,13 @@ def page(session: Json, colour: bool) -> Iterator[str]:
         "job": job and f"{job['status']}, due {times.clock(times.epoch(job['due']), now)}: {job['reason']}",
         "output": f"{session.get('output_tokens') or 0:,} tokens",
     }
+    yield from section("Goal", "\n".join(f"{label}: {body}" for label, body in goal_facts(session["goal"])), colour)
     yield from section(f"Running: {tool.get('name')}", tool.get("summary"), colour)
     yield from section("Failure", (session.get("failure") or {}).get("message"), colour, "red")
     yield from section("Last prompt", session.get("last_prompt"), colour)
-    yield from section("Last reply", session.get("last_reply"), colour)
+    yield from section(
+        "Last reply" + ", which is only its claim" * bool(session["goal"]), session.get("last_reply"), colour
+    )
     yield ""
     for label, value in facts.items():
         if value:

@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterator
 
 from fleet import Json, state, text, times
-from fleet.views import table
+from fleet.views import detail, table
 
 
 def few(items: list[str], most: int = 5) -> str:
@@ -19,8 +19,9 @@ def facts(session: Json) -> Iterator[tuple[str, str]]:
     if job.get("status") in ("pending", "failed"):
         due = f", due {times.clock(times.epoch(job['due']), now)}" * (job["status"] == "pending" and not job["held"])
         yield "job", f"{job['status']}{due}: {job['reason']}"
+    yield from detail.goal_facts(session["goal"])
     yield from ((f"claims {name.lower()}", body) for name, body in report["claims"].items())
-    yield "last said", state.brief(report["said"] or "")
+    yield "claims", state.brief(report["said"] or "")
     yield "commits", few(report["commits"])
     yield "changed", few(report["files"], 8)
     yield "denied", few(report["denied"])

@@ -87,6 +87,16 @@ def note_of(session: Json, now: float) -> str:
     return str(cause or (kind in ("done", "drift") and goal.get("reason")) or session.get("reason") or "")
 
 
+def goal_mark(goal: Json, kind: str) -> str:
+    """Such as "↻ 3/12 progress: ", with the arrow for a driven goal. A state that names the verdict is enough."""
+    if "cycles" not in goal:
+        return ""
+    verdict = "unjudged" if goal.get("unjudged") else goal.get("verdict") if kind not in ("done", "drift") else None
+    return (
+        text.line(f"{'↻ ' * bool(goal.get('drive'))}{goal['cycles']}/{goal.get('max_cycles')} {verdict or ''}") + ": "
+    )
+
+
 def row(session: Json, settings: Json, now: float) -> Row:
     if session["state"] not in LOOKS:
         raise ValueError(f"{session['state']!r} is not a state")
@@ -103,8 +113,8 @@ def row(session: Json, settings: Json, now: float) -> Row:
         branch=text.line(session.get("branch") or ""),
         age=now - times.epoch(since) if since else None,
         tokens=tokens,
-        share=tokens / (goal.get("budget") or settings["goal.budget"]),
-        note=text.line(note_of(session, now)[:1000]),
+        share=goal.get("spent", tokens) / (goal.get("budget") or settings["goal.budget"]),
+        note=goal_mark(goal, session["state"]) + text.line(note_of(session, now)[:1000]),
         dead=session["state"] == "gone" and (session.get("job") or {}).get("status") != "pending",
         demo=bool(session.get("demo")),
     )
