@@ -184,7 +184,7 @@ def test_what_stops_a_resume_is_named(lab, obstacle):
         lab.project = lab.home / "moved"
     until(lambda: lab.sweep() is not None and lab.notified(), 90)
     assert obstacle in claude.jobs()[0]["reason"]
-    assert claude.record()["process"] is None
+    assert (claude.record()["process"] is None) == (obstacle != "logged in")
 
 
 def test_a_large_context_is_compacted_first(lab):

@@ -54,15 +54,19 @@ def hand_over(act: Act, command: launch.Command, opener: Opener, title: str) -> 
     return pane, mark
 
 
+def is_up(act: Act) -> bool:
+    return act.status() not in (None, "unknown")
+
+
 def in_pane(act: Act, command: launch.Command, opener: Opener, title: str) -> Pane | None:
     pane, mark = hand_over(act, command, opener, title)
     try:
-        times.until(lambda: act.process() or not processes.lives(mark) or screen.blocker(read(pane)), STARTUP, 0.05)
-        if not act.process() and processes.lives(mark):
+        times.until(lambda: is_up(act) or not processes.lives(mark) or screen.blocker(read(pane)), STARTUP, 0.05)
+        if not is_up(act) and processes.lives(mark):
             where = screen.blocker(read(pane)) or "something that fleet does not know"
             raise Blocked(f"it stopped at {where}, which only you can answer", pane.hint() if pane else None)
         store.put(act.id, "starting", None)
-        if not act.process():
+        if not is_up(act):
             said = " ".join(re.sub("Pane is dead.*", "", read(pane)).split())[-300:]
             raise Died(f"Claude Code ended at once{': ' * bool(said)}{said}")
     finally:
@@ -123,7 +127,7 @@ def reopen(act: Act, command: launch.Command, prompt: str | None) -> str:
         store.put(act.id, "starting", {"until": time.time() + STARTUP})
         try:
             in_background(command, prompt)
-            if not times.until(act.process, STARTUP):
+            if not times.until(lambda: is_up(act), STARTUP):
                 raise FleetError("claude --bg did not bring it up", "claude agents")
         finally:
             store.put(act.id, "starting", None)
@@ -136,7 +140,8 @@ def reopen(act: Act, command: launch.Command, prompt: str | None) -> str:
         in_pane(act, with_prompt(command, prompt), detached, f"fleet-{act.id[:8]}")
     except Blocked as error:
         # Left open, it would send the prompt whenever someone came by.
-        processes.end(store.get(act.id, "starting")["process"], signal.SIGKILL, 5)
+        if note := store.get(act.id, "starting"):
+            processes.end(note["process"], signal.SIGKILL, 5)
         store.put(act.id, "starting", None)
         raise Blocked(str(error), launch.by_hand(act.session)) from None
     return act.command("attach")

@@ -82,6 +82,8 @@ def facts(summary: Json, holder: Json | None, requests: list[Json]) -> Json:
 def trailing(summary: Json, holder: Json, now: float) -> bool:
     """Whether the registry has just changed and the transcript has yet to show why."""
     process = holder["process"]
+    if process["status"] == "unknown" and process["pid"]:  # a new process is listed before it has a status
+        return bool(0 <= now - holder["started"] < FLUSH)
     if not 0 <= now - holder["changed"] < FLUSH or process["status"] in ("unknown", "suspended"):
         return False
     if process["status"] == "waiting" and process["waiting_for"] != "dialog open":
