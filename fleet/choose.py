@@ -1,17 +1,22 @@
 """Which sessions a command is about: its arguments, or else the records on its stdin."""
 
 import os
+import re
 import sys
 from collections.abc import Iterator, Sequence
 
-from fleet import Json, checkouts, paths, records, scan, store
+from fleet import Json, checkouts, everywhere, paths, records, scan, store
 from fleet.claude import history
 from fleet.errors import FleetError, Misuse, complain
 
 
 def in_folder(sessions: list[Json], folder: str) -> list[Json]:
     tops = checkouts.with_worktrees(os.path.abspath(folder))
-    return [s for s in sessions if s["cwd"] and any(paths.within(os.path.realpath(s["cwd"]), t) for t in tops)]
+    return [
+        s
+        for s in sessions
+        if s["cwd"] and not s["host"] and any(paths.within(os.path.realpath(s["cwd"]), t) for t in tops)
+    ]
 
 
 def listed(sessions: list[Json]) -> str:
@@ -49,6 +54,10 @@ def matches(settings: Json, word: str) -> list[Json]:
 def find(settings: Json, word: str) -> Json:
     """The one session that an id, a unique prefix, a name or `.` stands for."""
     found = matches(settings, word)
+    if not found and word != ".":  # a session here wins, and HOST:NAME says otherwise
+        host, _, name = word.rpartition(":")
+        there = settings | {"scan.hosts": [host]} if re.fullmatch(r"[\w.@-]+", host) and name else settings
+        found = list(everywhere.ask(there, "scan", {"words": [name if there is not settings else word]}, quiet=True))
     if not found:
         raise FleetError(f"no session matches {word!r}", "fleet --all")
     if len(found) > 1:
@@ -78,6 +87,10 @@ def sessions(settings: Json, words: Sequence[str]) -> Iterator[Json]:
                 session = find(settings, wanted)
             elif wanted.get("demo"):
                 session = wanted
+            elif wanted.get("host"):
+                if not (there := everywhere.at(settings, wanted["host"], [wanted["id"]])):
+                    raise FleetError(f"{wanted['host']}: no session has the id {wanted['id']}")
+                session = there[0]
             elif not (session := scan.by_id(settings, [wanted["id"]]).get(wanted["id"], {})):
                 raise FleetError(f"no session has the id {wanted['id']}")
         except FleetError as error:

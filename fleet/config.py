@@ -10,6 +10,9 @@ if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any
 
+# Set when another machine's fleet runs this command. What this command starts must not inherit it.
+REMOTE = os.environ.pop("FLEET_REMOTE", None)
+
 
 def duration(value: object) -> float:
     return times.duration(str(value))
@@ -51,6 +54,10 @@ def argv(value: object) -> list[str]:
     return [os.path.expanduser(word) for word in found]
 
 
+def hosts(value: object) -> list[str]:
+    return list(dict.fromkeys(map(word, words(value, lambda text: text.replace(",", " ").split()))))
+
+
 def switch(value: object) -> bool:
     word = str(value).strip().lower()
     if word not in ("true", "1", "yes", "on", "false", "0", "no", "off"):
@@ -74,6 +81,8 @@ def mode(value: object) -> str:
 # name: (how to read it, its default as read)
 SETTINGS: "dict[str, tuple[Callable[[Any], object], object]]" = {
     "scan.config_dirs": (folders, []),
+    "scan.hosts": (hosts, []),
+    "scan.host_timeout": (duration, 8.0),
     "state.stall_after": (duration, 600.0),
     "spawn.command": (argv, ["claude"]),
     "sweep.every": (duration, 300.0),
@@ -160,4 +169,4 @@ def load() -> Json:
             settings[name] = SETTINGS[name][0](value)
         except ValueError as error:
             raise Misuse(f"{source}: {name}: {error}") from None
-    return settings
+    return settings | {"scan.hosts": []} if REMOTE else settings

@@ -7,10 +7,12 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 
-from fleet import Json, paths, programs, scan, schedulers, state, store, times
+from fleet import Json, paths, programs, scan, schedulers, state, store, terminals, times
+from fleet.actions import scratch
 from fleet.claude import launch, messages, registry, settings
 from fleet.errors import FleetError
 from fleet.night import machine
+from fleet.terminals.base import Refused, Unreachable
 
 TESTED_WITH = (2, 1, 358)
 Findings = Iterator[tuple[str, str | None]]  # what was found, and its fix if it needs one
@@ -131,11 +133,48 @@ def sessions(config: Json) -> Findings:
         yield "none is set to stop at a prompt", None
 
 
-CHECKS: list[Callable[[Json], Findings]] = [hooks, scheduler, sweep, tools, login, version, files, power, sessions]
+def reach(config: Json) -> Findings:
+    """Terminals that refuse fleet, and the setting that would let it in."""
+    live = [(s, s["process"]) for s in scan.recent(config) if s["process"] and s["process"].get("entrypoint") == "cli"]
+    own = [(None, os.getpid())] * bool(terminals.here())
+    refusals = set()
+    for session, pid in own + [(s["id"], process["pid"]) for s, process in live if process["kind"] != "bg"]:
+        try:
+            terminals.find(pid, (store.get(session, "launch") or {}).get("terminal", {}) if session else {})
+        except Refused as refusal:
+            refusals.add(str(refusal))
+        except Unreachable:
+            continue
+    for said in sorted(refusals):
+        why, _, fix = said.partition("; ")
+        yield why, fix or "see docs/terminals.md"
+    if not refusals:
+        yield "no terminal refuses fleet", None
 
 
-def findings(config: Json, checks: list[Callable[[Json], Findings]] = CHECKS) -> Iterator[Json]:
-    for check in checks:
+CHECKS: list[Callable[[Json], Findings]] = [
+    hooks,
+    scheduler,
+    sweep,
+    tools,
+    login,
+    version,
+    files,
+    power,
+    reach,
+    sessions,
+]
+
+
+def findings(config: Json, name: str | None = None) -> Iterator[Json]:
+    """Of every check or, given a terminal's name or "here", of that terminal alone."""
+
+    def terminal(_: Json) -> Findings:
+        if not (chosen := terminals.here() if name == "here" else terminals.NAMED[name or ""]):
+            raise FleetError("this is no terminal that fleet can steer", "fleet-doctor --terminal tmux")
+        yield from ((f"{chosen.NAME} {works}", None) for works in scratch.prove(chosen))
+
+    for check in [terminal] if name else CHECKS:
         try:
             for detail, fix in check(config):
                 yield {"check": check.__name__, "ok": fix is None, "detail": detail, "hint": fix}

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 # What data of an unexpected shape raises, wherever it is first touched.
 MALFORMED = (AttributeError, LookupError, OverflowError, RecursionError, TypeError, ValueError)
 status = 0
+complaints: set[str] = set()
 
 
 class FleetError(Exception):
@@ -42,6 +43,13 @@ def complain(message: str) -> None:
     """Report a fault that spoils the exit status but not the rest of the work."""
     warn(message)
     fail()
+
+
+def complain_once(message: str) -> None:
+    """For a command that looks again and again."""
+    if message not in complaints:
+        complaints.add(message)
+        complain(message)
 
 
 def run(work: "Callable[[], object]") -> "NoReturn":

@@ -16,6 +16,7 @@ from fleet.actions.act import Outcome, report
 from fleet.claude import launch, registry, settings
 from fleet.errors import FleetError
 from fleet.night import machine, queue, runs
+from fleet.terminals import orca
 
 
 def hooks(account: str, remove: bool, dry_run: bool) -> Outcome:
@@ -62,7 +63,19 @@ def completions(remove: bool, dry_run: bool) -> Outcome:
 
 def sweep_env(config: Json) -> dict[str, str]:
     """What a sweep needs of this shell. cron's lines are short, so its PATH has only the folders that matter."""
-    needed = ["claude", "tmux", "git", "node", config["spawn.command"][0], *(config["notify.command"] or [])[:1]]
+    needed = [
+        "claude",
+        "tmux",
+        "git",
+        "node",
+        "kitty",
+        "wezterm",
+        "zellij",
+        "cmux",
+        orca.PROGRAM,
+        config["spawn.command"][0],
+        *(config["notify.command"] or [])[:1],
+    ]
     used = {os.path.dirname(found) for name in needed if (found := shutil.which(name))}
     folders = [folder for folder in os.get_exec_path() if folder.rstrip("/") in used and os.path.isabs(folder)]
     kept = ("HOME", "TZ", "CLAUDE_CONFIG_DIR", "TMUX_TMPDIR", "XDG_CONFIG_HOME", "XDG_STATE_HOME", "XDG_CACHE_HOME")

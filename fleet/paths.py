@@ -74,3 +74,11 @@ def within(path: str, folder: str) -> bool:
 def tilde(path: str) -> str:
     home = os.path.expanduser("~").rstrip("/")
     return "~" + path[len(home) :] if home and within(path, home) else path
+
+
+def label(account: str) -> str:
+    """An account's short name: `work` for ~/.claude-work or ~/work/.claude, and `default` for ~/.claude."""
+    parent, name = os.path.split(account)
+    if name == ".claude":
+        return "default" if tilde(parent) == "~" else os.path.basename(parent)
+    return name.removeprefix(".").removeprefix("claude").lstrip("-_.") or name

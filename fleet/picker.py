@@ -7,10 +7,10 @@ their order here, new ones are appended, and the marks are ours.
 import json
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
-from fleet import Json, config, demo, paths, scan, state, text
+from fleet import Json, config, demo, everywhere, paths, state, text
 from fleet.views import detail, table
 
 
@@ -27,20 +27,23 @@ class Picker:
     def save(self, name: str, value: Json) -> None:
         paths.replace(f"{self.folder}/{name}.json", json.dumps(value).encode(), durable=False)
 
-    def sessions(self, ids: list[str] | None = None) -> dict[str, Json]:
+    def sessions(self, known: dict[str, Json] | None = None) -> dict[str, Json]:
+        """The fleet or, of the sessions that were known, how they are now."""
         if self.demo:
-            found = [one for one in demo.sessions(time.time()) if ids is None or one["id"] in ids]
+            found: Iterable[Json] = [one for one in demo.sessions(time.time()) if known is None or one["id"] in known]
         else:
-            found = scan.recent(self.settings) if ids is None else list(scan.by_id(self.settings, ids).values())
+            found = (
+                everywhere.recent(self.settings)
+                if known is None
+                else everywhere.refreshed(self.settings, known).values()
+            )
         return {one["id"]: state.add(one, self.settings, time.time()) for one in found}
 
     def rows(self, columns: int, sort: bool) -> Iterator[str]:
         """Three header lines, then one row per session: its id and three fields to show, between tabs."""
         listed, now = self.sessions(), time.time()
         old = {} if sort else self.load("rows")
-        left = {key: one | {"process": None, "gate": None} for key, one in old.items() if key not in listed}
-        sessions = {key: state.add(one, self.settings, now) for key, one in left.items()}
-        sessions |= self.sessions(list(left)) | listed
+        sessions = self.sessions({key: one for key, one in old.items() if key not in listed}) | listed
         rows = {key: table.row(one, self.settings, now) for key, one in sessions.items()}
         order = [*old, *sorted(rows.keys() - old.keys(), key=lambda key: table.order(rows[key]))]
         self.save("rows", {key: sessions[key] for key in order})
@@ -60,7 +63,7 @@ class Picker:
 
     def preview(self, key: str, lines: int, columns: int) -> Iterator[str]:
         """The session's page. A request that fits on it counts as seen."""
-        for session in self.sessions([key]).values():
+        for session in self.sessions({name: one for name, one in self.load("rows").items() if name == key}).values():
             page = list(detail.page(session, not os.environ.get("NO_COLOR")))
             yield from page
             height = sum(

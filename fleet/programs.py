@@ -1,9 +1,11 @@
 """The one door to outside programs: an argument list, no shell, and a time limit."""
 
 import os
+import shutil
 import signal
 import subprocess
 import sys
+import tempfile
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
@@ -29,20 +31,25 @@ def run(
 ) -> subprocess.CompletedProcess[str]:
     """Run a program to its end. At the time limit, its whole process group is ended."""
     name, pipe = os.path.basename(argv[0]), subprocess.PIPE
-    try:
-        child = subprocess.Popen(argv, stdin=pipe, stdout=pipe, stderr=pipe, env=env, cwd=cwd, start_new_session=True)
-    except (OSError, ValueError) as error:
-        raise Failed(f"cannot run {name}: {error}") from None
-    with child:
+    # A file, as a helper that stays behind (ssh's shared connection) would hold a pipe open.
+    with tempfile.TemporaryFile() as messages:
         try:
-            streams = child.communicate(stdin.encode(errors="replace"), timeout=seconds)
-        except BaseException as error:
-            end_group(child.pid)
-            if isinstance(error, subprocess.TimeoutExpired):
-                raise Failed(f"{name} did not answer within {seconds:g} s") from None
-            raise
-    out, err = (stream.decode(errors="replace") for stream in streams)
-    return subprocess.CompletedProcess(argv, child.returncode, out, err)
+            child = subprocess.Popen(
+                argv, stdin=pipe, stdout=pipe, stderr=messages, env=env, cwd=cwd, start_new_session=True
+            )
+        except (OSError, ValueError) as error:
+            raise Failed(f"cannot run {name}: {error}") from None
+        with child:
+            try:
+                out = child.communicate(stdin.encode(errors="surrogateescape"), timeout=seconds)[0]
+            except BaseException as error:
+                end_group(child.pid)
+                if isinstance(error, subprocess.TimeoutExpired):
+                    raise Failed(f"{name} did not answer within {seconds:g} s") from None
+                raise
+        messages.seek(0)
+        err = messages.read().decode(errors="replace")
+    return subprocess.CompletedProcess(argv, child.returncode, out.decode(errors="surrogateescape"), err)
 
 
 def output(
@@ -59,6 +66,11 @@ def output(
         said = " ".join((done.stderr or done.stdout).split())[:300] or f"exit status {done.returncode}"
         raise Failed(f"{os.path.basename(argv[0])}: {said}")
     return done.stdout
+
+
+def locate(name: str, bundled: str) -> str:
+    """A macOS application's own program, which is often not on PATH."""
+    return shutil.which(name, path=os.pathsep.join([*os.get_exec_path(), f"/Applications/{bundled}"])) or name
 
 
 def sibling(command: str) -> str:

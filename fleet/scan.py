@@ -6,14 +6,13 @@ from functools import partial
 
 from fleet import TYPE_CHECKING, Json, cache, checkouts, notes, paths, summaries, times
 from fleet.claude import activity, history, limits, registry
-from fleet.errors import FleetError, complain
+from fleet.errors import FleetError, complain_once
 
 if TYPE_CHECKING:
     from collections.abc import Callable, Collection
 
 DAY = 86400
 NEVER = float("inf")  # as `after`: only the sessions that are asked for by id
-reported: set[str] = set()
 
 
 class Sighting:
@@ -63,18 +62,12 @@ class Sighting:
         }
 
 
-def report_once(fault: str) -> None:
-    if fault not in reported:
-        reported.add(fault)
-        complain(fault)
-
-
 def from_store(ask: "Callable[[], Json]") -> Json:
     """A store that cannot be read hides no session, and one that does not exist is not even loaded."""
     try:
         return ask() if os.path.exists(paths.state_dir() + "/fleet.db") else {}
     except FleetError as error:
-        report_once(str(error))
+        complain_once(str(error))
         return {}
 
 
@@ -103,7 +96,7 @@ def read(settings: Json, after: float, ids: "Collection[str]") -> list[Sighting]
         if not one.holder and (account := one.notes.get("launch", {}).get("account")) in doubts:
             one.account = account
         for fault in one.summary.get("faults", ()):
-            report_once(fault)
+            complain_once(fault)
         one.describe()
     return [one for one in seen.values() if one.holder or one.id in ids or (one.summary["active"] or -1) >= after]
 

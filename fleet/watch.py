@@ -5,7 +5,7 @@ import sys
 import time
 from collections.abc import Callable, Collection, Iterator
 
-from fleet import Json, scan, state, times
+from fleet import Json, everywhere, state, times
 from fleet.errors import complain
 
 WAIT_EVERY = 0.15
@@ -19,12 +19,6 @@ def pause(seconds: float) -> None:
         raise BrokenPipeError
 
 
-def refreshed(settings: Json, sessions: dict[str, Json]) -> dict[str, Json]:
-    """The same sessions now. One that ends before its first prompt leaves no file at all."""
-    found = scan.by_id(settings, sessions)
-    return {key: found.get(key) or old | {"process": None, "gate": None} for key, old in sessions.items()}
-
-
 def changes(settings: Json, listing: Callable[[], list[Json]], every: float) -> Iterator[Json]:
     """Each session once, then again whenever it has a new state, request or finished turn."""
     last: dict[str, Json] = {}
@@ -36,7 +30,7 @@ def changes(settings: Json, listing: Callable[[], list[Json]], every: float) -> 
     while True:
         sessions = {session["id"]: session for session in listing()}
         if left := {key: old for key, old in last.items() if key not in sessions and old["process"]}:
-            sessions |= refreshed(settings, left)
+            sessions |= everywhere.refreshed(settings, left)
         sessions = {key: state.add(session, settings, time.time()) for key, session in sessions.items()}
         for key, session in sessions.items():
             if key not in last or mark(last[key]) != mark(session):
@@ -69,5 +63,5 @@ def wait(settings: Json, sessions: list[Json], states: Collection[str], timeout:
             del waiting[key]
         if not waiting:
             return
-        pause(WAIT_EVERY)
-        waiting = refreshed(settings, waiting)
+        pause(1 if any(session.get("host") for session in waiting.values()) else WAIT_EVERY)
+        waiting = everywhere.refreshed(settings, waiting)

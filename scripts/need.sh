@@ -9,6 +9,9 @@ package() {
   case $manager:$1 in
     brew:bats) echo bats-core ;;
     brew:npm) echo node ;;
+    *:ssh) echo openssh-client ;;
+    *:sshd) echo openssh-server ;;
+    *:Xvfb) echo xvfb libgl1 libgl1-mesa-dri libegl1 ;;
     *:ps) echo procps ;;
     *:systemd-analyze) echo systemd ;;
     *) echo "$1" ;;

@@ -25,7 +25,7 @@ CLAUDE = Path(importlib.util.find_spec("claude_agent_sdk").origin).parent / "_bu
 TOOLS = ("tmux", "fzf", "git", "jq", "less", "zsh", "fish")
 # These reach past HOME, to the machine's own scheduler or desktop, so the lab has only dead ends for them.
 SHIELDED = ("crontab", "systemctl", "systemd-run", "systemd-inhibit", "loginctl", "launchctl", "caffeinate")
-SHIELDED += ("notify-send", "osascript", "open")
+SHIELDED += ("notify-send", "osascript", "open", "xdg-open", "ssh")
 OPTIONS = [{"label": "pg", "description": "Postgres"}, {"label": "sqlite", "description": "One file"}]
 QUESTION = "@tool AskUserQuestion " + json.dumps(
     {"questions": [{"question": "Which db?", "header": "DB", "multiSelect": False, "options": OPTIONS}]}

@@ -11,7 +11,7 @@ from fleet import Json, errors, intents, locks, scan, state, store, terminals
 from fleet.claude import launch, registry
 from fleet.errors import FleetError
 from fleet.terminals.attached import AttachedPane
-from fleet.terminals.base import Pane
+from fleet.terminals.base import Pane, Unreachable
 
 
 class Outcome(NamedTuple):
@@ -23,10 +23,6 @@ class Outcome(NamedTuple):
 
 class NoSuchSession(FleetError):
     """Neither Claude Code nor fleet knows the id."""
-
-
-class Unreachable(FleetError):
-    """The session lives where fleet cannot type."""
 
 
 @dataclass
@@ -80,8 +76,16 @@ class Act:
             raise FleetError(f"it may be live, but {process['why']}", process.get("hint"))
         return process
 
+    def unreachable(self) -> Unreachable | None:
+        """Why fleet cannot type into a live session, if so."""
+        try:
+            with self.pane():
+                return None
+        except Unreachable as error:
+            return error
+
     @contextmanager
-    def pane(self) -> Iterator[Pane]:
+    def pane(self, to_type: bool = True) -> Iterator[Pane]:
         """The pane that is confirmed to hold the session's one process."""
         process = self.known_process()
         if process.get("others"):
@@ -89,12 +93,13 @@ class Act:
             raise FleetError(f"several processes hold it ({pids}); end all but one")
         if process["kind"] == "bg":
             attach = self.claude("attach", self.id[:8])
-            found: Pane | None = AttachedPane(attach.argv, attach.environment())
+            found: Pane = AttachedPane(attach.argv, attach.environment())
+        elif process["entrypoint"] in ("cli", None):
+            found = terminals.find(process["pid"], self.seen.notes.get("launch", {}).get("terminal", {}))
         else:
-            found = terminals.find(process["pid"]) if process["entrypoint"] == "cli" else None
-        if not found:
-            hint = f"{self.command('kill')} && {self.command('attach')}"
-            raise Unreachable(f"it runs (pid {process['pid']}) in no terminal that fleet can reach", hint)
+            raise Unreachable(f"it runs (pid {process['pid']}) under {process['entrypoint']}, which has no terminal")
+        if to_type and not found.types:
+            raise Unreachable(f"it runs in {found.terminal}, where fleet cannot check what it types")
         try:
             yield found
         finally:
@@ -142,6 +147,8 @@ def perform(
             if exists:
                 act.look()
             return action(act)
+    except Unreachable as error:
+        return Unreachable(str(error), error.hint or f"{act.command('kill')} && {act.command('attach')}")
     except FleetError as error:
         return error
     except OSError as error:

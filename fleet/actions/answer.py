@@ -70,7 +70,7 @@ def by_keys(act: Act, gate: Json, labels: Sequence[str] = (), text: str | None =
             keyboard.press(keys[0][1] if keys else screen.ESCAPE)
             if text and keys[0][0] != labels[0]:
                 keyboard.sees(lambda later: later != now, 2)
-                pane.type("".join(prompts.pastes(text))[:-7] + "\x1b[201~")
+                keyboard.paste(prompts.pieces(text))
                 if not keyboard.sees(lambda later: screen.answers(later, text)) or not still(act, gate):
                     raise keyboard.refuse("the answer did not show in its dialog, so it was not submitted")
                 keyboard.press(screen.ENTER)

@@ -54,31 +54,35 @@ def stop(act: Act, clear: bool = False) -> Outcome:
         return Outcome(pane.terminal, "stopped its turn")
 
 
-def kill(act: Act) -> Outcome:
-    same_process(act)
-    process, starting = act.session["process"], store.get(act.id, "starting") or {}
-    if act.actor == "human" and not act.dry_run and (not process or process["status"] != "unknown"):
-        queue.cancel(act.id, "you killed it", time.time(), prompts_too=True)
-        runs.person_did(act.id, "you killed it")
-    if not process:
-        return Outcome(None, "it has no process")
-    background = process["kind"] == "bg"
-    if not background and "process" not in starting:
-        act.known_process()
-    via = "claude" if background else "signal"
-    if act.dry_run:
-        return Outcome(via, f"would end process {process['pid']}")
+def terminate(act: Act) -> None:
+    process = act.session["process"]
     act.intend("exit")
-    if background:  # its daemon would restart a process that was merely signalled
+    if process["kind"] == "bg":  # its daemon would restart a process that was merely signalled
         command = act.claude("stop", act.id[:8])
         programs.output(command.argv, env=command.environment(), seconds=30)
         times.until(lambda: not act.process(), GRACE)
     else:
-        marks = [[process["pid"], process["start"]] if "start" in process else starting["process"]]
+        marks = [[process["pid"], process["start"]] if "start" in process else act.seen.notes["starting"]["process"]]
         for mark in marks + [processes.mark(pid) for pid in process.get("others", [])]:
             if not processes.end(mark, signal.SIGTERM, GRACE):
                 processes.end(mark, signal.SIGKILL, GRACE)
     if act.look()["process"]:
         raise FleetError(f"process {process['pid']} is still there")
     store.put(act.id, "ended", {"how": "exit", "at": time.time()})
+
+
+def kill(act: Act) -> Outcome:
+    same_process(act)
+    process = act.session["process"]
+    if process and process["kind"] != "bg" and (act.seen.holder or not process["pid"]):
+        act.known_process()
+    via = "claude" if process and process["kind"] == "bg" else "signal"
+    if not act.dry_run:
+        queue.cancel(act.id, "you killed it", time.time(), prompts_too=True)
+        runs.person_did(act.id, "you killed it")
+    if not process:
+        return Outcome(None, "it has no process")
+    if act.dry_run:
+        return Outcome(via, f"would end process {process['pid']}")
+    terminate(act)
     return Outcome(via, f"ended process {process['pid']}", act.command("attach"))

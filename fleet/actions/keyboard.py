@@ -3,7 +3,6 @@
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from functools import partial
 
 from fleet import times
 from fleet.actions.act import Act
@@ -46,11 +45,27 @@ class Keyboard:
         self.act.intend("key")
         self.pane.key(key)
 
+    def paste(self, pieces: list[str]) -> None:
+        self.pane.type("".join(f"\x1b[200~{piece}\x1b[201~" if self.pane.brackets else piece for piece in pieces))
+
+    def add(self, pieces: list[str], so_far: str) -> None:
+        """Add pieces to the box, and see it hold all that was typed so far."""
+        self.paste(pieces)
+        if so_far.strip() and not self.sees(lambda now: screen.holds(now, so_far)):
+            raise self.refuse("the text did not show in its prompt box as typed, so it was not submitted")
+
+    def break_line(self, so_far: str) -> None:
+        """Without a paste, a line break is a backslash and Enter."""
+        self.add(["\\"], so_far + "\\")
+        self.check()
+        self.pane.key(screen.ENTER)
+        self.sees(lambda now: not screen.holds(now, so_far + "\\"))
+
     def has_draft(self) -> bool:
         """A hint in the empty box looks like a draft, but gives way to a typed character."""
         if not (before := screen.box(self.pane.read())):
             return False
-        self.pane.type(f"\x1b[200~{PROBE}\x1b[201~")
+        self.paste([PROBE])
         probed = before.count(PROBE) + 1
         if not self.sees(lambda now: (screen.box(now) or "").count(PROBE) == probed):
             raise self.refuse("its prompt box does not take text")
@@ -95,14 +110,18 @@ class Keyboard:
 
         Enter is pressed only while the box is seen to hold the text: a dialog that opens then stays deaf.
         """
-        pastes, typed = prompts.pastes(text), ""
+        # The space keeps Enter from taking a completion, and a final backslash from escaping it.
+        pieces, typed, batch = prompts.pieces(text + " "), "", BATCH if self.pane.brackets else 1
         try:
-            for start in range(0, len(pastes), BATCH):
+            for start in range(0, len(pieces), batch):
                 self.check()
-                self.pane.type("".join(pastes[start : start + BATCH]))
-                typed += "".join(paste[6:-6] for paste in pastes[start : start + BATCH])
-                if typed.strip() and not self.sees(partial(screen.holds, text=typed)):
-                    raise self.refuse("the text did not show in its prompt box as typed, so it was not submitted")
+                some = pieces[start : start + batch]
+                before, typed = typed, typed + "".join(some)
+                if not self.pane.brackets and some[0].startswith("\n"):
+                    self.break_line(before)
+                    some = [some[0][1:]]
+                if any(some):
+                    self.add(some, typed)
             self.check()
         except FleetError:
             with suppress(FleetError):

@@ -6,11 +6,12 @@ from contextlib import suppress
 from fleet import Json
 from fleet.actions import act as acts
 from fleet.actions import end
-from fleet.actions.act import Act, Outcome, Unreachable
+from fleet.actions.act import Act, Outcome
 from fleet.actions.keyboard import Keyboard
 from fleet.claude import screen
 from fleet.night import reap as rules
 from fleet.night import runs
+from fleet.terminals.base import Unreachable
 
 NOTHING = Outcome(None, "")
 
@@ -29,13 +30,16 @@ def once(act: Act) -> Outcome:
     what, why = decision
     if act.dry_run:
         return Outcome(None, f"would {what} it: {why}")
+    if what == "stop" and rules.own(run, act.session) and act.unreachable():
+        what = "close"
     if what == "stop":
         via = end.stop(act, clear=True).via
     elif touched(act):
         runs.update(act.id, own=None)
         return NOTHING
     else:
-        via = end.kill(act).via
+        via = "signal"
+        end.terminate(act)
     done = f"fleet {'stopped its turn' if what == 'stop' else 'closed its process'}, as {why}"
     runs.finish(act.id, f"{run['why']}; {done}" if run["finished"] else done)
     return Outcome(via, done)

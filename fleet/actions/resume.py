@@ -2,6 +2,7 @@
 
 import json
 import time
+from collections.abc import Callable
 from contextlib import suppress
 
 from fleet import Json, processes, programs, store
@@ -12,13 +13,15 @@ from fleet.actions.send import Unconfirmed as Unconfirmed
 from fleet.claude import launch, prompts, screen
 from fleet.errors import FleetError
 from fleet.night import jobs, queue, runs, situation
+from fleet.terminals.base import Unreachable
 
-CONTINUE = (
-    "Continue the task that you were working on when you were cut off. Act: take the next concrete step, "
-    "and do not plan again or repeat work that is complete. If nothing is left, say so and stop."
-)
+AUTO_CONTINUE = 100  # it fires within this many seconds of the reset
 COMPACTION = 300  # seconds
 HOPELESS = (start.Blocked, start.Died)
+
+
+class NotYet(FleetError):
+    """A reason to wait, which is no trouble."""
 
 
 class StillFailing(FleetError):
@@ -61,28 +64,50 @@ def disarm(act: Act) -> bool:
     return False
 
 
+def wake(act: Act, why: Unreachable, commit: Callable[[], None]) -> Outcome:
+    """Through the hook that waits in a session which cannot be typed into."""
+    waiter, failure = store.get(act.id, "waiter"), situation.failure(act.seen)
+    if not waiter or not processes.lives(waiter["process"]) or act.session["gate"]:
+        raise FleetError(str(why), act.command("send", "--move", "-m", "Continue"))
+    if failure and situation.armed(act.seen) and time.time() < (failure["resets_at"] or 0) + AUTO_CONTINUE:
+        raise NotYet("waits for Claude Code's own auto-continue, which a wake-up would not cancel")
+    commit()
+    offset = prompts.end_of(act.session)
+    store.put(act.id, "waiter", waiter | {"go": True})
+    send.confirm(act, offset, jobs.CONTINUE, 0)
+    return Outcome("rewake", "")
+
+
 def deliver(act: Act, job: Json, lateness: str) -> Outcome:
-    settings, text = act.settings, job["text"] or CONTINUE
-    command = None
+    settings, text = act.settings, job["text"] or jobs.CONTINUE
+    command, unreachable = None, None
     if not act.session["process"]:
         command = start.plan(act, settings["resume.permission_mode"], settings["resume.model"])
         if act.session["context_tokens"] > settings["resume.compact_over"]:
             compact(act, command)
             if act.look()["process"]:
                 raise FleetError("it has a process again")
+    elif unreachable := act.unreachable():
+        if job["text"]:
+            raise FleetError(str(unreachable), act.command("schedule", "--move", "-m", "TEXT"))
     elif disarm(act) and situation.busy(act.look()):
         raise FleetError("Claude Code has just continued by itself")
 
     def commit() -> None:
         """Just before the prompt goes out: from here on, only the transcript can tell whether it did."""
-        if not queue.change(job, jobs.start(job, time.time(), prompts.end_of(act.session), text)):
+        if not queue.change(
+            job, jobs.start(job, time.time(), prompts.end_of(act.session), text) | {"woken": bool(unreachable)}
+        ):
             raise FleetError("it was cancelled meanwhile")
         why = ("resumed" if job["text"] is None else "sent a scheduled prompt") + lateness
         runs.begin(act.id, act.session["cwd"], act.session["name"], why, time.time(), act.session["output_tokens"])
         if command:
             runs.update(act.id, own="starting", holder=None)
 
-    outcome = send.to_dead(act, text, command, commit) if command else send.to_live(act, text, commit=commit)
+    if unreachable:
+        outcome = wake(act, unreachable, commit)
+    else:
+        outcome = send.to_dead(act, text, command, commit) if command else send.to_live(act, text, commit=commit)
     if command and (pid := (act.process() or {}).get("pid")):
         runs.update(act.id, own=processes.mark(pid))
     detail = f"{'resumed' if job['text'] is None else outcome.detail}{lateness}"

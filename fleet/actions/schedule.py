@@ -6,7 +6,7 @@ from contextlib import suppress
 from datetime import datetime
 
 from fleet import Json, checkouts, store, times, wallclock
-from fleet.actions import resume
+from fleet.actions import resume, send, start
 from fleet.actions.act import Act, Outcome
 from fleet.errors import FleetError
 from fleet.night import jobs, machine, queue, situation
@@ -46,7 +46,7 @@ def moment(text: str, now: float) -> float | str:
 
 def due_time(act: Act, at: float | str | None, now: float) -> float:
     failure = situation.failure(act.seen)
-    if isinstance(at, float):
+    if at is not None and not isinstance(at, str):
         return at
     if failure and failure["kind"] != "fatal":
         return max(now, jobs.due_after(failure, act.settings)[0])
@@ -60,10 +60,18 @@ def due_time(act: Act, at: float | str | None, now: float) -> float:
     return float(min(resets) + act.settings["resume.buffer"] if resets else now + act.settings["resume.fallback"])
 
 
-def schedule(act: Act, at: float | str | None, text: str | None, priority: int | None) -> Outcome:
+def schedule(act: Act, at: float | str | None, text: str | None, priority: int | None, move: bool) -> Outcome:
     now, session = time.time(), act.session
     if halted := (session["goal"] or {}).get("halted"):
         raise FleetError(f"its goal is halted: {halted}", act.command("goal", "--clear"))
+    if text and session["process"] and (unreachable := act.unreachable()):
+        if not move:
+            raise FleetError(
+                f"a prompt could not be typed: {unreachable}", act.command("schedule", "--move", "-m", "TEXT")
+            )
+        command = send.vacate(act)
+        if not act.dry_run:
+            start.reopen(act, command, None)
     due, failure = due_time(act, at, now), situation.failure(act.seen)
     when = f"due at {times.clock(due, now)}" if due > now else "due at the next sweep"
     if act.dry_run:
@@ -98,10 +106,6 @@ def cancel(act: Act) -> Outcome:
     detail = f"cancelled {count} job{'s' * (count != 1)}"
     if resume.disarm(act):
         return Outcome(None, f"{detail}, and Claude Code's auto-continue")
-    if (
-        act.session["process"]
-        and act.session["failure"]
-        and (act.seen.summary.get("auto_continue") or [0])[0] == "armed"
-    ):
+    if situation.armed(act.seen):
         return Outcome(None, f"{detail}; Claude Code may still continue by itself, unless you press Esc in it")
     return Outcome(None, detail)

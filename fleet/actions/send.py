@@ -2,13 +2,15 @@
 
 from collections.abc import Callable
 
-from fleet import intents, state, times
+from fleet import intents, state, store, times
 from fleet.actions import end, start
 from fleet.actions.act import Act, Outcome
 from fleet.actions.keyboard import Keyboard
 from fleet.claude import conversation, launch, prompts
 from fleet.errors import FleetError
 from fleet.goals import evidence
+from fleet.night import situation
+from fleet.terminals.base import Unreachable
 
 RECEIPT = 30  # seconds; the person's own hooks run before a prompt is recorded
 
@@ -66,7 +68,22 @@ def to_live(act: Act, text: str, slash: bool = False, commit: Callable[[], None]
         return Outcome(pane.terminal, f"{how}{', and its draft kept' * kept}: {state.brief(text)}")
 
 
-def send(act: Act, text: str | None, resume: bool = False, slash: bool = False) -> Outcome:
+def vacate(act: Act) -> launch.Command:
+    """End an idle process, once it is clear that the session can be reopened. Returns what reopens it."""
+    process = act.known_process()
+    if situation.busy(act.session) or process["status"] == "shell" or str(process["entrypoint"]).startswith("sdk"):
+        raise FleetError(
+            f"only an idle session is moved. {act.session['reason']}", act.command("wait", "--until", "idle")
+        )
+    known = store.get(act.id, "launch") or launch.observe(process["pid"], act.session["account"])
+    command = start.carried(launch.again(act.session, known, act.settings))
+    if not act.dry_run:
+        store.put(act.id, "launch", known)
+        end.terminate(act)
+    return command
+
+
+def send(act: Act, text: str | None, resume: bool, slash: bool, move: bool) -> Outcome:
     """Send a prepared text or, with None, the last prompt again or the oracle's objection to it."""
     if text is None and act.session["state"] == "drift":
         text = prompts.prepare(evidence.objection(act.session["goal"]))
@@ -78,8 +95,13 @@ def send(act: Act, text: str | None, resume: bool = False, slash: bool = False) 
         if act.session["state"] == "stalled" and not act.dry_run:
             end.stop(act, clear=True)
             act.look()
+    if act.session["process"] and move and act.unreachable():
+        return to_dead(act, text, vacate(act))
     if act.session["process"]:
-        return to_live(act, text, slash)
+        try:
+            return to_live(act, text, slash)
+        except Unreachable as error:
+            raise FleetError(str(error), error.hint or act.command("send", "--move", "-m", "TEXT")) from None
     if act.piped and not resume:
         raise FleetError("it has no process, and a pipe resumes a dead session only with --resume")
     return to_dead(act, text, start.plan(act))

@@ -5,21 +5,34 @@ import re
 import shutil
 from collections.abc import Sequence
 
-from fleet import Json, checkouts, paths, store
+from fleet import Json, checkouts, paths, store, terminals
 from fleet.actions import send, start
 from fleet.actions.act import Act, Outcome
 from fleet.actions.goal import bind
 from fleet.claude import flags, launch, prompts
-from fleet.errors import FleetError
+from fleet.errors import FleetError, Misuse
 from fleet.goals import evidence
 from fleet.terminals import tmux
 
 # These describe the caller's pane, and the new one has its own.
-OF_THE_PANE = r"(TMUX|TMUX_PANE|TERM\w*|COLORTERM|COLUMNS|LINES|SHLVL|OLDPWD|_)"
+OF_THE_PANE = rf"{launch.TERMINAL}|TERM\w*|(KITTY|CMUX|ORCA|GHOSTTY)_\w+|COLORTERM|COLUMNS|LINES|SHLVL|OLDPWD|_"
 TAKEN = ("-r", "--resume", "-c", "--continue", "--session-id", "-p", "--print", "--bg", "--background")
 
 
-def spawn(act: Act, text: str | None, name: str | None, worktree: bool, extra: Sequence[str], goal: Json) -> Outcome:
+def account_for(settings: Json, name: str | None) -> str:
+    """An account by its path or its folder's name. By default the one that `claude` would use here."""
+    accounts: list[str] = settings["scan.config_dirs"]
+    if name is None:
+        return paths.account() if paths.account() in accounts else accounts[0]
+    path = os.path.abspath(os.path.expanduser(name))
+    if len(found := [one for one in accounts if one == path or name in (os.path.basename(one), paths.label(one))]) != 1:
+        raise Misuse(f"--account is one of scan.config_dirs: {', '.join(map(paths.tilde, accounts))}")
+    return found[0]
+
+
+def spawn(
+    act: Act, text: str | None, name: str | None, worktree: bool, extra: Sequence[str], goal: Json, where: str | None
+) -> Outcome:
     """`act.session` has the new id, the account and the directory."""
     cwd, account, program = act.session["cwd"], act.session["account"], act.settings["spawn.command"]
     if not os.path.isdir(cwd):
@@ -30,7 +43,8 @@ def spawn(act: Act, text: str | None, name: str | None, worktree: bool, extra: S
         raise FleetError(f"{clash[0]} would not give a new interactive session")
     if not shutil.which(program[0]):
         raise FleetError(f"{program[0]} is not on PATH")
-    via = tmux.NAME if shutil.which("tmux") else "bg"
+    terminal = terminals.NAMED[where] if where else terminals.here() or (tmux if shutil.which("tmux") else None)
+    via = terminal.NAME if terminal else "bg"
     if act.dry_run:
         return Outcome(via, f"would start a session in {paths.tilde(cwd)}")
     tree = re.sub(r"[^\w.-]+", "-", name or "").strip("-.")[:50] or f"fleet-{act.id[:8]}"
@@ -44,7 +58,7 @@ def spawn(act: Act, text: str | None, name: str | None, worktree: bool, extra: S
         text = prompts.prepare(f"{task}\n\n{text}" if text else task)
     # The prompt has to wait if the id, or the tree that a goal starts from, is not there yet.
     later = via == "bg" or bool(goal and worktree)
-    if via == "bg":
+    if not terminal:
         act.session["id"] = start.new_in_background(command, account)
     else:
         store.put(act.id, "launch", described)
@@ -53,7 +67,7 @@ def spawn(act: Act, text: str | None, name: str | None, worktree: bool, extra: S
         intent = act.intend("prompt", text) if text and not later else 0
         command = command._replace(argv=[*command.argv, "--session-id", act.id])
         start.in_pane(
-            act, start.with_prompt(command, None if later else text), tmux.open, name or f"fleet-{act.id[:8]}"
+            act, start.with_prompt(command, None if later else text), terminal.open, name or f"fleet-{act.id[:8]}"
         )
     store.put(act.id, "launch", described | {"cwd": act.look()["cwd"]})
     if goal and later:

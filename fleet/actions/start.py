@@ -11,8 +11,9 @@ import tempfile
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from typing import Any
 
-from fleet import processes, programs, store, times
+from fleet import processes, programs, store, terminals, times
 from fleet.actions.act import Act
 from fleet.claude import launch, registry, screen
 from fleet.errors import FleetError
@@ -34,22 +35,25 @@ class Died(FleetError):
     """It ended before it was up."""
 
 
-def hand_over(act: Act, command: launch.Command, opener: Opener, title: str) -> tuple[Pane | None, list[object]]:
-    """Open a pane on the starter, and tell that what to become. From here on the session counts as live."""
+def hand_over(
+    command: launch.Command, opener: Opener, title: str, before: Callable[[Pane | None, list[Any]], None]
+) -> tuple[Pane | None, list[Any]]:
+    """Open a pane on the starter and, after `before`, tell that what to become. Returns the pane and the process."""
     with tempfile.TemporaryDirectory(prefix="fleet") as folder, socket.socket(socket.AF_UNIX) as door:
         door.bind(f"{folder}/s")
         door.listen()
-        door.settimeout(STARTUP)
-        pane = opener([sys.executable, "-P", "-m", "fleet.starter", f"{folder}/s"], command.cwd, title)
+        door.settimeout(STARTUP / 2)
+        plain = re.sub(r"[^\w-]+", "-", title).strip("-")[:40] or "fleet"
+        pane = opener([sys.executable, "-P", "-m", "fleet.starter", f"{folder}/s"], command.cwd, plain)
         try:
             line = door.accept()[0]
         except TimeoutError:
             raise FleetError("the new pane did not start") from None
         with line, line.makefile("rb") as heard:
             mark = processes.mark(int(heard.readline()))
-            if pane:
-                pane.linger(True)
-            store.put(act.id, "starting", {"process": mark, "hint": pane and pane.hint(), "cwd": command.cwd})
+            with suppress(FleetError):
+                pane = pane or terminals.find(mark[0], {})
+            before(pane, mark)
             line.sendall(json.dumps(command._asdict() | {"drop": launch.NESTED}).encode())
     return pane, mark
 
@@ -59,7 +63,12 @@ def is_up(act: Act) -> bool:
 
 
 def in_pane(act: Act, command: launch.Command, opener: Opener, title: str) -> Pane | None:
-    pane, mark = hand_over(act, command, opener, title)
+    def counts_as_live(pane: Pane | None, mark: list[Any]) -> None:
+        if pane:
+            pane.linger(True)
+        store.put(act.id, "starting", {"process": mark, "hint": pane and pane.hint(), "cwd": command.cwd})
+
+    pane, mark = hand_over(command, opener, title, counts_as_live)
     try:
         times.until(lambda: is_up(act) or not processes.lives(mark) or screen.blocker(read(pane)), STARTUP, 0.05)
         if not is_up(act) and processes.lives(mark):
@@ -113,8 +122,12 @@ def plan(act: Act, mode: str | None = None, model: str | None = None) -> launch.
         act.known_process()
         raise FleetError("it has a live process")
     command = launch.again(act.session, store.get(act.id, "launch"), act.settings, mode)
-    carried = {name: value for name, value in os.environ.items() if re.fullmatch(CARRIED, name)}
-    return launch.Command(command.argv + (["--model", model] if model else []), command.cwd, carried | command.env)
+    return carried(command._replace(argv=command.argv + (["--model", model] if model else [])))
+
+
+def carried(command: launch.Command) -> launch.Command:
+    ours = {name: value for name, value in os.environ.items() if re.fullmatch(CARRIED, name)}
+    return command._replace(env=ours | command.env)
 
 
 def reopen(act: Act, command: launch.Command, prompt: str | None) -> str:

@@ -19,7 +19,7 @@ def attach(act: Act, watch: bool, background: bool) -> Outcome:
     if background:
         act.known_process()
         return Outcome("resume" if reopened else None, "reopened" if reopened else "it is live", act.command("attach"))
-    with act.pane() as pane:
+    with act.pane(to_type=False) as pane:
         if act.dry_run:
             return Outcome(pane.terminal, "would attach", pane.hint())
         then = pane.focus(watch)

@@ -11,7 +11,7 @@ from fleet.times import epoch
 def whole(session: Json) -> Json:
     """The record with its last prompt and reply at full length."""
     cut = any(len(session.get(key) or "") == summaries.KEPT_TEXT for key in ("last_prompt", "last_reply"))
-    if not cut or not session.get("transcript"):
+    if not cut or session.get("host") or not session.get("transcript"):
         return session
     facts = transcript.digest(session["transcript"], session["id"])["facts"]
     return session | {"last_prompt": facts.get("prompt"), "last_reply": facts.get("reply")}

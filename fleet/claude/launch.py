@@ -20,6 +20,11 @@ PAYERS = (
 )
 # What a session sets for its children. A session that inherited them would not be saved.
 NESTED = r"CLAUDECODE|CLAUDE_(PID|ENV_FILE|PROJECT_DIR|JOB_DIR|CODE_(ENTRYPOINT|(CHILD|SESSION|MESSAGING|STARTER)_.*))"
+# What tells which pane a process may be in.
+TERMINAL = (
+    r"TMUX(_PANE)?|TERM_(PROGRAM|SESSION_ID)|ITERM_SESSION_ID|KITTY_(WINDOW_ID|LISTEN_ON|PID)|WARP_FOCUS_URL"
+    r"|WEZTERM_(PANE|UNIX_SOCKET)|ZELLIJ\w*|CMUX_(\w+_ID|SOCKET_PATH)|ORCA_(PANE_KEY|\w+_ID|TERMINAL_HANDLE)"
+)
 WRAPPER = "FLEET_WRAPPER"  # tells the hook what a launch was before its wrapper changed it
 QUIET = "FLEET_INTERNAL"  # set for fleet's own runs of Claude Code, which its hooks leave alone
 
@@ -51,8 +56,9 @@ def wrapped(command: Sequence[str], paid_by: list[str]) -> dict[str, str | None]
 
 def describe(command: list[str] | int, arguments: Sequence[str], env: Mapping[str, str], cwd: str) -> Json:
     """A launch. Of the variables that decide who pays it has the names, never the values."""
-    about = {"cwd": cwd, "command": command, "path": env.get("PATH"), "payers": payers(env)}
+    about: Json = {"cwd": cwd, "command": command, "path": env.get("PATH"), "payers": payers(env)}
     about |= {"config_dir": env.get("CLAUDE_CONFIG_DIR"), "account": paths.account(env)}
+    about["terminal"] = {name: value for name, value in env.items() if re.fullmatch(TERMINAL, name)}
     return about | flags.understand(arguments)
 
 

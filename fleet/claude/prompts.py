@@ -10,7 +10,8 @@ from fleet.errors import MALFORMED, FleetError
 from fleet.intents import squeeze
 
 MAX_BYTES = 100_000
-PIECE = 700  # a longer paste, or one of many lines, is shown to the model as text that may not be the user's
+# The model is told that a paste of over 800 UTF-16 units, or of many lines, may not be the user's.
+PIECE = 350
 EXITS = ("exit", "quit", ":q", ":q!", ":wq", ":wq!")
 # Control characters would act as keys, and Claude Code holds back a prompt with invisible ones.
 UNTYPABLE = "[\0-\x08\x0b-\x1f\x7f-\x9f\xad\u200b\u200e\u200f\u202a-\u202e\u2060-\u206f\ufeff\ud800-\udfff]"
@@ -35,13 +36,9 @@ def prepare(text: str, command: bool = False) -> str:
     return "\\" + text.lstrip() if first.startswith("/") and not re.fullmatch(r"(/[\w.-]+){2,}\S*", first) else text
 
 
-def pastes(text: str) -> list[str]:
-    """Bracketed pastes that add up to the text.
-
-    The space at the end keeps Enter from taking a completion, or a final backslash from escaping it.
-    """
-    pieces = re.findall(f"\n[^\n]{{0,{PIECE // 2}}}|[^\n]{{1,{PIECE // 2}}}", text + " ")  # counted in UTF-16
-    return [f"\x1b[200~{piece}\x1b[201~" for piece in pieces]
+def pieces(text: str) -> list[str]:
+    """The text in pastes of at most one line. Claude Code would turn a tab into the same four spaces."""
+    return re.findall(f"\n[^\n]{{0,{PIECE}}}|[^\n]{{1,{PIECE}}}", text.replace("\t", "    "))
 
 
 def transcript_of(session: Json) -> str | None:
@@ -67,7 +64,7 @@ def receipt(session: Json, offset: int, text: str) -> tuple[str, float] | None:
                 how, said = "delivered", record["content"] if record["subtype"] == "local_command" else ""
             else:
                 how, said = "delivered", messages.user_input(record)[1] if record["type"] == "user" else ""
-            if squeeze(messages.as_typed(said)) == wanted:
+            if squeeze(messages.as_typed(said)) == wanted or (messages.is_notice(said) and wanted in squeeze(said)):
                 found = how, times.epoch(record["timestamp"])
         except MALFORMED:
             continue

@@ -1,8 +1,7 @@
 import click
 
-from fleet import acting
 from fleet.actions import visit
-from fleet.cmds import common
+from fleet.cmds import acting, common
 
 
 @common.command

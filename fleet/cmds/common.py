@@ -1,16 +1,26 @@
 """What the commands share: the error handler and the kinds of option."""
 
-from collections.abc import Callable
+import json
+import sys
+from collections.abc import Callable, Sequence
 from typing import Any, BinaryIO
 
 import click
 
-from fleet import errors, state, times
+from fleet import Json, config, errors, state, times
 
 
 class Command(click.Command):
     def invoke(self, ctx: click.Context) -> None:
-        errors.run(lambda: click.Command.invoke(self, ctx))
+        def work() -> None:
+            if config.REMOTE == "options":  # they come first on stdin, already parsed
+                given = json.loads(sys.stdin.buffer.readline())
+                if strange := [name for name, value in given.items() if value and name not in ctx.params]:
+                    raise errors.Misuse(f"this older fleet does not know the option {strange[0]}; upgrade it")
+                ctx.params |= {name: value for name, value in given.items() if name in ctx.params}
+            click.Command.invoke(self, ctx)
+
+        errors.run(work)
 
 
 def command(function: Callable[..., None]) -> click.Command:
@@ -68,3 +78,34 @@ def prompt(text: str | None, slash: bool = False) -> str | None:
         return None if text is None else prompts.prepare(text, slash)
     except errors.FleetError as error:
         raise errors.Misuse(str(error)) from None
+
+
+def passed(**changes: object) -> Json:
+    """This command's options, for the same command on a host."""
+    return click.get_current_context().params | changes
+
+
+def with_hosts(names: Sequence[str]) -> Json:
+    return config.load() | ({"scan.hosts": list(names)} if names else {})
+
+
+def gathered(
+    verb: str, words: Sequence[str], names: Sequence[str], here: Callable[[list[str] | None], list[Json]]
+) -> list[Json]:
+    """A command's records from every machine or, for named sessions, from theirs."""
+    from fleet import choose, everywhere
+
+    settings = with_hosts(names)
+    if not words:
+        remote = everywhere.ask(settings, verb, passed(hosts=()))
+        return [*here(None), *remote]
+    ids: dict[str | None, list[str]] = {}
+    for session in choose.sessions(settings, words):
+        ids.setdefault(session["host"], []).append(session["id"])
+    found = here(ids.pop(None, []))
+    for host, there in ids.items():
+        found += everywhere.ask(settings | {"scan.hosts": [host]}, verb, passed(hosts=(), words=there))
+    return found
+
+
+hosts = click.option("--host", "hosts", metavar="NAME", multiple=True, help="An ssh host, in place of scan.hosts.")

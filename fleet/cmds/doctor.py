@@ -1,20 +1,33 @@
+from itertools import chain
+
 import click
 
-from fleet import config, doctor, errors, records, text
+from fleet import doctor, errors, everywhere, records, terminals, text
 from fleet.cmds import common
 from fleet.views import morning
 
 
 @common.command
 @click.option("--json", "as_records", is_flag=True, help="Print `{check, ok, detail, hint}` records.")
-def main(as_records: bool) -> None:
+@click.option(
+    "--terminal",
+    is_flag=False,
+    flag_value="here",
+    type=click.Choice(["here", *terminals.NAMED], case_sensitive=False),
+    metavar="[NAME]",
+    help="Only prove this terminal, or the named one, in a scratch pane. It costs no tokens.",
+)
+@common.hosts
+def main(hosts: tuple[str, ...], terminal: str | None, as_records: bool) -> None:
     """Check that tonight will work. Each line passes or gives its fix.
 
     \b
     Example:
       fleet-doctor && echo Good night
     """
-    for finding in doctor.findings(config.load()):
+    settings = common.with_hosts(hosts)
+    remote = [] if terminal else everywhere.ask(settings, "doctor", common.passed(hosts=(), as_records=True), slack=60)
+    for finding in chain(doctor.findings(settings, terminal), remote):
         errors.fail(not finding["ok"])
         if as_records:
             records.emit_all([finding])

@@ -1,6 +1,10 @@
-from fleet import acting, store
+from fleet import Json, store
 from fleet.actions import goal
-from fleet.cmds import common
+from fleet.cmds import acting, common
+
+
+def has_goal(record: Json) -> object:
+    return record.get("goal") if record.get("host") else store.get(record["id"], "goal")
 
 
 @common.command
@@ -15,4 +19,4 @@ def main(words: tuple[str, ...], dry_run: bool) -> None:
     Example:
       fleet-scan | fleet-state | fleet-oracle | fleet-drive
     """
-    acting.each("drive", words, dry_run, goal.drive, actor="auto", only=lambda session: store.get(session, "goal"))
+    acting.each("drive", words, dry_run, goal.drive, actor="auto", only=has_goal)

@@ -2,9 +2,8 @@ from typing import Any
 
 import click
 
-from fleet import acting
 from fleet.actions import goal as goals
-from fleet.cmds import common, goal_options
+from fleet.cmds import acting, common, goal_options
 
 
 @common.command

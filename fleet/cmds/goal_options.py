@@ -38,7 +38,7 @@ def given(options: dict[str, Any]) -> Json:
     passed = {
         name: list(value) if isinstance(value, tuple) else value
         for name, value in options.items()
-        if value not in (None, (), False)
+        if value not in (None, (), [], False)
     }
     texts = [
         text

@@ -1,7 +1,7 @@
 import click
 
-from fleet import acting, config, install
-from fleet.cmds import common
+from fleet import config, install
+from fleet.cmds import acting, common
 
 
 @common.command

@@ -1,18 +1,20 @@
 import time
 
-from fleet import choose, config, records, store
+from fleet import records, store
 from fleet.cmds import common
 
 
 @common.command
 @common.sessions
 @common.duration("--since", help="Only events as recent as this.")
-def main(words: tuple[str, ...], since: float | None) -> None:
+@common.hosts
+def main(hosts: tuple[str, ...], words: tuple[str, ...], since: float | None) -> None:
     """Print every action and refusal, oldest first, with who caused it.
 
     \b
     Example:
       fleet log api --since 12h
     """
-    ids = [session["id"] for session in choose.sessions(config.load(), words)] if words else None
-    records.emit_all(store.events(ids, 0 if since is None else time.time() - since))
+    after = 0 if since is None else time.time() - since
+    events = common.gathered("log", words, hosts, lambda ids: store.events(ids, after))
+    records.emit_all(sorted(events, key=lambda event: event["at"]))

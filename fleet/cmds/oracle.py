@@ -1,6 +1,15 @@
-from fleet import acting, choose, config, records, store
-from fleet.cmds import common
+from fleet import Json, choose, config, errors, hosts, records, store
+from fleet.cmds import acting, common
 from fleet.goals import oracle
+
+
+def forward(record: Json) -> None:
+    try:
+        judged = hosts.ask(record["host"], "oracle", None, [record], seconds=oracle.LONGEST_WAIT)
+    except errors.FleetError as error:
+        errors.complain(str(error))
+        judged = []
+    acting.emit(judged[0] if judged else record)
 
 
 @common.command
@@ -18,7 +27,11 @@ def main(words: tuple[str, ...]) -> None:
     settings = config.load()
     with acting.side_by_side(4) as submit:
         for record in choose.sessions(settings, words) if words else records.read(dict):
-            if isinstance(record.get("id"), str) and record.get("ok") is not False and store.get(record["id"], "goal"):
+            if record.get("host") and record.get("goal"):
+                submit(forward, record)
+            elif (
+                isinstance(record.get("id"), str) and record.get("ok") is not False and store.get(record["id"], "goal")
+            ):
                 submit(lambda one: acting.emit(oracle.judge(one, settings)), record)
             else:
                 acting.emit(record)

@@ -13,7 +13,7 @@ STEP_SECONDS = 600
 
 def start(name: str) -> None:
     """Hand a command line that has arguments over to click, which does not return."""
-    if len(sys.argv) > 1:
+    if len(sys.argv) > 1 or config.REMOTE == "options":
         __import__(f"fleet.cmds.{name}", fromlist=["main"]).main()
 
 
@@ -30,7 +30,7 @@ def add_states(only: list[str] | None = None) -> None:
 
 def scan() -> None:
     start("scan")
-    from fleet.scan import recent
+    from fleet.everywhere import recent
 
     errors.run(lambda: records.emit_all(recent(config.load())))
 

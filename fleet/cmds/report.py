@@ -1,6 +1,6 @@
 import click
 
-from fleet import config, records, report, text
+from fleet import everywhere, records, report, text
 from fleet.cmds import common
 from fleet.views import morning
 
@@ -8,14 +8,17 @@ from fleet.views import morning
 @common.command
 @common.duration("--since", default="16h", help="How far back to look.")
 @click.option("--json", "as_records", is_flag=True, help="Print session records, each with a `report`.")
-def main(since: float, as_records: bool) -> None:
+@common.hosts
+def main(hosts: tuple[str, ...], since: float, as_records: bool) -> None:
     """The morning page: what needs you, and what each session did, was denied and spent.
 
     \b
     Example:
       fleet-report --since 3d
     """
-    sessions = report.entries(config.load(), since)
+    settings = common.with_hosts(hosts)
+    remote = everywhere.ask(settings, "report", common.passed(hosts=(), as_records=True))
+    sessions = [*report.entries(settings, since), *remote]
     if as_records:
         records.emit_all(sessions)
     else:

@@ -2,9 +2,8 @@ import time
 
 import click
 
-from fleet import acting
 from fleet.actions import schedule
-from fleet.cmds import common
+from fleet.cmds import acting, common
 
 
 @common.command
@@ -18,6 +17,7 @@ from fleet.cmds import common
 @click.option("-m", "--message", metavar="TEXT", help="The prompt. Without it, the job says to continue.")
 @click.option("--priority", type=int, help="Of jobs that are due together, the highest goes first. Default: 0.")
 @click.option("--cancel", is_flag=True, help="Cancel its jobs, and the auto-continue of Claude Code.")
+@click.option("--move", is_flag=True, help="If fleet cannot type into it, move it into tmux now.")
 @common.dry_run
 def main(
     words: tuple[str, ...],
@@ -25,6 +25,7 @@ def main(
     message: str | None,
     priority: int | None,
     cancel: bool,
+    move: bool,
     dry_run: bool,
 ) -> None:
     """Queue a resume or a prompt. Without -m, it also moves a resume and releases held jobs.
@@ -39,4 +40,4 @@ def main(
     if cancel:
         acting.each("cancel", words, dry_run, schedule.cancel)
     else:
-        acting.each("schedule", words, dry_run, lambda act: schedule.schedule(act, at, text, priority), workers=1)
+        acting.each("schedule", words, dry_run, lambda act: schedule.schedule(act, at, text, priority, move), workers=1)

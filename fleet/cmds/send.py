@@ -2,10 +2,9 @@ from typing import BinaryIO
 
 import click
 
-from fleet import acting
 from fleet.actions import send
 from fleet.claude import prompts
-from fleet.cmds import common
+from fleet.cmds import acting, common
 
 
 @common.command
@@ -17,6 +16,7 @@ from fleet.cmds import common
 )
 @click.option("--resume", is_flag=True, help="Also resume the dead sessions that come from a pipe.")
 @click.option("--command", "slash", is_flag=True, help="The text is a slash command, and is meant to run.")
+@click.option("--move", is_flag=True, help="If fleet cannot type into it, end its idle process and resume it in tmux.")
 @common.dry_run
 def main(
     words: tuple[str, ...],
@@ -25,6 +25,7 @@ def main(
     again: bool,
     resume: bool,
     slash: bool,
+    move: bool,
     dry_run: bool,
 ) -> None:
     """Send a prompt of up to 100,000 bytes, and see it arrive in the transcript.
@@ -39,5 +40,8 @@ def main(
         raise click.UsageError("give one of -m, --file and --again")
     if file and file.name == "<stdin>" and not words:
         raise click.UsageError("with --file -, name the sessions as arguments")
-    text = common.prompt(common.read_text(file, prompts.MAX_BYTES) if file else message, slash)
-    acting.each("send", words, dry_run, lambda act: send.send(act, text, resume, slash))
+    message = common.read_text(file, prompts.MAX_BYTES) if file else message
+    text = common.prompt(message, slash)
+    acting.each(
+        "send", words, dry_run, lambda act: send.send(act, text, resume, slash, move), file=None, message=message
+    )

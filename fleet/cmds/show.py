@@ -2,7 +2,7 @@ import time
 
 import click
 
-from fleet import choose, config, records, state, text
+from fleet import choose, config, hosts, records, state, text
 from fleet.cmds import common
 from fleet.views import detail
 
@@ -20,4 +20,8 @@ def main(words: tuple[str, ...], log: bool) -> None:
     settings = config.load()
     view = detail.conversation if log else detail.page
     for session in choose.sessions(settings, words):
+        if host := session.get("host"):
+            page, complaint = hosts.run(host, "show", common.passed(words=[session["id"]]), [], 60)
+            records.show([text.visible(page or complaint).rstrip()])
+            continue
         records.show(view(state.add(session, settings, time.time()), text.colourful()))

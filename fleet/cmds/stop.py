@@ -1,6 +1,5 @@
-from fleet import acting
 from fleet.actions import end
-from fleet.cmds import common
+from fleet.cmds import acting, common
 
 
 @common.command

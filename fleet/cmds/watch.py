@@ -1,4 +1,4 @@
-from fleet import Json, choose, config, records, scan, watch
+from fleet import Json, choose, config, everywhere, records, watch
 from fleet.cmds import common
 
 
@@ -19,7 +19,7 @@ def main(words: tuple[str, ...], folder: str | None, every: float) -> None:
     named = {session["id"]: session for session in choose.sessions(settings, words)} if words else {}
 
     def listing() -> list[Json]:
-        sessions = list(watch.refreshed(settings, named).values()) if words else scan.recent(settings)
+        sessions = list(everywhere.refreshed(settings, named).values() if words else everywhere.recent(settings))
         return choose.in_folder(sessions, folder) if folder else sessions
 
     if named or not words:

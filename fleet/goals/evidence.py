@@ -59,7 +59,7 @@ def shortened(diff: str) -> str:
 
 def inert(text: str) -> str:
     """Claude Code would put the file that an @ names into the request."""
-    return text.replace("@", "\uff20")
+    return text.replace("@", "\uff20").encode(errors="replace").decode()
 
 
 def result_text(result: Json) -> str:

@@ -50,7 +50,7 @@ def handle() -> None:
         from fleet import store
 
         store.patience = 3
-        module, function = HANDLERS[payload["hook_event_name"]]
+        module, function = ("wake", "wait") if sys.argv[1:] == ["--wake"] else HANDLERS[payload["hook_event_name"]]
         if answer := getattr(__import__(f"fleet.hook.{module}", fromlist=[function]), function)(payload):
             print(json.dumps(answer), flush=True)
 

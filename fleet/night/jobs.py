@@ -10,6 +10,10 @@ pending one that only the person can release.
 from fleet import Json, times
 
 ACTIVE = ("pending", "running")
+CONTINUE = (
+    "Continue the task that you were working on when you were cut off. Act: take the next concrete step, "
+    "and do not plan again or repeat work that is complete. If nothing is left, say so and stop."
+)
 RECEIPT_GRACE = 15  # seconds after which a prompt that has not shown in an idle session never will
 
 
@@ -65,6 +69,8 @@ def while_running(job: Json, now_is: Json, settings: Json, now: float) -> Json:
         return close(job, "finished", "resumed" if job["text"] is None else "answered", now)
     elif failure and now_is["failed_since"]:
         return retry(job, failure, settings, now)
+    elif quiet and now_is["alive"] and job.get("woken") and now_is["person"][0] < job["sent"]:
+        return close(job, "failed", "Claude Code takes no more wake-ups until you type a prompt", now)
     elif quiet and now_is["alive"]:
         return close(job, "cancelled", "its turn was stopped before any reply", now)
     else:

@@ -45,7 +45,13 @@ class Shift:
         outcome = acts.perform(act, lambda _: self.work(act, may_send), patience=20)
         if isinstance(outcome, acts.NoSuchSession):
             for job in queue.in_line(queue.of([session])):
-                self.save(act, job, jobs.close(job, "failed", "its transcript is gone", time.time()))
+                self.save(
+                    act,
+                    job,
+                    jobs.close(
+                        job, "failed", "its transcript is gone, or its account is not in scan.config_dirs", time.time()
+                    ),
+                )
         elif isinstance(outcome, FleetError):
             self.results.append(acts.result(session, "resume", outcome))
         return self.results
@@ -172,6 +178,8 @@ class Shift:
             self.save(act, job, new)
         elif isinstance(error, resume.HOPELESS):
             self.save(act, job, jobs.close(job, "failed", str(error), now))
+        elif isinstance(error, resume.NotYet):
+            queue.change(job, job | {"reason": str(error)})
         elif isinstance(error, resume.Unconfirmed):  # it stays running, and the transcript will tell
             self.results.append(acts.result(act.id, "resume", error))
         elif job["status"] in jobs.ACTIVE:  # nothing was sent: the next sweep looks again, at no cost

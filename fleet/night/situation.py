@@ -39,6 +39,17 @@ def failure(seen: Sighting) -> Json | None:
     return failure_from(seen.summary["error"]) if seen.record["failure"] else None
 
 
+def armed(seen: Sighting) -> bool:
+    """Whether the transcript says that this process will continue by itself."""
+    event, at = seen.summary.get("auto_continue") or (None, 0)
+    return bool(
+        event == "armed"
+        and seen.holder
+        and seen.record["failure"]
+        and at >= max(seen.holder["started"], seen.summary["error"]["at"])
+    )
+
+
 def busy(session: Json) -> bool:
     """Whether a prompt now would not start a turn of its own. The limit menu does not count."""
     status = (session["process"] or {}).get("status")

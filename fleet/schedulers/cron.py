@@ -14,8 +14,8 @@ NAME, MARK = "cron", " # fleet-toolkit"
 def table() -> list[str]:
     """Its lines. A table that cannot be read is not an empty one, which would be written over."""
     done = programs.run(["crontab", "-l"])
-    if (done.returncode and "no crontab" not in done.stderr.lower()) or "\ufffd" in done.stdout:
-        raise FleetError(f"your crontab cannot be read: {done.stderr.strip() or 'it is not UTF-8 text'}")
+    if done.returncode and "no crontab" not in done.stderr.lower():
+        raise FleetError(f"your crontab cannot be read: {done.stderr.strip()}")
     return done.stdout.removesuffix("\n").split("\n") if done.stdout else []
 
 

@@ -1,28 +1,70 @@
 """One module per terminal, and the search for the pane that holds a process."""
 
+import os
+from collections.abc import Mapping
 from contextlib import suppress
 
 import psutil
 import psutil._psposix
 
-from fleet.terminals import tmux
-from fleet.terminals.base import Occupant, Pane, Terminal
+from fleet.errors import MALFORMED, FleetError
+from fleet.terminals import apple, cmux, ghostty, iterm2, kitty, orca, tmux, warp, wezterm, zellij
+from fleet.terminals.base import Occupant, Pane, Refused, Terminal, Unreachable
 
-ALL: list[Terminal] = [tmux]
+# By the strength of their proof: a tty or a pid, then the screen, then a variable alone. A tty belongs to
+# the innermost terminal, so an outer one is asked only if no stronger proof has settled it.
+RANKS: list[list[Terminal]] = [[tmux], [kitty, wezterm, iterm2, apple, ghostty], [zellij, cmux, orca], [warp]]
+INSIDE_OUT: list[Terminal] = [tmux, zellij, cmux, orca, kitty, wezterm, iterm2, ghostty, apple, warp]
+NAMED = {terminal.NAME: terminal for terminal in INSIDE_OUT}
 
 
-def occupant(pid: int) -> Occupant | None:
+def occupant(pid: int, recorded: Mapping[str, str]) -> Occupant | None:
+    """`recorded` is what a hook saw of its variables, for systems that hide them."""
     # psutil lists the ttys once per process, and would not know one that is newer.
     getattr(psutil._psposix.get_terminal_map, "cache_clear", lambda: None)()
     pids, env, tty = [pid], {}, None
     with suppress(psutil.Error, OSError):
         process = psutil.Process(pid)
         tty = process.terminal()
-        pids += [parent.pid for parent in process.parents()]
-        env = process.environ()
-    return Occupant(pids, tty, env) if tty else None
+        for parent in process.parents():
+            with suppress(psutil.AccessDenied):
+                if parent.terminal() != tty:
+                    break
+            pids.append(parent.pid)
+    with suppress(psutil.Error, OSError):
+        env = psutil.Process(pid).environ()
+    return Occupant(pids, tty, env or recorded) if tty else None
 
 
-def find(pid: int) -> Pane | None:
-    inside = occupant(pid)
-    return next((pane for terminal in ALL if inside and (pane := terminal.find(inside))), None)
+def find(pid: int, recorded: Mapping[str, str]) -> Pane:
+    """The one pane that is confirmed to hold a process."""
+    inside, troubles = occupant(pid, recorded), []
+    for rank in RANKS if inside else []:
+        claims = []
+        for terminal in rank:
+            try:
+                if inside and (terminal.around(inside.env) or (terminal is tmux and not inside.env)):
+                    claims.append(terminal.find(inside))
+            except FleetError as error:
+                troubles.append(error)
+            except (OSError, *MALFORMED) as error:
+                troubles.append(FleetError(f"{terminal.NAME} gave an answer that fleet cannot read: {error!r}"))
+        if len(panes := [pane for pane in claims if pane]) > 1:
+            raise Unreachable(f"both {panes[0].terminal} and {panes[1].terminal} claim to hold it")
+        if panes:
+            return panes[0]
+    if refusals := [trouble for trouble in troubles if isinstance(trouble, Refused)]:
+        raise refusals[0]
+    raise Unreachable(
+        f"it runs (pid {pid}) in no terminal that fleet can reach" + "".join(f"; {one}" for one in troubles)
+    )
+
+
+def here() -> Terminal | None:
+    """The innermost terminal that the caller seems to be in."""
+    inside = [terminal for terminal in INSIDE_OUT if terminal.around(os.environ)]
+    own = {"WezTerm": wezterm, "iTerm.app": iterm2, "Orca": orca, "vscode": None}
+    # An editor or another terminal that was started from a pane inherits that pane's variables.
+    if inside and inside[0] not in (tmux, zellij) and os.environ.get("TERM") != "xterm-kitty":
+        return own.get(os.environ.get("TERM_PROGRAM", ""), inside[0])
+    return inside[0] if inside else None

@@ -1,8 +1,23 @@
 """What fleet needs from a terminal. Receipts, drafts and dialogs are handled above this."""
 
+import os
+import shlex
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple, Protocol
+
+from fleet import times
+from fleet.errors import FleetError
+
+ENTER, ESCAPE = "\r", "\x1b"
+
+
+class Unreachable(FleetError):
+    """A session lives where fleet cannot type."""
+
+
+class Refused(Unreachable):
+    """The terminal itself says no. The message names the setting to change."""
 
 
 class Occupant(NamedTuple):
@@ -15,14 +30,16 @@ class Occupant(NamedTuple):
 
 class Pane(ABC):
     terminal: str
+    types = True  # whether it can be read, and typed into without a Return
+    brackets = True  # whether the marks of a bracketed paste get through
 
-    @abstractmethod
     def read(self) -> str:
         """The screen as plain text."""
+        return ""
 
-    @abstractmethod
     def type(self, text: str) -> None:
         """Give the program exactly these characters, and no other pane any."""
+        raise Unreachable(f"fleet cannot type into {self.terminal}")
 
     def key(self, key: str) -> None:
         """Press a key, named by the character that it sends."""
@@ -52,8 +69,30 @@ class Terminal(Protocol):
 
     NAME: str
 
+    def around(self, env: Mapping[str, str]) -> bool:
+        """Whether a process with these variables may be running in it."""
+
     def find(self, occupant: Occupant) -> Pane | None:
         """The pane that is confirmed to hold the process."""
 
     def open(self, argv: Sequence[str], cwd: str, title: str) -> Pane | None:
         """Run a command in a new pane, without taking the focus where the terminal allows."""
+
+
+def shown_on(pane: Pane, tty: str) -> Pane | None:
+    """Confirm a pane whose listing has no tty: put a mark on the process's screen, and look for it.
+
+    The mark is output, so the program gets no input, and it is taken away again.
+    """
+    mark, device = os.urandom(4).hex(), os.open(tty, os.O_WRONLY | os.O_NOCTTY)
+    try:
+        os.write(device, f"\x1b7\x1b[H\x1b[8@{mark}\x1b8".encode())
+        return pane if times.until(lambda: mark in pane.read(), 2) else None
+    finally:
+        os.write(device, b"\x1b7\x1b[H\x1b[8P\x1b8")
+        os.close(device)
+
+
+def typed(argv: Sequence[str]) -> str:
+    """For a terminal that can only type a command into a new shell."""
+    return f"exec {shlex.join(argv)}"

@@ -4,13 +4,13 @@ import glob
 import os
 import re
 import shlex
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from functools import cache, partial
 
 from fleet import programs
 from fleet.errors import FleetError
-from fleet.terminals.base import Occupant, Pane
+from fleet.terminals.base import Occupant, Pane, Refused
 
 NAME = "tmux"
 
@@ -68,24 +68,27 @@ def socket_of(variable: str | None) -> str | None:
     return variable.rsplit(",", 2)[0] if variable else None
 
 
+def around(env: Mapping[str, str]) -> bool:
+    return bool(env.get("TMUX"))
+
+
 def find(occupant: Occupant) -> Pane | None:
     named = socket_of(occupant.env.get("TMUX"))
     usual = glob.glob(f"{glob.escape(os.environ.get('TMUX_TMPDIR') or '/tmp')}/tmux-{os.getuid()}/*")
     # Pane ids and tty names are both reused, so the pane's own process has to be this one or above it.
     form = "#{pane_id} #{pane_tty} #{pane_pid} #{pane_input_off}"
-    for socket in [named] if named else [] if occupant.env else usual:
+    for socket in [named] if named else usual:
         done = programs.run(["tmux", "-u", "-S", socket, "list-panes", "-a", "-F", form])
         for pane, tty, pid, off in (row.split(" ") for row in done.stdout.splitlines()):
             if tty == occupant.tty and int(pid) in occupant.pids:
                 if off == "1":
-                    raise FleetError("its tmux pane has input turned off", f"tmux select-pane -e -t {pane}")
+                    raise Refused("its tmux pane has input turned off", f"tmux select-pane -e -t {pane}")
                 return TmuxPane(socket, pane)
     return None
 
 
 def open(argv: Sequence[str], cwd: str, title: str, apart: bool = False) -> Pane:
     """A window beside the caller's or, outside tmux or when `apart`, a detached session."""
-    title = re.sub(r"[^\w-]+", "-", title)[:40]
     if os.environ.get("TMUX") and not apart:
         where = ["new-window", "-n", title]
     else:

@@ -74,6 +74,10 @@ def page(session: Json, colour: bool) -> Iterator[str]:
     yield from top(session, colour)
     facts = {
         "id": session["id"],
+        "host": session.get("host"),
+        "account": session.get("account")
+        and paths.label(session["account"]) != "default"
+        and paths.tilde(session["account"]),
         "directory": paths.tilde(session.get("cwd") or ""),
         "branch": session.get("branch"),
         "model": session.get("model"),

@@ -36,7 +36,10 @@ class Page:
         elif record.keys() >= {"action", "ok", "via"}:
             return list(self.result(record))
         elif record.keys() >= {"status", "due", "attempts"}:
-            job = {"job for": record.get("name") or record["id"], **{key: record[key] for key in JOB}}
+            job = {
+                "job for": "/".join(filter(None, [record.get("host"), record.get("name") or record["id"][:8]])),
+                **{key: record[key] for key in JOB},
+            }
             self.others.setdefault(tuple(job), []).append([cell(value, now) for value in job.values()])
         elif record:
             self.others.setdefault(tuple(record), []).append([cell(value, now) for value in record.values()])

@@ -29,7 +29,7 @@ def facts(session: Json) -> Iterator[tuple[str, str]]:
     night = f"{report['spent']:,} output tokens unattended, " if report["spent"] is not None else ""
     yield "spent", f"{night}{session['output_tokens']:,}{'' if night else ' output tokens'} in all"
     if report["needs_you"]:
-        short = session["id"][:8]
+        short = (f"{session['host']}:" if session["host"] else "") + session["id"][:8]
         yield "next", f"fleet-schedule {short} --at now" if job.get("held") else f"fleet-show {short}"
 
 
@@ -50,6 +50,7 @@ def page(sessions: list[Json], since: float, colour: bool) -> Iterator[str]:
 
 def finding(found: Json, colour: bool) -> Iterator[str]:
     mark = text.paint("✓", "green", colour) if found["ok"] else text.paint("✗", "red", colour)
-    yield f"{mark} {text.line(found['check']):<10} {text.line(found['detail'])}"
+    where = f"{found['host']}: " if found.get("host") else ""
+    yield f"{mark} {text.line(found['check']):<10} {text.line(where + found['detail'])}"
     if found["hint"]:
         yield f"{'fix:':>12} {text.line(found['hint'])}"

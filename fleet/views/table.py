@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from fleet import Json, state, text, times
+from fleet import Json, paths, state, text, times
 
 LOOKS = {
     "gate": ("◆", "yellow"),
@@ -35,6 +35,7 @@ class Row(NamedTuple):
     note: str
     dead: bool
     demo: bool
+    account: str | None
 
 
 def name_of(session: Json) -> str:
@@ -48,7 +49,8 @@ def title(session: Json, colour: bool) -> str:
 
 def project_of(session: Json) -> str:
     repository = (session.get("cwd") or "").split("/.claude/worktrees/")[0]
-    return text.line(os.path.basename(repository.rstrip("/")) or repository)
+    host = f"{session['host']}/" if session.get("host") else ""
+    return text.line(host + (os.path.basename(repository.rstrip("/")) or repository))
 
 
 def command(subject: Json, tool: str | None) -> str:
@@ -117,6 +119,7 @@ def row(session: Json, settings: Json, now: float) -> Row:
         note=goal_mark(goal, session["state"]) + text.line(note_of(session, now)[:1000]),
         dead=session["state"] == "gone" and (session.get("job") or {}).get("status") != "pending",
         demo=bool(session.get("demo")),
+        account=None if session.get("host") else session.get("account"),
     )
 
 
@@ -132,6 +135,7 @@ class Layout:
         self.columns, self.colour = columns, colour
         self.gap = " " if columns < 120 else "  "
         self.bar = 0 if columns < 70 else 4 if columns < 120 else 8
+        self.several_accounts = len({one.account for one in rows} - {None}) > 1
         most = max(8, columns // 6)
         self.name = min(most, max([4, *(text.width(one.name) for one in rows)]) if rows else most)
         places = [text.width(one.project + one.branch) + 1 for one in rows]
@@ -166,6 +170,7 @@ class Layout:
         glyph, style = LOOKS[one.state]
         filled = min(self.bar, max(one.share >= 0.02, round(one.share * self.bar)))
         bar = "▰" * filled + "▱" * (self.bar - filled) + " " * bool(self.bar)
+        account = f"[{text.line(paths.label(one.account))}] " if self.several_accounts and one.account else ""
         quiet = "dim" if one.dead else None
         return self.cells(
             (f"{glyph} {one.state}".ljust(STATE_CELLS), style),
@@ -173,7 +178,7 @@ class Layout:
             (self.where(one), quiet),
             (("-" if one.age is None else times.span(one.age)).rjust(AGE_CELLS), quiet),
             (bar + text.count(one.tokens).rjust(COUNT_CELLS), "red" if one.share >= 0.9 else "dim"),
-            (one.note, style if one.state in ("gate", "error") else quiet),
+            (account + one.note, style if one.state in ("gate", "error") else quiet),
         )
 
     def summary(self, rows: list[Row]) -> Iterator[str]:

@@ -5,9 +5,12 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 
-from fleet import Json, choose, config, errors, records
+import click
+
+from fleet import Json, choose, config, errors, hosts, programs, records
 from fleet.actions import act
 from fleet.actions.act import Act, Outcome
+from fleet.cmds import common
 from fleet.errors import FleetError, Misuse
 
 printing = threading.Lock()
@@ -28,13 +31,13 @@ def targets(settings: Json, words: Sequence[str]) -> Iterator[tuple[str, Json | 
     seen = set()
     for word in words:
         try:
-            session = choose.find(settings, word)["id"]
+            found = choose.find(settings, word)
         except FleetError as error:
             yield word, error
             continue
-        if session not in seen:
-            seen.add(session)
-            yield session, None
+        if found["id"] not in seen:
+            seen.add(found["id"])
+            yield found["id"], {"id": found["id"], "host": found["host"], "named": True} if found["host"] else None
     for record in [] if words else choose.piped(settings):
         if record.get("demo"):
             yield record["id"], FleetError("it is a demo session, and nothing acts on those")
@@ -59,6 +62,24 @@ def side_by_side(workers: int) -> Iterator[Callable[..., None]]:
         future.result()
 
 
+def forward(verb: str, name: str, record: Json, options: Json) -> None:
+    """Send a record back to its host, and print the result from there."""
+    host, session, named = str(record["host"]), record.get("id"), record.get("named")
+    try:
+        if verb == "attach" and not (options["background"] or options["dry_run"]):
+            if not programs.terminal():
+                raise FleetError("there is no terminal here to attach", f"fleet-attach {host}:{session}")
+            hosts.attach(host, record["id"], options["watch"])
+            results = [act.result(session, name, Outcome("ssh", "attached"))]
+        else:
+            results = hosts.ask(host, verb, options | {"words": [session] if named else []}, [] if named else [record])
+    except FleetError as error:
+        unsure = "; it may have been done all the same" * ("did not answer" in str(error))
+        results = [act.result(session, name, FleetError(f"{error}{unsure}", error.hint))]
+    for result in results:
+        emit_result(result | {"host": host})
+
+
 def each(
     name: str,
     words: Sequence[str],
@@ -68,14 +89,22 @@ def each(
     alone: bool = False,
     workers: int = 20,
     actor: str = "human",
-    only: Callable[[str], object] = bool,
+    only: Callable[[Json], object] = bool,
+    **changes: object,
 ) -> None:
-    """`alone` allows one session at most, and `only` says which piped ones are meant at all."""
-    settings = config.load()
+    """`alone` allows one session at most, and `only` says which piped ones are meant at all.
+
+    `changes` are to the options that a host gets.
+    """
+    settings, options = config.load(), common.passed(**changes)
+    verb = click.get_current_context().command.callback.__module__.rpartition(".")[2]
 
     def one(session: str, piped: Json | FleetError | None) -> None:
         if isinstance(piped, FleetError):
             emit_result(act.report(session, name, piped, actor, dry_run) if words else act.result(session, name, piped))
+            return
+        if piped and piped.get("host"):
+            forward(verb, name, piped, options)
             return
         outcome = act.perform(Act(settings, {"id": session}, actor, dry_run, piped), action)
         result = act.report(session, name, outcome, actor, dry_run)
@@ -84,7 +113,7 @@ def each(
         emit_result(result)
 
     chosen: Iterable[tuple[str, Json | FleetError | None]] = (
-        t for t in targets(settings, words) if words or only(t[0])
+        t for t in targets(settings, words) if words or not isinstance(t[1], dict) or only(t[1])
     )
     if alone:
         chosen = few = list(chosen)

@@ -1,0 +1,62 @@
+"""orca. Its handles expire, so a pane is looked up afresh by its key."""
+
+import json
+import sys
+from collections.abc import Mapping, Sequence
+
+from fleet import Json, checkouts, programs
+from fleet.errors import FleetError
+from fleet.terminals.base import ENTER, Occupant, Pane, shown_on, typed
+
+NAME = "orca"
+PROGRAM = "orca" if sys.platform == "darwin" else "orca-ide"  # on Linux, `orca` is the screen reader
+
+
+def call(*arguments: str) -> Json:
+    """Its exit status is not to be relied on."""
+    done = programs.run([PROGRAM, "terminal", *arguments, "--json"])
+    if not done.stdout.lstrip().startswith("{"):
+        raise FleetError(f"{PROGRAM}: {(done.stderr or done.stdout).strip()[:300]}")
+    if not (answer := json.loads(done.stdout)).get("ok"):
+        raise FleetError(f"{PROGRAM}: {answer['error']['code']}: {answer['error'].get('message')}")
+    return dict(answer["result"])
+
+
+class OrcaPane(Pane):
+    terminal = NAME
+
+    def __init__(self, handle: str) -> None:
+        self.handle = ("--terminal", handle)
+
+    def read(self) -> str:
+        shown = call("read", *self.handle, "--screen")["terminal"]
+        if shown.get("source") != "screen":
+            raise FleetError("orca cannot show this pane's screen")
+        rows = list(shown["tail"])
+        if shown.get("draft"):  # it takes unsent input out of the screen
+            box = max((number for number, row in enumerate(rows) if row.startswith("❯")), default=len(rows))
+            rows[box : box + 1] = ["❯ " + shown["draft"].replace("\n", "\n  ")]
+        return "\n".join(rows)
+
+    def type(self, text: str) -> None:
+        sent = call("send", *self.handle, *(["--enter"] if text == ENTER else ["--text", text]))["send"]
+        if not sent["accepted"]:
+            raise FleetError(f"orca did not pass the input on: {sent.get('refusedReason')}")
+
+    def focus(self, watch: bool) -> None:
+        call("switch", *self.handle)
+
+
+def around(env: Mapping[str, str]) -> bool:
+    return bool(env.get("ORCA_PANE_KEY"))
+
+
+def find(occupant: Occupant) -> Pane | None:
+    for pane in call("list", "--limit", "1000")["terminals"]:
+        if f"{pane['tabId']}:{pane['leafId']}" == occupant.env["ORCA_PANE_KEY"]:
+            return shown_on(OrcaPane(pane["handle"]), occupant.tty)
+    return None
+
+
+def open(argv: Sequence[str], cwd: str, title: str) -> None:
+    call("create", "--worktree", f"path:{checkouts.root(cwd) or cwd}", "--title", title, "--command", typed(argv))
