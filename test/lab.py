@@ -210,12 +210,13 @@ class Lab:
         assert result["ok"] is False
         return result
 
-    def processes(self):
-        """Every process that was started in this lab, known by its HOME."""
+    def processes(self, word=""):
+        """Every process that was started in this lab, known by its HOME, or those with an argument that ends so."""
         found = []
         for process in psutil.process_iter():
             with contextlib.suppress(psutil.Error, OSError):
-                if process.environ().get("HOME", "").startswith(str(self.root)) and process.pid != os.getpid():
+                ours = process.environ().get("HOME", "").startswith(str(self.root)) and process.pid != os.getpid()
+                if ours and (not word or any(argument.endswith(word) for argument in process.cmdline())):
                     found.append(process)
         return found
 

@@ -13,10 +13,6 @@ def via(request, lab):
     return request.param
 
 
-def hooks(lab):
-    return [p for p in lab.processes() if any(word.endswith("fleet-hook") for word in p.cmdline())]
-
-
 def results(session):
     return json.dumps([record["message"] for record in session.transcript() if "toolUseResult" in record])
 
@@ -80,9 +76,9 @@ def test_a_draft_is_neither_sent_nor_changed(lab, via, claude):
 def test_the_hook_leaves_after_an_answer_by_hand(lab):
     claude = lab.install().start("one")
     stale = [claude.ask("@bash touch x; sleep 100", "gate")]
-    until(lambda: hooks(lab))
+    until(lambda: lab.processes("fleet-hook"))
     claude.press("Enter")
-    until(lambda: not hooks(lab), 10)
+    until(lambda: not lab.processes("fleet-hook"), 10)
     assert "gone" in lab.refusal("fleet-deny", stdin=stale)["detail"]
 
 

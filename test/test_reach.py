@@ -16,28 +16,24 @@ def untypable(lab, prompt):
     return Session(lab, until(lab.registry)[0]["sessionId"])
 
 
-def waiters(lab):
-    return [process for process in lab.processes() if process.cmdline()[-1:] == ["--wake"]]
-
-
 def test_a_session_with_no_terminal_is_woken_after_an_overload(lab):
     lab.night(resume_transient_after="0").control(next=["@status 529", "@status 529", "@say awake"])
     claude = untypable(lab, "work")
-    until(lambda: waiters(lab))
+    until(lambda: lab.processes("--wake"))
     assert claude.sweep_until("finished")["attempts"] == 2
     assert "Continue the task" in json.dumps(claude.transcript())
     assert claude.prompts() == ["work"]
-    until(lambda: not waiters(lab))
+    until(lambda: not lab.processes("--wake"))
     assert claude.becomes("idle")["unattended"]
 
 
 def test_a_wake_up_does_not_race_the_auto_continue_and_leaves_with_its_job(lab):
     claude = untypable(lab.night(), "@limit 2")
-    until(lambda: waiters(lab))
+    until(lambda: lab.processes("--wake"))
     until(lambda: lab.sweep() is not None and "auto-continue" in claude.jobs()[0]["reason"])
-    assert (len(waiters(lab)), len(claude.requests())) == (1, 1)
+    assert (len(lab.processes("--wake")), len(claude.requests())) == (1, 1)
     assert "may still continue" in lab.one("fleet-schedule", "one", "--cancel")["detail"]
-    until(lambda: not waiters(lab))
+    until(lambda: not lab.processes("--wake"))
 
 
 @pytest.mark.parametrize("command", [["fleet-send"], ["fleet-schedule", "--at", "now"]])

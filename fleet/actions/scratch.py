@@ -1,5 +1,6 @@
 """Prove a terminal in a scratch pane, with a small echoing program in place of Claude Code."""
 
+import os
 import signal
 import sys
 from collections.abc import Iterator
@@ -23,11 +24,12 @@ SAMPLE = "-'a\" \\n $é;"
 
 def prove(terminal: Terminal) -> Iterator[str]:
     """Each thing that works, until one does not."""
-    command = launch.Command([sys.executable, "-c", ECHO], "/", {})
-    mark = start.hand_over(command, terminal.open, "fleet-test", lambda *_: None)[1]
+    command, found = launch.Command([sys.executable, "-c", ECHO], os.getcwd(), {}), []
+    # It is looked for while the starter still waits: the variables of a process in mid-exec cannot be read.
+    mark = start.hand_over(command, terminal.open, "fleet-test", lambda _, new: found.append(terminals.find(new[0], {})))[1]
+    pane = found[0]
     try:
         yield "opens a pane"
-        pane = terminals.find(mark[0], {})
         yield f"confirms it as {pane.terminal}'s"
         if not pane.types:
             yield "cannot be typed into, as expected; tmux inside it can"
