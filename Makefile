@@ -6,7 +6,7 @@ ifeq ($(shell uname),Linux)
 LINUX_TOOLS := ps cron systemd-analyze ssh sshd kitty Xvfb
 endif
 
-.PHONY: run test lint tools bench docs picture
+.PHONY: run test lint tools bench soak fuzz docs picture
 
 run: .venv/installed
 	@if [ -n "$$("$(BIN)/fleet-scan")" ] || [ -n "$$("$(BIN)/fleet-scan" --all)" ]; then "$(BIN)/fleet"; \
@@ -29,6 +29,12 @@ tools: .venv/installed-test
 bench: tools
 	@scripts/need.sh npm
 	PYTHONPATH=test "$(BIN)/python" bench/run.py $(ONLY)
+
+soak: tools
+	PYTHONPATH=test "$(BIN)/python" bench/soak.py $(SEEDS)
+
+fuzz: tools
+	PYTHONPATH=test "$(BIN)/python" test/fuzz.py $(SECONDS)
 
 docs: .venv/installed
 	"$(BIN)/python" scripts/command_docs.py > docs/commands.md

@@ -58,6 +58,17 @@ def hosts(value: object) -> list[str]:
     return list(dict.fromkeys(map(word, words(value, lambda text: text.replace(",", " ").split()))))
 
 
+def time_of_day(value: object) -> str:
+    import re
+
+    from fleet.wallclock import time_in
+
+    said = str(value).strip().lower()
+    if not re.fullmatch(r"[\d:.]+ ?([ap]\.?m\.?)?|noon", said) or (found := time_in(said)) is None:
+        raise ValueError(f'{value!r} is not a local time such as "08:30" or "9am"')
+    return f"{found:%H:%M}"
+
+
 def switch(value: object) -> bool:
     word = str(value).strip().lower()
     if word not in ("true", "1", "yes", "on", "false", "0", "no", "off"):
@@ -102,6 +113,11 @@ SETTINGS: "dict[str, tuple[Callable[[Any], object], object]]" = {
     "resume.gate_wait": (duration, 600.0),
     "resume.churn_after": (duration, 1200.0),
     "resume.reap_after": (duration, 24 * 3600.0),
+    "quota.reserve_weekly": (number(0, 100), 10),
+    "quota.morning": (time_of_day, None),
+    "quota.reserve_morning": (number(0, 100), 50),
+    "quota.extra_usage": (switch, False),
+    "quota.keep": (duration, 180.0),
     "notify.command": (argv, None),
     "oracle.model": (word, "haiku"),
     "oracle.check_timeout": (duration, 600.0),

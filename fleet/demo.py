@@ -11,7 +11,9 @@ def sessions(now: float) -> list[Json]:
     def session(name: str, place: str, status: str | None, minutes: float, tokens: int, **more: object) -> Json:
         project, branch = place.split(":")
         process = status and {"pid": None, "status": status, "kind": "interactive", "since": ago(minutes)}
-        empty = dict.fromkeys(("transcript", "host", "account", "ended", "gate", "tool", "failure", "job", "goal"))
+        empty = dict.fromkeys(
+            ("transcript", "host", "account", "ended", "gate", "tool", "failure", "job", "goal", "quota")
+        )
         return {
             "id": f"demo-{name}",
             "demo": True,

@@ -11,7 +11,7 @@ from fleet import Json, paths, programs, scan, schedulers, state, store, termina
 from fleet.actions import scratch
 from fleet.claude import launch, messages, registry, settings
 from fleet.errors import FleetError
-from fleet.night import machine
+from fleet.night import machine, quota
 from fleet.terminals.base import Refused, Unreachable
 
 TESTED_WITH = (2, 1, 358)
@@ -133,6 +133,23 @@ def sessions(config: Json) -> Findings:
         yield "none is set to stop at a prompt", None
 
 
+def reserve(config: Json) -> Findings:
+    """From the last reading: a new one could open a five-hour window."""
+    for account in config["scan.config_dirs"]:
+        name, reading = paths.tilde(account), quota.last(account)
+        if not reading:
+            yield (
+                f"{name} has no reading yet (fleet-quota takes one); if it reports no figures, it has no reserve",
+                None,
+            )
+        elif not any(reading[key] for key in quota.WINDOWS):
+            yield f"{name} reports no figures, as with an API key, so it has no reserve", None
+        elif held := quota.reserve(reading, config, time.time(), time.time()):
+            yield f"nothing automatic will start on {name}: {held[0]}", "wait, or lower the reserve"
+        else:
+            yield f"{name} was outside its reserve {times.span(time.time() - reading['at'])} ago", None
+
+
 def reach(config: Json) -> Findings:
     """Terminals that refuse fleet, and the setting that would let it in."""
     live = [(s, s["process"]) for s in scan.recent(config) if s["process"] and s["process"].get("entrypoint") == "cli"]
@@ -161,6 +178,7 @@ CHECKS: list[Callable[[Json], Findings]] = [
     version,
     files,
     power,
+    reserve,
     reach,
     sessions,
 ]

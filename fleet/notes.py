@@ -25,6 +25,13 @@ def with_jobs() -> Json:
     return {one["id"]: one for one in queue.active()}
 
 
+def readings(accounts: list[str]) -> Json:
+    """Each account's last quota reading. A scan never takes one."""
+    from fleet.night import quota
+
+    return {account: quota.record(account, reading) for account in accounts if (reading := quota.last(account))}
+
+
 def job(own: list[Json]) -> Json | None:
     """The next job, else the last."""
     if not own:

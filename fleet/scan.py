@@ -59,6 +59,7 @@ class Sighting:
             "job": notes.job(self.notes.get("jobs", [])),
             "unattended": bool((run := self.notes.get("run")) and not run["back"]),
             "goal": notes.goal(self.notes.get("goal"), summary),
+            "quota": self.notes.get("quota"),
         }
 
 
@@ -88,6 +89,7 @@ def read(settings: Json, after: float, ids: "Collection[str]") -> list[Sighting]
                 seen[session].files = found.get(session, {})
     known = summaries.gather([(one.account, one.id, one.files) for one in seen.values() if one.files])
     noted = from_store(lambda: notes.about({*ids, *seen}))
+    readings = from_store(lambda: notes.readings(settings["scan.config_dirs"]))
     for session in ids:  # one that never got a prompt has no file but fleet's
         if session not in seen and (account := noted.get(session, {}).get("launch", {}).get("account")) in doubts:
             seen[session] = Sighting(session, account, None, doubts[account])
@@ -95,6 +97,7 @@ def read(settings: Json, after: float, ids: "Collection[str]") -> list[Sighting]
         one.summary, one.notes = known.get(one.id, {}), noted.get(one.id, {})
         if not one.holder and (account := one.notes.get("launch", {}).get("account")) in doubts:
             one.account = account
+        one.notes["quota"] = readings.get(one.account)
         for fault in one.summary.get("faults", ()):
             complain_once(fault)
         one.describe()

@@ -14,7 +14,7 @@ CASES = parse((Path(__file__).parent / "data/limit-messages.jsonl").read_text(en
 
 
 def failure(text, at):
-    return limits.failure({"text": text, "at": at, "code": None, "status": None, "usage": False, "quota": {}})
+    return limits.failure(limits.error_from(text, at))
 
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case["text"][:50])

@@ -190,11 +190,7 @@ def test_what_stops_a_resume_is_named(lab, obstacle):
 def test_a_large_context_is_compacted_first(lab):
     claude = lab.night(resume_compact_over=50).start("one")
     claude.ask("@say hi")
-    claude.limit(lift=False).kill()
-    lab.run("fleet-schedule", "one", "--at", "now")
-    lab.sweep()
-    assert (claude.jobs()[0]["attempts"], claude.entries()) == (1, [])
-    lab.control(limit_s=0)
+    claude.limit().kill()
     lab.run("fleet-schedule", "one", "--at", "now")
     claude.sweep_until("finished")
     kinds = [record.get("subtype") or record.get("origin", {}).get("kind") for record in claude.transcript()]

@@ -1,5 +1,6 @@
 """The project as it is shipped: installed elsewhere, and documented."""
 
+import ast
 import os
 import subprocess
 import sys
@@ -49,6 +50,8 @@ def test_an_install_works_with_a_bare_path(bare, installer, source):
     away = {"env": {"PATH": "/nowhere"}, "cwd": bare.tmp}
     for command in COMMANDS:
         assert "Usage" in bare.run(folder / command, "--help", **away).stdout
+    bare.run(folder / "fleet", "install", "--scheduler", "none", **away)
+    assert bare.run(folder / "fleet-sweep", **away).stdout == ""
     demo = bare.run(folder / "fleet", "demo", **away).stdout
     assert "12 demo sessions" in bare.run(folder / "fleet-fmt", stdin=demo, **away).stdout
     assert "No sessions" in bare.run(folder / "fleet", **away).stdout
@@ -62,3 +65,26 @@ def test_the_command_reference_is_in_step_with_help(bare):
 def test_every_setting_is_documented():
     page = (ROOT / "docs/settings.md").read_text(encoding="utf-8")
     assert [name for name in config.SETTINGS if f"`{name}`" not in page] == []
+
+
+LAYERS = ["cmds hook", "actions install doctor picker completion report views", "", "claude terminals schedulers"]
+PLUMBING = {"errors", "paths", "times", "wallclock", "text", "processes", "programs", "assets"}
+
+
+def layer(module):
+    """Commands, then what acts or shows, then decisions, then adapters, then plumbing."""
+    name = [*module.split("."), "errors"][1]
+    return next((n for n, names in enumerate(LAYERS) if name in names.split()), 4 if name in PLUMBING else 2)
+
+
+def test_imports_run_one_way():
+    upward = []
+    for path in (ROOT / "fleet").rglob("*.py"):
+        module = ".".join(path.relative_to(ROOT).with_suffix("").parts)
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+            if isinstance(node, ast.ImportFrom) and node.module.split(".")[0] == "fleet":
+                names = [
+                    f"{node.module}.{alias.name}" for alias in node.names if alias.name not in ("Json", "TYPE_CHECKING")
+                ]
+                upward += [f"{module} imports {name}" for name in names if layer(name) < layer(module)]
+    assert upward == []

@@ -1,23 +1,23 @@
 """Bind a goal to a session, and send its next cycle."""
 
 import os
-import shutil
 import time
 
-from fleet import Json, goals, intents, state, store
+from fleet import Json, goals, intents, paths, state, store
 from fleet.actions import send
 from fleet.actions.act import Act, Outcome
 from fleet.claude import prompts
 from fleet.errors import FleetError
 from fleet.goals import evidence, protected, rules, tree
+from fleet.night import quota
 
 FOR_CHECKS = ("PATH", "VIRTUAL_ENV", "CONDA_PREFIX")
 
 
 def fresh(act: Act) -> Json:
     """A goal's starting point: the tree as it is now."""
-    shutil.rmtree(tree.folder(act.id), ignore_errors=True)
-    os.makedirs(tree.folder(act.id), mode=0o700)  # its presence tells the sweep that there are goals
+    goals.remove(act.id)
+    paths.private(goals.folder(act.id))
     checkout = tree.of(act.id, act.session["cwd"])
     goal: Json = dict.fromkeys(("done_when", "rubric", "verdict", "unjudged", "halted", "driven", "taken_over"))
     goal |= {"checks": [], "protect": [], "drive": False, "cycles": 0, "streak": 0, "by_checks": {}}
@@ -63,8 +63,7 @@ def bind(act: Act, given: Json, prompted: bool = False) -> Outcome:
 
 def clear(act: Act) -> Outcome:
     if not act.dry_run:
-        store.put(act.id, "goal", None)
-        shutil.rmtree(tree.folder(act.id), ignore_errors=True)
+        goals.remove(act.id)
     return Outcome(
         None, "it has no goal" if not act.session["goal"] else "would clear its goal" if act.dry_run else "cleared"
     )
@@ -85,6 +84,10 @@ def drive(act: Act) -> Outcome:
     goal = act.session["goal"] or {}
     if why := rules.why_not_drive(act.session, act.settings):
         raise FleetError(why, act.command("goal", "--drive") if goal and not goal["drive"] else None)
+    if not act.dry_run:
+        held, failure = quota.standing(act.session, act.settings, act.seen.notes["goal"]["verdict"]["at"])
+        if held or failure:
+            raise FleetError(f"held: {held[0] if held else (failure or {})['message']}")
     turn, marked = act.seen.notes["goal"]["verdict"]["turn"], False
 
     def commit() -> None:

@@ -3,14 +3,15 @@
 import time
 from contextlib import suppress
 
-from fleet import Json
+from fleet import Json, store
 from fleet.actions import act as acts
 from fleet.actions import end
 from fleet.actions.act import Act, Outcome
 from fleet.actions.keyboard import Keyboard
-from fleet.claude import screen
+from fleet.claude import conversation, screen
+from fleet.errors import FleetError
+from fleet.night import jobs, ledger, queue, runs, situation
 from fleet.night import reap as rules
-from fleet.night import runs
 from fleet.terminals.base import Unreachable
 
 NOTHING = Outcome(None, "")
@@ -23,17 +24,49 @@ def touched(act: Act) -> bool:
     return False
 
 
+def halt(act: Act, run: Json) -> str | None:
+    """End the turn or, where Esc cannot and the process is fleet's own, that."""
+    try:
+        return end.stop(act, clear=True).via
+    except FleetError:
+        if not situation.busy(act.look()) or not rules.own(run, act.session) or touched(act):
+            raise
+    end.terminate(act)
+    return "signal"
+
+
+def pause(act: Act, run: Json, why: str, until: float) -> Outcome:
+    """The job comes first, so that a sweep which is killed in between loses no work."""
+    due, job = until + act.settings["resume.buffer"], None
+    with store.Transaction():
+        if not any(one["text"] is None for one in queue.in_line(queue.of([act.id]))):
+            about = {"by": "auto", "cause": "reserve", "branch": act.session["branch"]}
+            job = queue.add(jobs.new(act.id, due, time.time(), f"paused, as {why}", **about))
+    try:
+        via = halt(act, run)
+    except FleetError:
+        if job:
+            queue.change(job, jobs.close(job, "finished", "it could not be paused", time.time()))
+        raise
+    ledger.write(act.id, conversation.whole(act.session)["last_reply"])
+    runs.finish(act.id, f"fleet paused it, as {why}")
+    return Outcome(via, f"paused, as {why}")
+
+
 def once(act: Act) -> Outcome:
     run = runs.unattended(act.id) if act.dry_run else runs.catch_up(act.seen)
-    if not run or not (decision := rules.decide(act.session, run, act.settings, time.time())):
+    if not run:
+        return NOTHING
+    decision = rules.decide(act.session, run, act.settings, time.time())
+    if not decision and not act.dry_run and (held := rules.crossed(act.session, run, act.settings)):
+        return pause(act, run, *held)
+    if not decision:
         return NOTHING
     what, why = decision
     if act.dry_run:
         return Outcome(None, f"would {what} it: {why}")
-    if what == "stop" and rules.own(run, act.session) and act.unreachable():
-        what = "close"
     if what == "stop":
-        via = end.stop(act, clear=True).via
+        via = halt(act, run)
     elif touched(act):
         runs.update(act.id, own=None)
         return NOTHING

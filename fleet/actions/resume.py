@@ -10,9 +10,9 @@ from fleet.actions import send, start
 from fleet.actions.act import Act, Outcome
 from fleet.actions.keyboard import Keyboard
 from fleet.actions.send import Unconfirmed as Unconfirmed
-from fleet.claude import launch, prompts, screen
+from fleet.claude import launch, limits, prompts, screen
 from fleet.errors import FleetError
-from fleet.night import jobs, queue, runs, situation
+from fleet.night import jobs, queue, quota, runs, situation
 from fleet.terminals.base import Unreachable
 
 AUTO_CONTINUE = 100  # it fires within this many seconds of the reset
@@ -22,6 +22,19 @@ HOPELESS = (start.Blocked, start.Died)
 
 class NotYet(FleetError):
     """A reason to wait, which is no trouble."""
+
+    def __init__(self, reason: str, until: float = 0) -> None:
+        super().__init__(reason)
+        self.until = until
+
+
+def mind_quota(act: Act, due: float) -> None:
+    """The reading is also the cheapest trial of whether a limit is over."""
+    held, failure = quota.standing(act.session, act.settings, due)
+    if held:
+        raise NotYet(f"held: {held[0]}", held[1])
+    if failure:
+        raise StillFailing(failure)
 
 
 class StillFailing(FleetError):
@@ -45,8 +58,7 @@ def compact(act: Act, command: launch.Command) -> None:
         store.put(act.id, "starting", None)
     store.log(act.id, "auto", "compact", said or f"compacted {act.session['context_tokens']:,} tokens", not said)
     if said.startswith("Error during compaction"):
-        record = {"text": said, "at": time.time(), "code": None, "status": None, "usage": False, "quota": {}}
-        if (failure := situation.failure_from(record))["kind"] != "fatal":
+        if (failure := situation.failure_from(limits.error_from(said, time.time())))["kind"] != "fatal":
             raise StillFailing(failure)
 
 
@@ -83,6 +95,10 @@ def deliver(act: Act, job: Json, lateness: str) -> Outcome:
     command, unreachable = None, None
     if not act.session["process"]:
         command = start.plan(act, settings["resume.permission_mode"], settings["resume.model"])
+    mind_quota(act, job["due"])
+    if bool(act.look()["process"]) == bool(command) or situation.busy(act.session):
+        raise NotYet("it changed meanwhile")
+    if command:
         if act.session["context_tokens"] > settings["resume.compact_over"]:
             compact(act, command)
             if act.look()["process"]:
@@ -91,14 +107,14 @@ def deliver(act: Act, job: Json, lateness: str) -> Outcome:
         if job["text"]:
             raise FleetError(str(unreachable), act.command("schedule", "--move", "-m", "TEXT"))
     elif disarm(act) and situation.busy(act.look()):
-        raise FleetError("Claude Code has just continued by itself")
+        raise NotYet("Claude Code has just continued by itself")
 
     def commit() -> None:
         """Just before the prompt goes out: from here on, only the transcript can tell whether it did."""
         if not queue.change(
             job, jobs.start(job, time.time(), prompts.end_of(act.session), text) | {"woken": bool(unreachable)}
         ):
-            raise FleetError("it was cancelled meanwhile")
+            raise NotYet("it was cancelled meanwhile")
         why = ("resumed" if job["text"] is None else "sent a scheduled prompt") + lateness
         runs.begin(act.id, act.session["cwd"], act.session["name"], why, time.time(), act.session["output_tokens"])
         if command:

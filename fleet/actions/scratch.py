@@ -26,7 +26,9 @@ def prove(terminal: Terminal) -> Iterator[str]:
     """Each thing that works, until one does not."""
     command, found = launch.Command([sys.executable, "-c", ECHO], os.getcwd(), {}), []
     # It is looked for while the starter still waits: the variables of a process in mid-exec cannot be read.
-    mark = start.hand_over(command, terminal.open, "fleet-test", lambda _, new: found.append(terminals.find(new[0], {})))[1]
+    mark = start.hand_over(
+        command, terminal.open, "fleet-test", lambda _, new: found.append(terminals.find(new[0], {}))
+    )[1]
     pane = found[0]
     try:
         yield "opens a pane"

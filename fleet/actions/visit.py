@@ -3,7 +3,7 @@
 import time
 
 from fleet import goals, store
-from fleet.actions import goal, start
+from fleet.actions import start
 from fleet.actions.act import Act, Outcome
 from fleet.night import queue, runs
 
@@ -36,7 +36,7 @@ def hide(act: Act, undo: bool, forget: bool) -> Outcome:
         return Outcome(None, f"would be {verb}")
     with store.Transaction():
         if forget:
-            goal.clear(act)
+            goals.remove(act.id)
             queue.cancel(act.id, "you forgot it", time.time(), prompts_too=True)
             # Without its launch, a later resume would lack the session's restrictions.
             store.run("DELETE FROM notes WHERE id = ? AND key NOT IN ('launch', 'starting')", act.id)

@@ -34,6 +34,11 @@ def kind_of(text: str, code: object = None, status: object = None) -> str:
     return "transient" if code in ("server_error", "rate_limit", "overloaded") or says(TRANSIENT) else "fatal"
 
 
+def error_from(text: str, at: float, quota: Json | None = None) -> Json:
+    """An error as a transcript's digest has it, for one that came another way."""
+    return {"text": text[:2000], "at": at, "code": None, "status": None, "usage": False, "quota": quota or {}}
+
+
 def failure(error: Json) -> Json:
     """A session's `failure`, from the error that ended its turn."""
     text, quota, resets = " ".join(error["text"].split()), error["quota"], None

@@ -3,11 +3,12 @@
 import json
 import subprocess
 import tempfile
+import time
 import uuid
 from collections.abc import Sequence
 
 from fleet import Json, programs
-from fleet.claude import launch, limits, registry
+from fleet.claude import launch, limits, lines, registry
 from fleet.errors import FleetError
 
 VERDICTS = ("done", "progress", "rejected")
@@ -23,19 +24,20 @@ progress: it is not met yet, and the agent does not say that it is.
 rejected: the agent claims more than the evidence shows, weakened or got around tests, or worked on something else.
 Give the reason in one or two sentences that the agent can act on. Set claims_done if its report says that \
 the goal is met."""
-SECONDS = 180
 
 
 class Limited(FleetError):
     """The account is over its usage limit."""
 
 
-def call(payer: launch.Command, model: str, options: Sequence[str], prompt: str) -> subprocess.CompletedProcess[str]:
+def call(
+    payer: launch.Command, model: str, options: Sequence[str], prompt: str, seconds: float = 180
+) -> subprocess.CompletedProcess[str]:
     session = registry.OURS + str(uuid.uuid4())[len(registry.OURS) :]
     argv = [*payer.argv, "--print", "--model", model, "--tools", "", "--no-session-persistence", "--safe-mode"]
     with tempfile.TemporaryDirectory() as nowhere:
         env = payer.environment() | {launch.QUIET: "1"}
-        return programs.run([*argv, "--session-id", session, *options], prompt, seconds=SECONDS, env=env, cwd=nowhere)
+        return programs.run([*argv, "--session-id", session, *options], prompt, seconds=seconds, env=env, cwd=nowhere)
 
 
 def judge(payer: launch.Command, model: str, evidence: str) -> Json:
@@ -53,3 +55,25 @@ def judge(payer: launch.Command, model: str, evidence: str) -> Json:
     if not isinstance(verdict, dict) or verdict.get("verdict") not in VERDICTS:
         raise FleetError("the judge gave no verdict")
     return verdict | {"reason": str(verdict.get("reason"))[:2000]}
+
+
+def usage(payer: launch.Command) -> Json:
+    """Each window's `{used, resets_at}`, if the account reports any, and the call's `error`, if it had one."""
+    info: Json = {}
+    try:
+        options = ["--output-format", "stream-json", "--verbose", "--system-prompt", "Answer with one word."]
+        done = call(payer, "haiku", options, "ok", seconds=60)
+        events = [event for line in done.stdout.split("\n") for event in lines.parse(line.encode(errors="replace"))]
+        for event in events:
+            info |= event.get("rate_limit_info") or {}
+        ending = next((event for event in events if event.get("type") == "result"), {"is_error": True})
+        said = (
+            str(ending.get("result") or done.stderr.strip() or "claude gave no answer") if ending["is_error"] else None
+        )
+    except programs.Failed as error:
+        said = f"it timed out or could not start: {error}"
+    reading: Json = {"five_hour": None, "seven_day": None}
+    for key, window in (info.get("unifiedWindows") or {}).items():
+        if key in reading and window.get("utilization") is not None and window.get("resetsAt"):
+            reading[key] = {"used": round(100 * window["utilization"], 1), "resets_at": window["resetsAt"]}
+    return reading | {"error": said and limits.error_from(said, time.time(), info)}

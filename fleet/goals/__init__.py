@@ -1,6 +1,18 @@
 """Goals: what the user wants of a session, the oracle that judges it and the engine that drives it."""
 
-from fleet import Json, store
+from fleet import Json, paths, store
+
+
+def folder(session: str) -> str:
+    """Where a goal's snapshots are. The sweep takes any such folder as a sign that there are goals."""
+    return f"{paths.state_dir()}/goals/{session.replace('/', '_')}"
+
+
+def remove(session: str) -> None:
+    import shutil
+
+    store.put(session, "goal", None)
+    shutil.rmtree(folder(session), ignore_errors=True)
 
 
 def update(session: str, **fields: object) -> None:

@@ -8,20 +8,19 @@ import tempfile
 from collections.abc import Collection
 from contextlib import suppress
 
-from fleet import git, paths, programs
+from fleet import git, goals, paths, programs
 
 CACHES = {".git", ".fleet", "__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis", ".DS_Store"}
-
-
-def folder(session: str) -> str:
-    return f"{paths.state_dir()}/goals/{os.path.basename(session)}"
 
 
 class Tree:
     def __init__(self, session: str, top: str, objects: str) -> None:
         self.top = top
         shared = '"' + objects.replace("\\", "\\\\").replace('"', '\\"') + '"'
-        self.env = {"GIT_OBJECT_DIRECTORY": paths.private(folder(session)), "GIT_ALTERNATE_OBJECT_DIRECTORIES": shared}
+        self.env = {
+            "GIT_OBJECT_DIRECTORY": paths.private(goals.folder(session)),
+            "GIT_ALTERNATE_OBJECT_DIRECTORIES": shared,
+        }
 
     def git(self, *arguments: str, stdin: str = "", index: str | None = None) -> str:
         return git.run(self.top, *arguments, stdin=stdin, env=self.env | ({"GIT_INDEX_FILE": index} if index else {}))

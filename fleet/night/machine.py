@@ -46,7 +46,9 @@ def keep_awake(settings: Json, working: bool = False) -> None:
     from fleet.night import queue
 
     now, held = time.time(), store.get(store.OURS, "awake")
-    needed = working or any(not job["held"] and job["due"] < now + NIGHT for job in queue.active())
+    needed = working or any(
+        not job["held"] and max(job["due"], job.get("waited", 0)) < now + NIGHT for job in queue.active()
+    )
     if not needed and not held:
         return
     import subprocess

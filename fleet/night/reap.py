@@ -4,9 +4,9 @@ import time
 from collections.abc import Iterator
 
 from fleet import Json, notes, notify, scan, state, store, times
-from fleet.night import jobs, ledger, runs, situation
+from fleet.night import jobs, ledger, quota, runs, situation
 
-KEPT_FOR = 90 * 86400  # intents
+KEPT_FOR = 90 * 86400  # intents, and the goal of a session whose transcript is gone
 
 
 def own(run: Json, session: Json) -> bool:
@@ -25,6 +25,12 @@ def decide(session: Json, run: Json, settings: Json, now: float) -> tuple[str, s
     idle = (session["process"] or {}).get("status") == "idle" and job.get("status") not in jobs.ACTIVE
     goes_on = (session["goal"] or {}).get("drive") and session["state"] == "idle"
     return ("close", "its work is finished") if own(run, session) and idle and run["finished"] and not goes_on else None
+
+
+def crossed(session: Json, run: Json, settings: Json) -> tuple[str, float] | None:
+    """The reserve that a session at work has run into."""
+    working = session["state"] in ("run", "stalled") and session["process"]["status"] == "busy"
+    return quota.standing(session, settings, run["latest"])[0] if working else None
 
 
 def ending(session: Json) -> str | None:
@@ -60,10 +66,18 @@ def review(seen: scan.Sighting, settings: Json) -> Json | None:
     return run
 
 
-def tidy(now: float) -> None:
+def tidy(settings: Json, now: float) -> None:
     """Once a day, drop what is old, so that a year of use costs no time."""
     if abs(now - (store.get(store.OURS, "tidied") or 0)) < 86400:
         return
+    from fleet import goals
+
+    bound = store.every("goal")
+    for session in bound.keys() - {
+        key for key, one in scan.by_id(settings, bound).items() if one["transcript"] or one["process"]
+    }:
+        if now - bound[session]["revision"] > KEPT_FOR:
+            goals.remove(session)
     with store.Transaction():
         for session, run in store.every("run").items():
             if now - run["latest"] > runs.REMEMBERED:
@@ -80,9 +94,10 @@ def run(settings: Json, dry_run: bool = False) -> Iterator[Json]:
         if not dry_run and not notes.hidden(seen.record, seen.notes.get("hidden"), settings):
             notify.about(settings, seen.record)
         found = runs.unattended(seen.id) if dry_run else review(seen, settings)
-        if found and decide(state.add(seen.record, settings, now), found, settings, now):
+        session = state.add(seen.record, settings, now)
+        if found and (decide(session, found, settings, now) or (not dry_run and crossed(session, found, settings))):
             from fleet.actions import reap
 
             yield from reap.reap(settings, seen.id, dry_run)
     if not dry_run:
-        tidy(now)
+        tidy(settings, now)

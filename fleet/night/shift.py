@@ -171,6 +171,8 @@ class Shift:
 
     def undelivered(self, act: Act, before: Json, error: FleetError) -> None:
         job, now = queue.select("n = ?", before["n"])[0], time.time()
+        if job["status"] not in jobs.ACTIVE:
+            return
         if isinstance(error, resume.StillFailing):
             tried = job | {"attempts": job["attempts"] + 1}
             new = jobs.retry(tried, error.failure, self.settings, now, delivered=False)
@@ -179,10 +181,14 @@ class Shift:
         elif isinstance(error, resume.HOPELESS):
             self.save(act, job, jobs.close(job, "failed", str(error), now))
         elif isinstance(error, resume.NotYet):
-            queue.change(job, job | {"reason": str(error)})
+            if job["status"] == "pending":
+                queue.change(job, job | {"reason": str(error), "waited": max(now - now % 600, error.until)})
+            if error.until and job["reason"] != str(error):
+                store.log(act.id, "auto", "resume", str(error), False)
+                self.results.append(acts.result(act.id, "resume", error))
         elif isinstance(error, resume.Unconfirmed):  # it stays running, and the transcript will tell
             self.results.append(acts.result(act.id, "resume", error))
-        elif job["status"] in jobs.ACTIVE:  # nothing was sent: the next sweep looks again, at no cost
+        else:  # nothing was sent: the next sweep looks again, at no cost
             queue.change(job, before | {"reason": f"held: {error}"})
             if before["reason"] != f"held: {error}":
                 store.log(act.id, "auto", "resume", str(error), False)

@@ -22,6 +22,7 @@ class Page:
     def __init__(self, settings: Json) -> None:
         self.settings, self.columns, self.colour = settings, text.columns(), text.colourful()
         self.sessions: list[table.Row] = []
+        self.quotas: dict[tuple[str | None, str], str] = {}
         self.others: dict[tuple[str, ...], list[list[str]]] = {}
 
     def take(self, record: Json) -> list[str]:
@@ -33,6 +34,10 @@ class Page:
             if "previous" in record:
                 return [time.strftime("%H:%M:%S ") + table.Layout([], self.columns - 9, self.colour).line(row)]
             self.sessions.append(row)
+            if (reading := record.get("quota")) and (reading["five_hour"] or reading["seven_day"]):
+                self.note_quota(reading | {"host": record.get("host")}, now)
+        elif record.keys() >= {"account", "five_hour", "seven_day", "at"}:
+            self.note_quota(record, now)
         elif record.keys() >= {"action", "ok", "via"}:
             return list(self.result(record))
         elif record.keys() >= {"status", "due", "attempts"}:
@@ -44,6 +49,10 @@ class Page:
         elif record:
             self.others.setdefault(tuple(record), []).append([cell(value, now) for value in record.values()])
         return []
+
+    def note_quota(self, reading: Json, now: float) -> None:
+        several = len(self.settings["scan.config_dirs"]) > 1
+        self.quotas[reading.get("host"), reading["account"]] = table.quota_line(reading, several, now)
 
     def result(self, record: Json) -> Iterator[str]:
         glyph, style = ("✓", "green") if record["ok"] else ("✗", "red")
@@ -69,5 +78,6 @@ def show(settings: Json, unfolded: bool = False) -> None:
         records.show(streamed)
     if page.sessions:
         records.show(table.lines(page.sessions, page.columns, page.colour, unfolded))
+    records.show(text.fit(line, page.columns).rstrip() for line in page.quotas.values())
     for fields, rows in page.others.items():
         records.show(page.grid(fields, rows))

@@ -123,6 +123,20 @@ def row(session: Json, settings: Json, now: float) -> Row:
     )
 
 
+def quota_line(reading: Json, named: bool, now: float) -> str:
+    parts = []
+    for key, name in ("five_hour", "5h"), ("seven_day", "week"):
+        if window := reading.get(key):
+            reset = times.epoch(window["resets_at"])
+            parts.append(
+                f"{name} {window['used']:.0f}% until {times.clock(reset, now)}" if reset > now else f"{name} reset"
+            )
+    whose = " ".join(filter(None, ["Quota", reading.get("host"), named and paths.label(reading["account"])]))
+    return text.line(
+        f"{whose}: {', '.join(parts) or 'no figures'} ({times.span(now - times.epoch(reading['at']))} ago)"
+    )
+
+
 def order(one: Row) -> tuple[int, bool, float]:
     """Within a state: the longest wait for a person first, else the newest."""
     return state.STATES.index(one.state), one.dead, (one.age or 0) * (-1 if one.state == "gate" else 1)
