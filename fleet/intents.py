@@ -1,18 +1,12 @@
 """Claude Code records fleet's input as the person's. So fleet commits an intent before it types."""
 
 import time
-import unicodedata
 import zlib
 
 from fleet import Json, store
+from fleet.claude.messages import squeeze
 
 LIFETIME = 600  # an intent that has not shown by then never will
-
-
-def squeeze(text: str) -> str:
-    """What is left of a text however Claude Code wraps, indents and normalises it."""
-    kept = "".join(unicodedata.normalize("NFC", text).split())
-    return kept if kept.isascii() else "".join(c for c in kept if unicodedata.category(c) not in ("Cf", "Mn"))
 
 
 def fingerprint(text: str) -> str:

@@ -6,19 +6,15 @@ import time
 
 from fleet import TYPE_CHECKING, Json, cache
 from fleet.claude.history import Files
+from fleet.claude.messages import cut
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
-KEPT_TEXT = 500
 PARALLEL_FROM = 8 << 20
 MAX_WORKERS = 4  # each is a Python process, and memory is a promise too
 
 Task = tuple[str, str, Files]  # the account, the session and its files
-
-
-def cut(text: str) -> str:
-    return text if len(text) <= KEPT_TEXT else text[: KEPT_TEXT - 1] + "…"
 
 
 def owner(account: str, path: str) -> str | None:

@@ -22,7 +22,9 @@ def iso(when: float | None) -> str | None:
 
 def epoch(text: str) -> float:
     moment = datetime.fromisoformat(text)
-    return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
+    if not 1970 <= moment.year < 5000:
+        raise ValueError(f"{text!r} is out of range")
+    return max(0, (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp())
 
 
 def duration(text: str) -> float:

@@ -75,6 +75,8 @@ def next_time(text: str, now: float, slack: float = 0) -> float:
     weekday = re.search(rf"\b({'|'.join(WEEKDAYS)})(?:s|r|rs|day|sday|nesday|rsday|urday)?\b", words)
     if not (day or clock or weekday):
         raise ValueError("it names no time")
+    if day and not 1971 <= day.year < 4999:
+        raise ValueError("the year is out of range")
     days = [day] if day else [today + timedelta(ahead) for ahead in range(-1, 9)]
     if weekday and not day:
         days = [one for one in days if one.weekday() == WEEKDAYS.index(weekday[1])]

@@ -67,8 +67,8 @@ def test_every_setting_is_documented():
     assert [name for name in config.SETTINGS if f"`{name}`" not in page] == []
 
 
-LAYERS = ["cmds hook", "actions install doctor picker completion report views", "", "claude terminals schedulers"]
-PLUMBING = {"errors", "paths", "times", "wallclock", "text", "processes", "programs", "assets"}
+LAYERS = ["cmds hook", "actions sweep install doctor picker completion report views", "", "claude terminals schedulers"]
+PLUMBING = {"errors", "paths", "times", "wallclock", "text", "processes", "programs", "assets", "checkouts", "git"}
 
 
 def layer(module):
@@ -87,4 +87,4 @@ def test_imports_run_one_way():
                     f"{node.module}.{alias.name}" for alias in node.names if alias.name not in ("Json", "TYPE_CHECKING")
                 ]
                 upward += [f"{module} imports {name}" for name in names if layer(name) < layer(module)]
-    assert upward == []
+    assert not upward, "\n".join(upward)

@@ -7,8 +7,8 @@ from contextlib import contextmanager, suppress
 from fleet import times
 from fleet.actions.act import Act
 from fleet.claude import prompts, screen
+from fleet.claude.messages import squeeze
 from fleet.errors import FleetError
-from fleet.intents import squeeze
 from fleet.terminals.base import Pane
 
 PATIENCE = 10  # seconds for the screen to show a key's effect

@@ -10,8 +10,7 @@ from fleet.actions.act import Act, Outcome
 from fleet.actions.keyboard import Keyboard
 from fleet.claude import conversation, screen
 from fleet.errors import FleetError
-from fleet.night import jobs, ledger, queue, runs, situation
-from fleet.night import reap as rules
+from fleet.night import endings, jobs, ledger, queue, runs, situation
 from fleet.terminals.base import Unreachable
 
 NOTHING = Outcome(None, "")
@@ -29,7 +28,7 @@ def halt(act: Act, run: Json) -> str | None:
     try:
         return end.stop(act, clear=True).via
     except FleetError:
-        if not situation.busy(act.look()) or not rules.own(run, act.session) or touched(act):
+        if not situation.busy(act.look()) or not endings.own(run, act.session) or touched(act):
             raise
     end.terminate(act)
     return "signal"
@@ -57,8 +56,8 @@ def once(act: Act) -> Outcome:
     run = runs.unattended(act.id) if act.dry_run else runs.catch_up(act.seen)
     if not run:
         return NOTHING
-    decision = rules.decide(act.session, run, act.settings, time.time())
-    if not decision and not act.dry_run and (held := rules.crossed(act.session, run, act.settings)):
+    decision = endings.decide(act.session, run, act.settings, time.time())
+    if not decision and not act.dry_run and (held := endings.crossed(act.session, run, act.settings)):
         return pause(act, run, *held)
     if not decision:
         return NOTHING

@@ -9,7 +9,6 @@ from fleet import Json, processes, programs, store
 from fleet.actions import send, start
 from fleet.actions.act import Act, Outcome
 from fleet.actions.keyboard import Keyboard
-from fleet.actions.send import Unconfirmed as Unconfirmed
 from fleet.claude import launch, limits, prompts, screen
 from fleet.errors import FleetError
 from fleet.night import jobs, queue, quota, runs, situation
@@ -28,6 +27,14 @@ class NotYet(FleetError):
         self.until = until
 
 
+class StillFailing(FleetError):
+    """A model call before the prompt met the limit, or an outage."""
+
+    def __init__(self, failure: Json) -> None:
+        super().__init__(failure["message"])
+        self.failure = failure
+
+
 def mind_quota(act: Act, due: float) -> None:
     """The reading is also the cheapest trial of whether a limit is over."""
     held, failure = quota.standing(act.session, act.settings, due)
@@ -35,14 +42,6 @@ def mind_quota(act: Act, due: float) -> None:
         raise NotYet(f"held: {held[0]}", held[1])
     if failure:
         raise StillFailing(failure)
-
-
-class StillFailing(FleetError):
-    """A model call before the prompt met the limit, or an outage."""
-
-    def __init__(self, failure: Json) -> None:
-        super().__init__(failure["message"])
-        self.failure = failure
 
 
 def compact(act: Act, command: launch.Command) -> None:
@@ -57,9 +56,9 @@ def compact(act: Act, command: launch.Command) -> None:
     finally:
         store.put(act.id, "starting", None)
     store.log(act.id, "auto", "compact", said or f"compacted {act.session['context_tokens']:,} tokens", not said)
-    if said.startswith("Error during compaction"):
-        if (failure := situation.failure_from(limits.error_from(said, time.time())))["kind"] != "fatal":
-            raise StillFailing(failure)
+    failure = situation.failure_from(limits.error_from(said, time.time()))
+    if said.startswith("Error during compaction") and failure["kind"] != "fatal":
+        raise StillFailing(failure)
 
 
 def disarm(act: Act) -> bool:
@@ -111,9 +110,10 @@ def deliver(act: Act, job: Json, lateness: str) -> Outcome:
 
     def commit() -> None:
         """Just before the prompt goes out: from here on, only the transcript can tell whether it did."""
-        if not queue.change(
-            job, jobs.start(job, time.time(), prompts.end_of(act.session), text) | {"woken": bool(unreachable)}
-        ):
+        if not job["text"] and situation.person(act.seen)[0] > job["created"]:
+            raise NotYet("you came back meanwhile")
+        sent = jobs.start(job, time.time(), prompts.end_of(act.session), text) | {"woken": bool(unreachable)}
+        if not queue.change(job, sent):
             raise NotYet("it was cancelled meanwhile")
         why = ("resumed" if job["text"] is None else "sent a scheduled prompt") + lateness
         runs.begin(act.id, act.session["cwd"], act.session["name"], why, time.time(), act.session["output_tokens"])

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from fleet import Json, summaries
+from fleet import Json
 from fleet.claude import lines, messages, transcript
 from fleet.errors import MALFORMED
 from fleet.times import epoch
@@ -10,7 +10,7 @@ from fleet.times import epoch
 
 def whole(session: Json) -> Json:
     """The record with its last prompt and reply at full length."""
-    cut = any(len(session.get(key) or "") == summaries.KEPT_TEXT for key in ("last_prompt", "last_reply"))
+    cut = any(len(session.get(key) or "") == messages.KEPT_TEXT for key in ("last_prompt", "last_reply"))
     if not cut or session.get("host") or not session.get("transcript"):
         return session
     facts = transcript.digest(session["transcript"], session["id"])["facts"]

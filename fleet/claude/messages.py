@@ -2,6 +2,7 @@
 
 import json
 import re
+import unicodedata
 
 from fleet import Json
 
@@ -14,6 +15,7 @@ LOCAL = (
     "<system-reminder>",
     "Caveat: The",
 )
+KEPT_TEXT = 500  # characters of a prompt or a reply in a record
 SUMMARY = "This session is being continued from a previous conversation"
 SUBJECTS = (
     "command",
@@ -42,6 +44,16 @@ def as_typed(text: str) -> str:
     if "<pasted_content" in text:
         return re.sub(r'\n*<pasted_content id="\w+">\n|\n</pasted_content id="\w+">', "\n", text).strip()
     return text
+
+
+def squeeze(text: str) -> str:
+    """What is left of a text however Claude Code wraps, indents and normalises it."""
+    kept = "".join(unicodedata.normalize("NFC", text).split())
+    return kept if kept.isascii() else "".join(c for c in kept if unicodedata.category(c) not in ("Cf", "Mn"))
+
+
+def cut(text: str) -> str:
+    return text if len(text) <= KEPT_TEXT else text[: KEPT_TEXT - 1] + "…"
 
 
 def user_input(record: Json) -> tuple[str, str]:

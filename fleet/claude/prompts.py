@@ -6,8 +6,8 @@ import re
 
 from fleet import Json, times
 from fleet.claude import lines, messages
+from fleet.claude.messages import squeeze
 from fleet.errors import MALFORMED, FleetError
-from fleet.intents import squeeze
 
 MAX_BYTES = 100_000
 # The model is told that a paste of over 800 UTF-16 units, or of many lines, may not be the user's.

@@ -4,7 +4,7 @@ import os
 import re
 
 from fleet import Json
-from fleet.intents import squeeze
+from fleet.claude.messages import squeeze
 
 ENTER, ESCAPE, STASH, BACKSPACE = "\r", "\x1b", "\x13", "\x7f"
 DEAF = 1.0  # a dialog ignores keys for most of its first second

@@ -141,7 +141,6 @@ class Fold:
             self.about(record)
         if failed:
             quota = record.get("quotaLimits") or (record.get("apiErrorParams") or {}).get("rate_limit_info")
-            facts["turn"] = "failed"
             facts["error"] = {
                 "text": messages.text_of(message["content"])[:2000],
                 "at": at,
@@ -151,6 +150,7 @@ class Fold:
                 "usage": record.get("apiError") == "usage_limit_reached",
                 "quota": quota if isinstance(quota, dict) else {},
             }
+            facts["turn"] = "failed"
         else:
             self.reply(record, message, at)
 

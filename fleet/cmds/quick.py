@@ -57,7 +57,7 @@ def sweep_step(name: str, dry_run: bool = False) -> None:
     signal.alarm(STEP_SECONDS)
     try:
         with locks.held(f"step-{name}", 0):
-            for result in __import__(f"fleet.night.{name}", fromlist=["run"]).run(settings, dry_run):
+            for result in __import__(f"fleet.sweep.{name}", fromlist=["run"]).run(settings, dry_run):
                 errors.fail(not result["ok"])
                 records.emit_all([result])
     except locks.Busy:

@@ -27,8 +27,9 @@ def due_after(failure: Json, settings: Json, retry: bool = False) -> tuple[float
     """When to go on after a failure `{kind, at, resets_at}`, and why then."""
     if failure["kind"] != "usage":
         return failure["at"] + settings["resume.transient_after"], "waits for the API to recover"
-    if failure["resets_at"] and not (retry and failure["resets_at"] <= failure["at"]):
-        return failure["resets_at"] + settings["resume.buffer"], "waits for the limit to reset"
+    if failure["resets_at"] and (not retry or failure["resets_at"] > failure["at"] - 60):  # a reset can lag a little
+        reset = max(failure["resets_at"], failure["at"] + 1) if retry else failure["resets_at"]
+        return reset + settings["resume.buffer"], "waits for the limit to reset"
     wait = settings["resume.retry_after" if retry else "resume.fallback"]
     return failure["at"] + wait, "waits for the limit to reset, at a time that is not known"
 

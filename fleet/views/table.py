@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from fleet import Json, paths, state, text, times
+from fleet.views import headline
 
 LOOKS = {
     "gate": ("◆", "yellow"),
@@ -53,52 +54,6 @@ def project_of(session: Json) -> str:
     return text.line(host + (os.path.basename(repository.rstrip("/")) or repository))
 
 
-def command(subject: Json, tool: str | None) -> str:
-    """A call on one line. Line breaks and hidden characters show, as they change what a command does."""
-    summary = text.visible(subject["summary"][:400]).strip().replace("\n", " ↵ ")
-    return summary if tool in ("Bash", "AskUserQuestion", None) else f"{tool} {summary}"
-
-
-def job_note(job: Json, failure: Json, now: float) -> str:
-    kind, due = job.get("kind", "job"), times.epoch(job["due"])
-    if due <= now or job.get("held"):
-        return f"{kind} {job['reason']}"
-    if failure.get("resets_at"):
-        return f"resets {times.clock(times.epoch(failure['resets_at']), now)}, {kind} {times.clock(due, now)}"
-    return f"{kind} at {times.clock(due, now)}: {job.get('text') or failure.get('message') or 'continue'}"
-
-
-def note_of(session: Json, now: float) -> str:
-    """The one thing worth knowing."""
-    kind, gate, tool = session["state"], session.get("gate") or {}, session.get("tool")
-    failure, goal = session.get("failure") or {}, session.get("goal") or {}
-    if kind == "gate" and gate.get("summary") and gate.get("kind") in ("permission", "question"):
-        return command(gate, gate.get("tool"))
-    if (session.get("job") or {}).get("status") == "pending" and kind in ("limited", "error", "idle", "gone"):
-        return job_note(session["job"], failure, now)
-    if kind == "limited" and failure.get("resets_at"):
-        reset = times.epoch(failure["resets_at"])
-        when = times.clock(reset, now)
-        return f"resets {when}, in {times.span(reset - now)}" if reset > now else f"limit reset at {when}"
-    if kind == "run" and tool:
-        return command(tool, tool["name"])
-    if kind in ("idle", "gone") and session.get("turn", "ended") == "ended" and session.get("last_reply"):
-        shell = (session.get("process") or {}).get("status") == "shell"
-        return f"{'(background shell) ' * shell}{session['last_reply']}"
-    cause = {"error": failure.get("message"), "halted": goal.get("halted")}.get(kind)
-    return str(cause or (kind in ("done", "drift") and goal.get("reason")) or session.get("reason") or "")
-
-
-def goal_mark(goal: Json, kind: str) -> str:
-    """Such as "↻ 3/12 progress: ", with the arrow for a driven goal. A state that names the verdict is enough."""
-    if "cycles" not in goal:
-        return ""
-    verdict = "unjudged" if goal.get("unjudged") else goal.get("verdict") if kind not in ("done", "drift") else None
-    return (
-        text.line(f"{'↻ ' * bool(goal.get('drive'))}{goal['cycles']}/{goal.get('max_cycles')} {verdict or ''}") + ": "
-    )
-
-
 def row(session: Json, settings: Json, now: float) -> Row:
     if session["state"] not in LOOKS:
         raise ValueError(f"{session['state']!r} is not a state")
@@ -116,7 +71,7 @@ def row(session: Json, settings: Json, now: float) -> Row:
         age=now - times.epoch(since) if since else None,
         tokens=tokens,
         share=goal.get("spent", tokens) / (goal.get("budget") or settings["goal.budget"]),
-        note=goal_mark(goal, session["state"]) + text.line(note_of(session, now)[:1000]),
+        note=headline.of(session, now),
         dead=session["state"] == "gone" and (session.get("job") or {}).get("status") != "pending",
         demo=bool(session.get("demo")),
         account=None if session.get("host") else session.get("account"),
@@ -131,7 +86,7 @@ def quota_line(reading: Json, named: bool, now: float) -> str:
             parts.append(
                 f"{name} {window['used']:.0f}% until {times.clock(reset, now)}" if reset > now else f"{name} reset"
             )
-    whose = " ".join(filter(None, ["Quota", reading.get("host"), named and paths.label(reading["account"])]))
+    whose = " ".join(filter(None, ["Quota", reading.get("host"), paths.label(reading["account"]) * named]))
     return text.line(
         f"{whose}: {', '.join(parts) or 'no figures'} ({times.span(now - times.epoch(reading['at']))} ago)"
     )

@@ -41,7 +41,7 @@ def run(settings: Json, dry_run: bool = False) -> Iterator[Json]:
     ordered = sorted(waiting, key=lambda job: (job["status"] != "running", -job["priority"], job["due"], job["n"]))
     ids = [job["id"] for job in ordered if not idle_job(job, seen.get(job["id"]), settings, now)]
     if ids:
-        from fleet.night.shift import Shift
+        from fleet.sweep.shift import Shift
 
         yield from Shift(settings, last, this, dry_run).run(list(dict.fromkeys(ids)))
     if not dry_run:

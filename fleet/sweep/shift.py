@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from fleet import Json, notify, store, times
 from fleet.actions import act as acts
-from fleet.actions import resume
+from fleet.actions import resume, send
 from fleet.actions.act import Act, Outcome
 from fleet.claude import prompts
 from fleet.errors import FleetError
@@ -24,18 +24,21 @@ class Shift:
         self.answered: set[str] = set()  # accounts
         self.blocked: dict[str, Json] = {}  # account: {reason, due, model}
         self.last_start = -float("inf")
-        self.sent: list[str] = []
+        self.sent: dict[str, str] = {}  # session: account
         self.results: list[Json] = []
 
     def run(self, ids: list[str]) -> Iterator[Json]:
         for session in ids:
             yield from self.visit(session, may_send=True)
-        # Give the later ones their moment to answer too, so that this pass can say what became of them.
-        deadline = time.monotonic() + ANSWER / 4
-        while (
-            left := [job["id"] for job in queue.of(self.sent) if job["status"] == "running"]
-        ) and time.monotonic() < deadline:
-            time.sleep(0.2)
+            if session != ids[-1] and self.sent.get(session) not in (None, *self.answered):
+                yield from self.follow([session], ANSWER)
+        yield from self.follow(list(self.sent), ANSWER / 4)
+
+    def follow(self, ids: list[str], seconds: float) -> Iterator[Json]:
+        """Wait for answers, and leave each session's lock free between two looks."""
+        deadline = time.monotonic() + seconds
+        while time.monotonic() < deadline and (left := [j["id"] for j in queue.of(ids) if j["status"] == "running"]):
+            time.sleep(0.1)
             for session in left:
                 yield from self.visit(session, may_send=False)
 
@@ -44,19 +47,17 @@ class Shift:
         act = Act(self.settings, {"id": session}, "auto", self.dry_run)
         outcome = acts.perform(act, lambda _: self.work(act, may_send), patience=20)
         if isinstance(outcome, acts.NoSuchSession):
+            why = "its transcript is gone, or its account is not in scan.config_dirs"
             for job in queue.in_line(queue.of([session])):
-                self.save(
-                    act,
-                    job,
-                    jobs.close(
-                        job, "failed", "its transcript is gone, or its account is not in scan.config_dirs", time.time()
-                    ),
-                )
+                self.save(act, job, jobs.close(job, "failed", why, time.time()))
         elif isinstance(outcome, FleetError):
-            self.results.append(acts.result(session, "resume", outcome))
+            self.tell(act, outcome)
         return self.results
 
-    def save(self, act: Act, old: Json, new: Json, via: str | None = None) -> bool:
+    def tell(self, act: Act, outcome: Outcome | FleetError) -> None:
+        self.results.append(acts.result(act.id, "resume", outcome) | ({"dry_run": True} if self.dry_run else {}))
+
+    def save(self, act: Act, old: Json, new: Json) -> bool:
         """Store a job's change, and act on what it means."""
         if self.dry_run or not queue.change(old, new):
             return self.dry_run
@@ -68,21 +69,15 @@ class Shift:
         elif new["status"] != old["status"] and new["status"] != "running":
             if new["status"] == "cancelled" and (act.session["goal"] or {}).get("halted"):
                 resume.disarm(act)
-            self.results.append(acts.result(act.id, "resume", Outcome(via, f"{new['status']}: {new['reason']}")))
+            self.tell(act, Outcome(None, f"{new['status']}: {new['reason']}"))
         return True
 
     def refuse(self, act: Act, job: Json, why: str, hint: str | None) -> None:
-        self.results.append(acts.result(act.id, "resume", FleetError(why, hint)))
-        notify.once(
-            self.settings,
-            act.session,
-            "resume",
-            f"{job['n']}:{job['due']}:{why[:60]}",
-            f"{job['kind'].capitalize()} {why}.",
-            hint,
-        )
+        self.tell(act, FleetError(why, hint))
+        key = f"{job['n']}:{job['due']}:{why[:60]}"
+        notify.once(self.settings, act.session, "resume", key, f"{job['kind'].capitalize()} {why}.", hint)
 
-    def step(self, act: Act, job: Json, waits: str | None = None, via: str | None = None) -> tuple[Json, bool]:
+    def step(self, act: Act, job: Json, waits: str | None = None) -> tuple[Json, bool]:
         now_is: Json = situation.of(act.seen, queue.of([act.id])) | {"late_because": self.why_late}
         now_is["waits"] = now_is["waits"] or waits
         if job["status"] == "running":
@@ -95,10 +90,10 @@ class Shift:
                 "answered": now_is["replied"] >= at,
                 "failed_since": failure["at"] >= at,
             }
-        new, send = jobs.advance(job, now_is, self.settings, time.time())
+        new, go = jobs.advance(job, now_is, self.settings, time.time())
         if job["status"] == "running":
             self.learn(act, new, now_is["failure"] if now_is["failed_since"] else None)
-        return new, self.save(act, job, new, via) and send
+        return new, self.save(act, job, new) and go
 
     def learn(self, act: Act, job: Json, failure: Json | None) -> None:
         """What a sent job's fate says about its account."""
@@ -120,8 +115,8 @@ class Shift:
         for _ in range(2):  # a job that ends may uncover a newer failure, which needs a resume of its own
             ahead = None
             for job in queue.in_line(queue.of([act.id])):
-                job, send = self.step(act, job, f"waits for the {ahead['kind']} before it" if ahead else None)
-                first = job if send and not ahead else first
+                job, go = self.step(act, job, f"waits for the {ahead['kind']} before it" if ahead else None)
+                first = job if go and not ahead else first
                 ahead = ahead or (job if job["status"] in jobs.ACTIVE else None)
             if self.dry_run or not situation.queue_resume(act.seen, self.settings):
                 break
@@ -134,14 +129,11 @@ class Shift:
         account = act.session["account"]
         block = self.blocked.get(account)
         if block and block.get("model") in (None, False, act.session["model"]):
-            self.save(
-                act, job, job | {"reason": block["reason"], "due": block.get("due", job["due"]), "waited": time.time()}
-            )
+            moved = {"reason": block["reason"], "due": block.get("due", job["due"]), "waited": time.time()}
+            self.save(act, job, job | moved)
             return
         if self.dry_run:
-            self.results.append(
-                acts.result(act.id, "resume", Outcome(None, f"would send its {job['kind']}")) | {"dry_run": True}
-            )
+            self.tell(act, Outcome(None, f"would send its {job['kind']}"))
             return
         if (pause := self.last_start + self.settings["resume.spacing"] - time.monotonic()) > 0:
             time.sleep(pause)
@@ -152,22 +144,15 @@ class Shift:
         late = time.time() - job["due"]
         missed = late > self.settings["sweep.every"] + 60 and self.last_sweep < job["due"]
         try:
-            via = resume.deliver(act, job, f", {times.span(late)} late as {self.why_late}" * missed)
+            outcome = resume.deliver(act, job, f", {times.span(late)} late as {self.why_late}" * missed)
         except store.StoreError:
             raise
         except FleetError as error:
             self.undelivered(act, job, error)
             return
         self.last_start = time.monotonic()
-        self.sent.append(act.id)
-        self.results.append(acts.result(act.id, "resume", via))
-        deadline = time.monotonic() + (0 if account in self.answered else ANSWER)
-        while (job := queue.select("n = ?", job["n"])[0])["status"] == "running":
-            act.look()
-            self.step(act, job, via=via.via)
-            if time.monotonic() >= deadline:
-                break
-            time.sleep(0.1)
+        self.sent[act.id] = account
+        self.tell(act, outcome)
 
     def undelivered(self, act: Act, before: Json, error: FleetError) -> None:
         job, now = queue.select("n = ?", before["n"])[0], time.time()
@@ -185,9 +170,9 @@ class Shift:
                 queue.change(job, job | {"reason": str(error), "waited": max(now - now % 600, error.until)})
             if error.until and job["reason"] != str(error):
                 store.log(act.id, "auto", "resume", str(error), False)
-                self.results.append(acts.result(act.id, "resume", error))
-        elif isinstance(error, resume.Unconfirmed):  # it stays running, and the transcript will tell
-            self.results.append(acts.result(act.id, "resume", error))
+                self.tell(act, error)
+        elif isinstance(error, send.Unconfirmed):  # it stays running, and the transcript will tell
+            self.tell(act, error)
         else:  # nothing was sent: the next sweep looks again, at no cost
             queue.change(job, before | {"reason": f"held: {error}"})
             if before["reason"] != f"held: {error}":

@@ -1,0 +1,124 @@
+"""Judge a soak's night from the API's log, the transcripts and the process table, never from fleet's own word."""
+
+import json
+import re
+from collections import Counter
+
+from lab import alive, parse
+
+RESUME = "Continue the task"
+READING = 15  # seconds from a quota reading to the request that it allowed, on a loaded machine
+
+
+def story(session):
+    """A transcript as a list of (kind, text): prompt, queued, reply, end, error."""
+    steps = []
+    for record in session.transcript():
+        message = record.get("message", {})
+        if record.get("operation") == "enqueue":
+            steps.append(("queued", record["content"]))
+        elif record["type"] == "user" and record.get("origin", {}).get("kind") == "human":
+            steps.append(("prompt", message["content"]))
+        elif record.get("isApiErrorMessage"):
+            steps.append(("error", message["content"][0]["text"]))
+        elif record["type"] == "assistant" and message["model"] != "<synthetic>":
+            steps.append(("end" if message["stop_reason"] == "end_turn" else "reply", message["id"]))
+        elif record["type"] == "user" and re.search("Stop hook feedback|auto-continuation", json.dumps(record)):
+            steps.append(("reply", None))
+    return steps
+
+
+def prompts_and_jobs(night, stories):
+    for name, token, *_ in night.scheduled:
+        steps = stories[name]
+        times = max(sum(token in text for kind, text in steps if kind == way) for way in ("prompt", "queued"))
+        night.counts["scheduled prompts delivered"] += times == 1
+        if times != 1:
+            yield f"{token} arrived {times} times"
+    for name, steps in stories.items():
+        said = [text for kind, text in steps if kind in ("prompt", "queued")]
+        yield from (
+            f"{token} went to {name}"
+            for token in re.findall(r"s\d\d(?=\.(?:job|typed))", " ".join(said))
+            if token != name
+        )
+        yield from (f"{name} was sent a draft: {text}" for text in said if "unsent-" in text)
+        if (order := re.findall(r"\.job(\d)", " ".join(said))) != sorted(order):
+            yield f"{name} got its prompts in the order {order}"
+        for (before, _), (kind, text) in zip(steps, steps[1:], strict=False):
+            if kind in ("prompt", "queued") and text.startswith(RESUME):
+                night.counts["resumes"] += 1
+                if before == "end":
+                    yield f"{name} was resumed though its turn had ended"
+        if steps and steps[-1][0] == "error" and name not in night.exited:
+            yield f"{name} was left at: {steps[-1][1]}"
+
+
+def approvals_and_reserve(night):
+    done = {path.name for path in night.lab.project.glob("asked-*")}
+    yield from (f"{name} was approved by no person" for name in done - night.approved)
+    begin, end = night.reserve
+    firsts = {}
+    for request in night.lab.requests():
+        firsts.setdefault((request["session"], request["prompt"]), request["at"])
+    for (_, prompt), at in firsts.items():
+        if begin + READING < at < end and re.search(rf"\.job|{RESUME}|An independent check", prompt):
+            yield f"a start inside the reserve: {prompt[:40]}"
+
+
+def processes(night):
+    yield from (f"two writers on {session}" for session in night.two_writers)
+    yield from ["a draft was lost"] * night.counts["drafts lost"]
+    for entry in night.lab.registry():
+        if alive(entry["pid"]) and entry["name"] not in night.reopened:
+            yield f"fleet's process for {entry['name']} is still there"
+    for word in "fleet-hook", "--wake", "fleet-oracle", "fleet-reap", "fleet.starter", "240":
+        yield from (f"left behind: {process.cmdline()}" for process in night.lab.processes(word))
+    # Faults in the store are what the night is made of, and a hook has to log those.
+    yield from (
+        log[-600:]
+        for log in night.lab.faults()
+        if set(re.findall(r"(?m)^[\w.]+Error", log)) - {"fleet.store.StoreError"}
+    )
+
+
+def report(night, stories):
+    page = {session["id"]: session for session in parse(night.lab.run("fleet-report", "--json").stdout)}
+    for name, session in night.sessions.items():
+        told = page[session.id]
+        replies = {text for kind, text in stories[name] if kind in ("reply", "end") and text}
+        denials = sum(
+            "Nobody is here" in json.dumps(r.get("message")) for r in session.transcript() if "toolUseResult" in r
+        )
+        night.counts["denials"] += denials
+        night.counts[f"goals {told['state']}"] += bool(told["goal"])
+        claims = {
+            "tokens": (told["output_tokens"], 25 * len(replies)),
+            "process": (bool(told["process"]), any(alive(entry["pid"]) for entry in session.entries())),
+            "denials": (len(told["report"]["denied"]) if denials else 0, denials),
+            "done": (
+                told["state"] == "done" and (name == "s19" or not (night.lab.project / f"goal-{name}").exists()),
+                False,
+            ),
+        }
+        yield from (
+            f"the report has {what} {ours} for {name}, not {real}"
+            for what, (ours, real) in claims.items()
+            if ours != real
+        )
+
+
+def audit(night):
+    stories = {name: story(session) for name, session in night.sessions.items()}
+    night.counts["API requests"] = len(night.lab.requests())
+    faults = [
+        *prompts_and_jobs(night, stories),
+        *approvals_and_reserve(night),
+        *processes(night),
+        *report(night, stories),
+    ]
+    night.counts = +Counter(night.counts)
+    for name in sorted({name for fault in faults for name in re.findall(r"\bs\d\d\b", fault)}):
+        print(name, [(kind, text if kind in ("prompt", "queued") else "") for kind, text in stories[name]])
+        print(night.lab.sh(f"fleet-log {night.sessions[name].id} | jq -r '[.at[11:], .action, .detail[:130]] | @tsv'"))
+    return faults
