@@ -24,11 +24,11 @@ REGIONS = {
 def zone_in(text: str) -> tzinfo:
     """The zone that a text names, else the local one. One that cannot be placed is an error, not a guess."""
     after_time = r"(?:\d|[ap]\.?m\.?|[AP]M) ?"
-    if named := re.search(r"(?:\(|\d |[mM] )([A-Z][A-Za-z]+(?:/[A-Za-z][\w+-]*){1,2})", text):
+    if named := re.search(r"(?:\(|\d |[mM] )([A-Z][A-Za-z]{1,30}(?:/[A-Za-z][\w+-]{0,30}){1,2})", text):
         zone = tz.gettz(named[1])
     elif offset := re.search(r"(?:UTC|GMT|:\d\d(?:\.\d+)? ?)([+-])(\d{1,2}):?(\d\d)?\b", text):
         zone = tz.tzoffset(None, int(offset[1] + "1") * (int(offset[2]) * 3600 + int(offset[3] or 0) * 60))
-    elif short := re.search(after_time + r"(?:\(([A-Z][A-Za-z]+)\)|(Z|UTC|utc|[A-Z]{1,4}T)\b)", text):
+    elif short := re.search(after_time + r"(?:\(([A-Z][A-Za-z]{1,30})\)|(Z|UTC|utc|[A-Z]{1,4}T)\b)", text):
         name = short[1] or short[2].upper()
         if name in HOURS:
             zone = tz.tzoffset(name, HOURS[name] * 3600)
