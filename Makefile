@@ -3,7 +3,7 @@ SHIPPED := pyproject.toml $(wildcard bin/* hooks/* launchd/* systemd/* completio
 SHELL_CODE := bin/* scripts/*.sh .ci/run test/bats/*.bats test/bats/*.bash
 
 ifeq ($(shell uname),Linux)
-LINUX_TOOLS := ps cron systemd-analyze ssh sshd kitty Xvfb
+LINUX_TOOLS := ps tzdata cron systemd-analyze ssh sshd kitty Xvfb
 endif
 
 .PHONY: run test lint tools bench soak fuzz docs picture

@@ -86,7 +86,7 @@ class Night:
     def types(self):
         if name := self.pick("idle"):
             self.typed.append((name, token := f"{name}.typed{len(self.typed)}"))
-            self.enter(name, f"@say {token}")
+            self.enter(name, self.rng.choice([f"@say {token}", f"@say {token}", f"@bash touch asked-{token}"]))
             return True
         return False
 
@@ -118,13 +118,21 @@ class Night:
         return True
 
     def killed_sweep(self):
-        steps = self.lab.processes(
-            self.rng.choice(["fleet-resume-due", "fleet-resume-due", "fleet-reap", "fleet-drive"])
+        """The newest sweep's step, at some point of its work."""
+        word, delay = (
+            self.rng.choice(["fleet-resume-due"] * 3 + ["fleet-reap", "fleet-drive"]),
+            self.rng.uniform(0.1, 2),
         )
-        for step in steps:
-            with suppress(psutil.Error):
-                step.kill()
-        return bool(steps)
+
+        def kill():
+            for step in self.lab.processes(word):
+                with suppress(psutil.Error):
+                    step.kill()
+                    self.counts["killed steps"] += 1
+
+        self.sweep()
+        threading.Timer(delay, kill).start()
+        return False
 
     def full_store(self):
         """With no file allowed to grow, every write fails as on a full disk."""
@@ -180,7 +188,7 @@ class Night:
     def storm(self):
         plan = [(at, self.limit) for at in LIMITS] + [(RESERVE, self.enters_reserve)]
         plan += [(at, self.sweep) for at in range(0, STORM, 3)] + [(self.rng.uniform(100, 120), self.killed_tmux)]
-        often = {self.types: 12, self.answers: 12, self.exits: 2, self.sigkill: 8, self.killed_sweep: 14}
+        often = {self.types: 12, self.answers: 20, self.exits: 2, self.sigkill: 8, self.killed_sweep: 30}
         for fault, times in (often | {self.sweep: 10, self.full_store: 5, self.locked_store: 2}).items():
             plan += [(self.rng.uniform(0, STORM), fault) for _ in range(times)]
         began = time.monotonic()
@@ -195,6 +203,7 @@ class Night:
             acted = self.lab.run("fleet-sweep", status=None).stdout
             with suppress(AssertionError):
                 until(lambda: not self.lab.processes("fleet-drive") + self.lab.processes("fleet-resume-due"))
+            self.answers()
             jobs = [job for job in self.lab.records("fleet-jobs") if job["status"] in ("pending", "running")]
             working = [entry for entry in self.lab.registry() if alive(entry["pid"]) and entry.get("status") != "idle"]
             quiet = 0 if acted or jobs or working else quiet + 1

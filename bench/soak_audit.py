@@ -16,7 +16,7 @@ def story(session):
     for record in session.transcript():
         message = record.get("message", {})
         if record.get("operation") == "enqueue":
-            steps.append(("queued", record["content"]))
+            steps.append(("queued", record.get("content", "")))
         elif record["type"] == "user" and record.get("origin", {}).get("kind") == "human":
             steps.append(("prompt", message["content"]))
         elif record.get("isApiErrorMessage"):
@@ -43,7 +43,7 @@ def prompts_and_jobs(night, stories):
             if token != name
         )
         yield from (f"{name} was sent a draft: {text}" for text in said if "unsent-" in text)
-        if (order := re.findall(r"\.job(\d)", " ".join(said))) != sorted(order):
+        if (order := re.findall(r"\.job(\d)$", "\n".join(said), re.M)) != sorted(order):
             yield f"{name} got its prompts in the order {order}"
         for (before, _), (kind, text) in zip(steps, steps[1:], strict=False):
             if kind in ("prompt", "queued") and text.startswith(RESUME):
@@ -72,7 +72,7 @@ def processes(night):
     for entry in night.lab.registry():
         if alive(entry["pid"]) and entry["name"] not in night.reopened:
             yield f"fleet's process for {entry['name']} is still there"
-    for word in "fleet-hook", "--wake", "fleet-oracle", "fleet-reap", "fleet.starter", "240":
+    for word in "fleet-hook", "--wake", "fleet-oracle", "fleet-reap", "240":
         yield from (f"left behind: {process.cmdline()}" for process in night.lab.processes(word))
     # Faults in the store are what the night is made of, and a hook has to log those.
     yield from (

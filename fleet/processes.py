@@ -9,6 +9,8 @@ from fleet import TYPE_CHECKING
 if TYPE_CHECKING:
     from typing import Any
 
+    import psutil
+
 LINUX = sys.platform == "linux"
 
 
@@ -69,6 +71,43 @@ def end(marked: "list[Any]", number: int, seconds: float) -> bool:
     except ProcessLookupError:
         return True
     return until(lambda: not lives(marked), seconds)
+
+
+def environment(pid: int) -> dict[str, str]:
+    """Empty where the system hides it, as macOS may."""
+    import psutil
+
+    try:
+        return psutil.Process(pid).environ()
+    except (psutil.Error, OSError):
+        return {}
+
+
+def terminal(pid: int) -> str | None:
+    import psutil
+    import psutil._psposix
+
+    # psutil lists the ttys once per process, and would not know one that is newer.
+    getattr(psutil._psposix.get_terminal_map, "cache_clear", lambda: None)()
+    try:
+        return psutil.Process(pid).terminal()
+    except psutil.Error:
+        return None
+
+
+def parents_on_terminal(pid: int) -> "list[psutil.Process]":
+    """A process's ancestors, for as far up as they share its terminal."""
+    import psutil
+
+    found, tty = [], terminal(pid)
+    try:
+        for parent in psutil.Process(pid).parents() if tty else []:
+            if parent.terminal() != tty:
+                break
+            found.append(parent)
+    except psutil.Error:
+        pass
+    return found
 
 
 def boot_time() -> float:

@@ -9,14 +9,18 @@ from fleet import Json, everywhere, state, times
 from fleet.errors import complain
 
 WAIT_EVERY = 0.15
+JOB_DELAY = 3  # seconds that the hook may take to queue a resume after a failure
 
 
 def pause(seconds: float) -> None:
     """Sleep, but end at once when nobody reads our output any more."""
     poller = select.poll()
     poller.register(sys.stdout, 0)
-    if any(event & (select.POLLERR | select.POLLHUP) for _, event in poller.poll(seconds * 1000)):
+    events = [event for _, event in poller.poll(seconds * 1000)]
+    if any(event & (select.POLLERR | select.POLLHUP) for event in events):
         raise BrokenPipeError
+    if events:  # macOS cannot poll a terminal, and says so at once
+        time.sleep(seconds)
 
 
 def changes(settings: Json, listing: Callable[[], list[Json]], every: float) -> Iterator[Json]:
@@ -39,9 +43,18 @@ def changes(settings: Json, listing: Callable[[], list[Json]], every: float) -> 
         pause(every)
 
 
-def stuck(session: Json) -> bool:
-    """Whether only a new start could change its state. A live one may always be answered or prompted."""
-    return bool(session.get("demo")) or session["process"] is None
+def stuck(session: Json, now: float) -> bool:
+    """Whether nothing will change its state without a person's help. An idle one may get a prompt at any time."""
+    kind, job, process = session["state"], session.get("job") or {}, session["process"] or {}
+    if session.get("demo"):
+        return True
+    if job.get("status") in ("pending", "running") and not job["held"] and kind != "gate":
+        return False
+    if session["failure"] and now - times.epoch(session["failure"]["at"]) < JOB_DELAY:
+        return False
+    if kind == "gate":
+        return not session["unattended"]
+    return not process or process["status"] == "suspended" or kind in ("error", "done", "drift", "halted")
 
 
 def wait(settings: Json, sessions: list[Json], states: Collection[str], timeout: float | None) -> Iterator[Json]:
@@ -54,7 +67,7 @@ def wait(settings: Json, sessions: list[Json], states: Collection[str], timeout:
             now = f"{session.get('name') or key} is {session['state']}: {session['reason']}"
             if session["state"] in states:
                 yield session
-            elif stuck(session):
+            elif stuck(session, time.time()):
                 complain(f"it cannot get there unaided. {now}")
             elif time.monotonic() >= deadline:
                 complain(f"timed out after {times.span(timeout or 0)}. {now}")

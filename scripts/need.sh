@@ -20,7 +20,8 @@ package() {
 
 missing=
 for program; do
-  command -v "$program" >/dev/null || missing="$missing $(package "$program")"
+  command -v "$program" >/dev/null || { [ "$program" = tzdata ] && [ -d /usr/share/zoneinfo/Europe ]; } ||
+    missing="$missing $(package "$program")"
 done
 [ -n "$missing" ] || exit 0
 command -v "$manager" >/dev/null || { echo "Install these first:$missing" >&2; exit 1; }

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from fleet import config, times
 from fleet.actions import schedule
-from fleet.night import jobs, machine
+from fleet.night import jobs, machine, queue
 
 SETTINGS = config.defaults()
 T = 1_800_000_000
@@ -38,6 +38,7 @@ def test_what_holds_through_any_history(text, steps):
     job, delivered = resume(text=text), False
     for now_is, now in steps:
         delivered = delivered or (job["status"] == "running" and now_is["received"])
+        now_is = now_is | {"received": now_is["received"] or delivered}  # a transcript does not forget
         new, send = jobs.advance(job, now_is, SETTINGS, now)
         assert new["reason"]
         if job["status"] not in jobs.ACTIVE:
@@ -108,3 +109,15 @@ def test_when(text, expected):
 def test_a_time_that_is_unclear_or_past_is_refused(text):
     with pytest.raises(ValueError, match=text):
         schedule.moment(text, T)
+
+
+def test_a_delayed_prompt_keeps_its_place_in_line():
+    first, second = (jobs.new("s", T + n, T, "waits", text="text", n=n) for n in (1, 2))
+    assert [job["n"] for job in queue.in_line([first | {"due": T + 999}, second])] == [1, 2]
+
+
+def test_a_prompt_that_fails_is_not_cancelled_by_what_the_person_did_before_it():
+    job = jobs.start(jobs.new("s", T, T - 100, "waits", text="text"), T, 0, "text")
+    failure = {"kind": "transient", "at": T + 1, "resets_at": None, "message": "no"}
+    now_is = CALM | {"failure": failure, "received": True, "failed_since": True, "person": (T - 50, "you typed")}
+    assert jobs.advance(job, now_is, SETTINGS, T + 2)[0]["status"] == "pending"

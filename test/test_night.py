@@ -296,3 +296,14 @@ def test_sweeps_that_overlap_or_are_killed_resume_exactly_once(lab, dead):
             break
     claude.sweep_until("finished")
     assert (len(resumes(claude)), len(claude.entries()) <= 1) == (1, True)
+
+
+def test_a_request_whose_hook_has_died_does_not_freeze_the_night(lab):
+    claude = lab.night(resume_gate_wait="5s").start("one")
+    lab.run("fleet-schedule", "one", "--at", "now", "-m", "@bash sleep 1;; @bash touch x")
+    claude.sweep_until("finished")
+    until(lambda: (claude.record()["gate"] or {}).get("hook"))
+    for hook in lab.processes("fleet-hook"):
+        hook.kill()
+    until(lambda: lab.sweep() is not None and "nobody answered its request" in ledger(lab, claude))
+    assert (claude.record()["state"], (lab.project / "x").exists()) == ("idle", False)

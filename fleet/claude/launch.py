@@ -9,7 +9,7 @@ import zlib
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from fleet import Json, paths
+from fleet import Json, paths, processes
 from fleet.claude import flags, registry
 from fleet.errors import FleetError
 
@@ -67,7 +67,7 @@ def observe(pid: int, account: str) -> Json:
     import psutil
 
     process, entry = psutil.Process(pid), registry.load(f"{account}/sessions/{pid}.json") or {}
-    argv, env = process.cmdline(), process.environ() or dict(os.environ)
+    argv, env = process.cmdline(), processes.environment(pid) or dict(os.environ)  # a hook has nearly the same
     start = 2 if os.path.basename(argv[0]) in ("node", "bun") else 1
     command, arguments = argv[:start], argv[start:]
     if entry.get("kind") == "bg":
@@ -79,13 +79,14 @@ def observe(pid: int, account: str) -> Json:
         command = ["claude"]
     paid_by = payers(env)
     # A wrapper that stays around is a parent on the same terminal, whose command line ends with this one.
-    for parent in process.parents() if entry.get("kind") != "bg" and process.terminal() else []:
-        if parent.terminal() != process.terminal():
+    for parent in processes.parents_on_terminal(pid) if entry.get("kind") != "bg" else []:
+        try:
+            outer = parent.cmdline()
+        except psutil.Error:  # `login`, which is root's
             break
-        outer = parent.cmdline()
         end = len(outer) - len(arguments)
         if end > 1 and outer[end:] == arguments and os.path.basename(outer[end - 1]) == os.path.basename(argv[0]):
-            command, paid_by = outer[:end], payers(parent.environ() or env)
+            command, paid_by = outer[:end], payers(processes.environment(parent.pid) or env)
     outside = json.loads(env[WRAPPER]) if WRAPPER in env else {"payers": paid_by}
     return describe(storable(command), arguments, env, entry.get("cwd") or process.cwd()) | dict(outside)
 

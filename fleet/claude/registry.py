@@ -114,7 +114,7 @@ def live(account: str) -> tuple[dict[str, Json], str | None]:
             job = load(f"{account}/jobs/{name}/state.json") or {}
             if job.get("state") in ("working", "blocked") and isinstance(job.get("sessionId"), str):
                 pending = unknown("its --bg job is unfinished, and Claude Code restarts those", kind="bg")
-                held.setdefault(job["sessionId"], [holder(job, pending)])
+                held.setdefault(job["sessionId"], [holder(job, pending | {"hint": f"claude attach {name}"})])
     except OSError as error:
         doubt = f"{error.filename} cannot be listed"
     return {session: foremost(holders) for session, holders in held.items()}, doubt

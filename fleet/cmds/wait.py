@@ -9,7 +9,8 @@ from fleet.cmds import common
 def main(words: tuple[str, ...], until: list[str], timeout: float | None) -> None:
     """Block until each session is in one of the states, and print it.
 
-    Exits 1 at the timeout, or once a session cannot get there unaided.
+    Exits 1 at the timeout, or once a session cannot get there unaided: it is dead, failed, judged or at a
+    gate, and no job will move it on.
 
     \b
     Example:

@@ -49,7 +49,9 @@ def handle() -> None:
     if payload["hook_event_name"] in HANDLERS and not os.environ.get("FLEET_INTERNAL"):
         from fleet import store
 
-        store.patience = 3
+        store.patience = (
+            60 if payload["hook_event_name"] == "PermissionRequest" else 3
+        )  # its dialog is usable meanwhile
         module, function = ("wake", "wait") if sys.argv[1:] == ["--wake"] else HANDLERS[payload["hook_event_name"]]
         if answer := getattr(__import__(f"fleet.hook.{module}", fromlist=[function]), function)(payload):
             print(json.dumps(answer), flush=True)
@@ -61,6 +63,8 @@ def main() -> None:
         return
     try:
         handle()
+    except BrokenPipeError:  # the session has ended
+        os._exit(0)
     except (Exception, KeyboardInterrupt):
         import contextlib
         import traceback

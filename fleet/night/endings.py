@@ -1,6 +1,6 @@
 """When an unattended turn, run or process has to end."""
 
-from fleet import Json, times
+from fleet import Json, state, times
 from fleet.night import jobs, quota, situation
 
 
@@ -17,6 +17,9 @@ def decide(session: Json, run: Json, settings: Json, now: float) -> tuple[str, s
     if session["state"] == "stalled" and session["process"]["status"] == "busy":
         churns = quiet >= settings["resume.churn_after"]
         return ("stop", f"it showed no progress for {times.span(quiet)}") if churns else None
+    if session["state"] == "gate" and session["gate"]["kind"] != "dialog" and not session["gate"]["hook"]:
+        frozen = quiet > settings["resume.gate_wait"] + 10  # the hook that would have denied it has failed
+        return ("stop", f"nobody answered its request: {state.brief(session['gate']['summary'])}") if frozen else None
     idle = (session["process"] or {}).get("status") == "idle" and job.get("status") not in jobs.ACTIVE
     goes_on = (session["goal"] or {}).get("drive") and session["state"] == "idle"
     return ("close", "its work is finished") if own(run, session) and idle and run["finished"] and not goes_on else None

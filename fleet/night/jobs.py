@@ -20,6 +20,7 @@ RECEIPT_GRACE = 15  # seconds after which a prompt that has not shown in an idle
 def new(session: str, due: float, now: float, reason: str, **more: object) -> Json:
     job: Json = dict.fromkeys(("text", "cause", "failed_at", "branch", "held", "sent", "closed"))
     job |= {"id": session, "status": "pending", "due": due, "created": now, "attempts": 0, "priority": 0}
+    job["asked"] = due  # its place in line, which no delay changes
     return job | {"kind": "prompt" if more.get("text") else "resume", "by": "human", "reason": reason} | more
 
 
@@ -45,6 +46,8 @@ def hold(job: Json, reason: str) -> Json:
 def start(job: Json, now: float, offset: int, said: str) -> Json:
     """`offset` is where in the transcript the prompt `said` will show."""
     sent = {"sent": now, "offset": offset, "said": said, "attempts": job["attempts"] + 1}
+    # If a prompt has to be continued, only what the person does from now on cancels that.
+    sent |= {"created": now} if job["text"] else {}
     return job | sent | {"status": "running", "reason": "sent, and waits for a reply"}
 
 
@@ -75,12 +78,13 @@ def while_running(job: Json, now_is: Json, settings: Json, now: float) -> Json:
     elif quiet and now_is["alive"]:
         return close(job, "cancelled", "its turn was stopped before any reply", now)
     else:
-        job, lost, again = job | {"text": None}, not now_is["alive"], "its process ended before any reply"
+        lost, again = not now_is["alive"], "its process ended before any reply"
     if not lost:
         return job
     if job["attempts"] >= settings["resume.max_attempts"]:
         return close(job, "failed", f"gave up after {job['attempts']} attempts: {again}", now)
-    return job | {"status": "pending", "due": min(job["due"], now), "reason": again}
+    text = None if now_is["received"] else job["text"]
+    return job | {"status": "pending", "due": min(job["due"], now), "reason": again, "text": text}
 
 
 def while_pending(job: Json, now_is: Json, settings: Json, now: float) -> tuple[Json, bool]:

@@ -22,9 +22,11 @@ def of(ids: "Collection[str]") -> list[Json]:
 
 
 def in_line(jobs: list[Json]) -> list[Json]:
-    """One session's active jobs in their order: work that was cut off, then prompts as they fall due."""
+    """One session's active jobs in their order: work that was cut off, then prompts by the times asked for."""
     waiting = [job for job in jobs if job["status"] in ("pending", "running")]
-    return sorted(waiting, key=lambda job: (job["status"] != "running", job["text"] is not None, job["due"], job["n"]))
+    return sorted(
+        waiting, key=lambda job: (job["status"] != "running", job["text"] is not None, job["asked"], job["n"])
+    )
 
 
 def add(job: Json) -> Json:

@@ -38,7 +38,7 @@ def run(settings: Json, dry_run: bool = False) -> Iterator[Json]:
         note_forks(seen)
         store.put(store.OURS, "sweep", this)
     now, waiting = time.time(), queue.active()
-    ordered = sorted(waiting, key=lambda job: (job["status"] != "running", -job["priority"], job["due"], job["n"]))
+    ordered = sorted(waiting, key=lambda job: (job["status"] != "running", -job["priority"], job["asked"], job["n"]))
     ids = [job["id"] for job in ordered if not idle_job(job, seen.get(job["id"]), settings, now)]
     if ids:
         from fleet.sweep.shift import Shift

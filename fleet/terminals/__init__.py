@@ -4,9 +4,7 @@ import os
 from collections.abc import Mapping
 from contextlib import suppress
 
-import psutil
-import psutil._psposix
-
+from fleet import processes
 from fleet.errors import MALFORMED, FleetError
 from fleet.terminals import apple, cmux, ghostty, iterm2, kitty, orca, tmux, warp, wezterm, zellij
 from fleet.terminals.base import Occupant, Pane, Refused, Terminal, Unreachable
@@ -20,20 +18,8 @@ NAMED = {terminal.NAME: terminal for terminal in INSIDE_OUT}
 
 def occupant(pid: int, recorded: Mapping[str, str]) -> Occupant | None:
     """`recorded` is what a hook saw of its variables, for systems that hide them."""
-    # psutil lists the ttys once per process, and would not know one that is newer.
-    getattr(psutil._psposix.get_terminal_map, "cache_clear", lambda: None)()
-    pids, env, tty = [pid], {}, None
-    with suppress(psutil.Error, OSError):
-        process = psutil.Process(pid)
-        tty = process.terminal()
-        for parent in process.parents():
-            with suppress(psutil.AccessDenied):
-                if parent.terminal() != tty:
-                    break
-            pids.append(parent.pid)
-    with suppress(psutil.Error, OSError):
-        env = psutil.Process(pid).environ()
-    return Occupant(pids, tty, env or recorded) if tty else None
+    pids, tty = [pid, *(parent.pid for parent in processes.parents_on_terminal(pid))], processes.terminal(pid)
+    return Occupant(pids, tty, processes.environment(pid) or recorded) if tty else None
 
 
 def find(pid: int, recorded: Mapping[str, str]) -> Pane:

@@ -20,10 +20,13 @@ load lab
   [[ $output == *"matches 2 sessions"* ]]
 }
 
-@test "fleet-wait times out, and gives up on a dead session" {
+@test "fleet-wait times out, and gives up on a session at a gate or a dead one" {
   start one "@hang"
   run -1 lab 'fleet-wait one --until idle --timeout 1s'
   [[ $output == *"timed out"* ]]
+  start two "@bash touch x"
+  run -1 lab 'fleet-wait two --until idle'
+  [[ $output == *"unaided"*"touch x" ]]
   lab 'tmux kill-server'
   run -1 lab 'fleet-scan | fleet-wait --until idle'
   [[ $output == *"unaided"* ]]
