@@ -259,7 +259,7 @@ class Session(Pane):
         self.id = session
 
     def entries(self):
-        return [e for e in self.lab.registry() if e["sessionId"] == self.id and psutil.pid_exists(e["pid"])]
+        return [e for e in self.lab.registry() if e["sessionId"] == self.id and alive(e["pid"])]
 
     @property
     def pid(self):

@@ -7,7 +7,7 @@ from lab import ROOT, Session, parse, until
 
 def test_every_recipe(lab):
     recipes = iter(re.findall(r"```sh\n(.*?)```", (ROOT / "docs/recipes.md").read_text(encoding="utf-8"), re.S))
-    (lab.account / "settings.json").write_text('{"permissions": {"defaultMode": "default"}}')
+    lab.env["FLEET_SPAWN_COMMAND"] = "claude --permission-mode manual"
     lab.install().program("make", "touch made")
 
     def follow():

@@ -143,7 +143,7 @@ def test_the_limit_menu_is_closed_with_esc(lab, claude):
 def test_what_cannot_be_reached_is_refused_with_a_hint(lab):
     lab.pane("python", "-c", "import pty; pty.spawn(['claude', '--name', 'nested'])").sees("❯")
     until(lab.registry)
-    assert "fleet-kill" in lab.refusal("fleet-send", "nested", "-m", "hi")["hint"]
+    assert "--move" in lab.refusal("fleet-send", "nested", "-m", "hi")["hint"]
     suspended = lab.start("asleep", shell=True)
     os.kill(suspended.pid, signal.SIGSTOP)
     suspended.becomes("stalled")

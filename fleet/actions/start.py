@@ -76,7 +76,7 @@ def in_pane(act: Act, command: launch.Command, opener: Opener, title: str) -> Pa
             raise Blocked(f"it stopped at {where}, which only you can answer", pane.hint() if pane else None)
         store.put(act.id, "starting", None)
         if not is_up(act):
-            said = " ".join(re.sub("Pane is dead.*", "", read(pane)).split())[-300:]
+            said = times.until(lambda: " ".join(re.sub("Pane is dead.*", "", read(pane)).split())[-300:], 1)
             raise Died(f"Claude Code ended at once{': ' * bool(said)}{said}")
     finally:
         if pane:

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Mapping
-from contextlib import suppress
 
 from fleet import processes
 from fleet.errors import MALFORMED, FleetError

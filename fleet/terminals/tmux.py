@@ -32,7 +32,8 @@ class TmuxPane(Pane):
         return programs.output(["tmux", "-u", "-S", self.socket, *arguments], stdin)
 
     def read(self) -> str:
-        return self.call("capture-pane", "-p", "-t", self.id)
+        # With one line of history, which the notice of a dead pane pushes its program's first words into.
+        return self.call("capture-pane", "-p", "-S", "-1", "-t", self.id)
 
     def type(self, text: str) -> None:
         # Unlike send-keys, a buffer reaches a pane in copy mode and none that is synchronized with it.
