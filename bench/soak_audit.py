@@ -95,7 +95,7 @@ def report(night, stories):
         claims = {
             "tokens": (told["output_tokens"], 25 * len(replies)),
             "process": (bool(told["process"]), any(alive(entry["pid"]) for entry in session.entries())),
-            "denials": (len(told["report"]["denied"]) if denials else 0, denials),
+            "denials": (len(told["report"]["denied"]), denials),
             "done": (
                 told["state"] == "done" and (name == "s19" or not (night.lab.project / f"goal-{name}").exists()),
                 False,

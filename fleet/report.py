@@ -27,7 +27,7 @@ def entry(seen: scan.Sighting, events: list[Json], settings: Json, after: float)
             "ended": run.get("why"),
             "commits": report.get("commits", []),
             "files": report.get("files", []),
-            "denied": run.get("denied", []),
+            "denied": [e["detail"].removeprefix("nobody answered: ") for e in events if e["action"] == "deny"],
             "spent": None if run.get("tokens") is None else session["output_tokens"] - run["tokens"],
             "refusals": list(dict.fromkeys(e["detail"] for e in events if not e["ok"] and e["action"] != "notify"))[
                 -3:

@@ -236,6 +236,10 @@ def test_an_unattended_request_waits_once_and_is_denied(lab, asker):
     assert any("## Blocked" in path.read_text() for path in lab.account.rglob("*.jsonl"))
     claude.ask("@bash touch d", "gate")
     assert not claude.record()["unattended"]
+    lab.run("fleet-deny", "one")
+    lab.run("fleet-schedule", "one", "--at", "now", "-m", "@say a second run")
+    claude.sweep_until("finished")
+    assert lab.one("fleet-report", "--json")["report"]["denied"] == ["Bash: touch b", "Bash: touch c"]
 
 
 def test_coming_back_to_a_live_run(lab):
