@@ -56,7 +56,10 @@ def sweep(config: Json) -> Findings:
     age = time.time() - last["at"] if (last := store.get(store.OURS, "sweep")) else None
     fix = f"run fleet-sweep, and read {paths.tilde(paths.state_dir())}/sweep.log"
     if age is None:
-        yield "none has run yet", fix
+        new = time.time() - (store.get(store.OURS, "installed") or 0) < config["sweep.every"] + 60
+        yield (
+            ("the first is due soon", None) if new and store.get(store.OURS, "scheduler") else ("none has run yet", fix)
+        )
     else:
         yield f"the last ran {times.span(age)} ago", fix if age > 2 * config["sweep.every"] + 60 else None
 
@@ -67,6 +70,10 @@ def tools(config: Json) -> Findings:
             yield f"{name} is {paths.tilde(found)}", None
         else:
             yield f"{name} is not on the scheduler's PATH", f"install {name}, then run fleet-install again"
+    notifier = (config["notify.command"] or ["osascript" if sys.platform == "darwin" else "notify-send"])[0]
+    if not shutil.which(notifier, path=scheduler_env()["PATH"]):
+        fix = "correct notify.command, then run fleet-install again" if config["notify.command"] else None
+        yield f"without {notifier}, notifications go only to fleet-log; notify.command can send them elsewhere", fix
 
 
 def login(config: Json) -> Findings:
@@ -139,7 +146,7 @@ def reserve(config: Json) -> Findings:
         name, reading = paths.tilde(account), quota.last(account)
         if not reading:
             yield (
-                f"{name} has no reading yet (fleet-quota takes one); if it reports no figures, it has no reserve",
+                f"{name} has no reading yet: fleet-quota shows whether it has a reserve",
                 None,
             )
         elif not any(reading[key] for key in quota.WINDOWS):

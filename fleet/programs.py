@@ -38,7 +38,7 @@ def run(
                 argv, stdin=pipe, stdout=pipe, stderr=messages, env=env, cwd=cwd, start_new_session=True
             )
         except (OSError, ValueError) as error:
-            raise Failed(f"cannot run {name}: {error}") from None
+            raise Failed(f"cannot run {name}: {getattr(error, 'strerror', error)}") from None
         with child:
             try:
                 out = child.communicate(stdin.encode(errors="surrogateescape"), timeout=seconds)[0]

@@ -17,6 +17,7 @@ def entry(seen: scan.Sighting, events: list[Json], settings: Json, after: float)
         or job.get("reason", "").startswith("held")
         or (job.get("status") == "failed" and session["failure"])
     )
+    refused = [e["detail"] for e in events if not e["ok"] and e["action"] not in ("notify", "oracle", "drive")]
     claims = ledger.sections(report.get("said", ""))
     return session | {
         "report": {
@@ -29,9 +30,7 @@ def entry(seen: scan.Sighting, events: list[Json], settings: Json, after: float)
             "files": report.get("files", []),
             "denied": [e["detail"].removeprefix("nobody answered: ") for e in events if e["action"] == "deny"],
             "spent": None if run.get("tokens") is None else session["output_tokens"] - run["tokens"],
-            "refusals": list(dict.fromkeys(e["detail"] for e in events if not e["ok"] and e["action"] != "notify"))[
-                -3:
-            ],
+            "refusals": list(dict.fromkeys(refused))[-3:],
         }
     }
 

@@ -24,7 +24,7 @@ def limit_reason(failure: Json, now: float) -> str:
     reset = times.epoch(failure["resets_at"])
     if reset <= now:
         return f"Hit a usage limit that reset at {times.clock(reset, now)}."
-    return f"Hit a usage limit that resets at {times.clock(reset, now)}, in {times.span(reset - now)}."
+    return f"Hit a usage limit that resets at {times.clock(reset, now)}, in {times.countdown(reset - now)}."
 
 
 def gate_reason(gate: Json) -> str:

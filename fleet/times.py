@@ -44,6 +44,12 @@ def span(seconds: float) -> str:
     return f"{max(0, int(seconds // UNITS[unit]))}{unit}"
 
 
+def countdown(seconds: float) -> str:
+    """As `span`, with the next unit too where it matters."""
+    rest = seconds % (UNITS["d"] if seconds >= UNITS["d"] else UNITS["h"])
+    return span(seconds) + (f" {span(rest)}" if seconds >= UNITS["h"] and rest >= UNITS["m"] else "")
+
+
 def clock(when: float, now: float) -> str:
     """A local time, with as much of the date as it needs to be clear."""
     if time.localtime(when)[:3] == time.localtime(now)[:3]:

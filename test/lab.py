@@ -163,11 +163,11 @@ class Lab:
         where = ["-x", size[0], "-y", size[1], "-c", cwd or self.project]
         return Pane(self, self.tmux("new-session", "-d", "-P", "-F", "#{pane_id}", *where, "--", "env", *argv).strip())
 
-    def start(self, name, *flags, mode="manual", cwd=None, shell=False):
+    def start(self, name, *flags, mode="manual", cwd=None, shell=False, size=(120, 40)):
         """The real Claude Code in a pane, once it waits for a prompt."""
         argv = ["claude", "--permission-mode", mode, "--name", name, *flags]
         before = {entry["pid"] for entry in self.registry()}
-        pane = self.pane(*(["bash", "--norc"] if shell else argv), cwd=cwd)
+        pane = self.pane(*(["bash", "--norc"] if shell else argv), cwd=cwd, size=size)
         if shell:
             pane.keys("-l", shlex.join(argv))
             pane.keys("Enter")

@@ -44,6 +44,7 @@ def test_claude_code_continues_by_itself(lab):
 def test_limit_crash_resume_ledger_and_the_morning(lab):
     claude = lab.night().start("one", mode="acceptEdits").limit(4, lift=False)
     claude.kill()
+    (lab.project / "older").touch()
     assert (lab.sweep(), claude.jobs()[0]["attempts"]) == ([], 0)
     write = "@tool Write " + json.dumps({"file_path": str(lab.project / "new.py"), "content": "x"})
     lab.control(next=[write, "@say no sections yet", REPORT])
@@ -53,7 +54,8 @@ def test_limit_crash_resume_ledger_and_the_morning(lab):
     for part in "Status: finished", "## Done\n\n- parser", "  - new.py", "closed its process":
         assert part in ledger(lab, claude)
     assert ledger(lab, claude) in lab.run("fleet-handoff").stdout
-    assert lab.sh("git status --short") == "?? new.py\n"
+    assert lab.sh("git status --short") == "?? new.py\n?? older\n"
+    assert "older" not in ledger(lab, claude)
     assert len(lab.notified("finished")) == 1
     assert "claims done    - parser" in lab.run("fleet-report").stdout
     for name, told in ("morning", 1), ("later", 0):

@@ -169,3 +169,36 @@ def test_no_text_goes_to_a_subagent_on_screen(lab, claude):
     claude.keys("Down", "Enter")
     claude.sees("◯ main")
     assert "subagent" in lab.refusal("fleet-send", "one", "-m", "hi")["detail"]
+
+
+LAYOUTS = {
+    "narrow": ((38, 12), {}),
+    "low": ((80, 11), {}),
+    "inline": ((100, 30), {"tui": "default"}),
+    "vim": ((100, 30), {"editorMode": "vim", "statusLine": {"type": "command", "command": "echo ────── hi"}}),
+}
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_other_layouts(lab, layout):
+    size, settings = LAYOUTS[layout]
+    (lab.account / "settings.json").write_text(json.dumps(settings))
+    claude, text = lab.start("one", size=size), "line\n" * 25 + "end"
+    claude.draft("half typed")
+    if layout == "vim":
+        claude.keys("Escape")
+        until(lambda: "INSERT" not in claude.screen())
+    lab.run("fleet-send", "one", "-m", text)
+    assert (claude.prompts(), claude.box().split()) == ([text], ["❯", "half", "typed"])
+    if layout in ("inline", "vim"):
+        lab.run("fleet-send", "one", "-m", "@bash touch x")
+        claude.status("waiting")
+        lab.run("fleet-approve", "one")
+        until(lambda: claude.box().split() == ["❯", "half", "typed"], what=claude.screen)
+
+
+def test_the_lowest_panes_take_one_line_and_refuse_more(lab):
+    claude = lab.start("one", size=(80, 8))
+    assert "too low" in lab.refusal("fleet-send", "one", "-m", "two\nlines")["detail"]
+    lab.run("fleet-send", "one", "-m", "one line")
+    assert claude.prompts() == ["one line"]

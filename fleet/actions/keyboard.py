@@ -52,7 +52,9 @@ class Keyboard:
         """Add pieces to the box, and see it hold all that was typed so far."""
         self.paste(pieces)
         if so_far.strip() and not self.sees(lambda now: screen.holds(now, so_far)):
-            raise self.refuse("the text did not show in its prompt box as typed, so it was not submitted")
+            raise self.refuse(
+                "the text did not show in its prompt box as typed, so it was not submitted; some may be left there"
+            )
 
     def break_line(self, so_far: str) -> None:
         """Without a paste, a line break is a backslash and Enter."""
@@ -70,10 +72,11 @@ class Keyboard:
         if not self.sees(lambda now: (screen.box(now) or "").count(PROBE) == probed):
             raise self.refuse("its prompt box does not take text")
         draft = screen.box(self.pane.read()) != PROBE
-        self.pane.key(screen.BACKSPACE)
-        if not self.sees(lambda now: (screen.box(now) or "").count(PROBE) < probed):
-            raise self.refuse(f"its prompt box took a {PROBE} and does not give it back")
-        return draft
+        for key in screen.BACKSPACE, screen.UNDO:  # in vim's normal mode, Backspace only moves
+            self.pane.key(key)
+            if self.sees(lambda now: (screen.box(now) or "").count(PROBE) < probed, 3):
+                return draft
+        raise self.refuse(f"its prompt box took a {PROBE} and does not give it back")
 
     @contextmanager
     def draft_aside(self) -> Iterator[bool]:
@@ -111,13 +114,14 @@ class Keyboard:
         Enter is pressed only while the box is seen to hold the text: a dialog that opens then stays deaf.
         """
         # The space keeps Enter from taking a completion, and a final backslash from escaping it.
-        pieces, typed, batch = prompts.pieces(text + " "), "", BATCH if self.pane.brackets else 1
+        pieces, typed = prompts.pieces(text + " "), ""
+        batch = BATCH if self.pane.brackets and not screen.low(self.pane.read()) else 1
         try:
             for start in range(0, len(pieces), batch):
                 self.check()
                 some = pieces[start : start + batch]
                 before, typed = typed, typed + "".join(some)
-                if not self.pane.brackets and some[0].startswith("\n"):
+                if batch == 1 and some[0].startswith("\n"):
                     self.break_line(before)
                     some = [some[0][1:]]
                 if any(some):
@@ -133,12 +137,14 @@ class Keyboard:
         if screen.holds(now := self.pane.read(), text) and screen.held_back(now):
             self.pane.key(screen.ENTER)
 
-    def ready(self) -> None:
+    def ready(self, text: str) -> None:
         self.check()
         if not self.sees(lambda now: screen.box(now) is not None, 5):
             raise self.refuse("its screen shows no prompt box")
         if screen.on_subagent(self.pane.read()):
             raise self.refuse("its screen is on a subagent, which would get the text")
+        if not screen.fits(self.pane.read(), text):
+            raise self.refuse("its pane is too low for fleet to check this text; give it 11 rows")
 
     def outwait_deafness(self) -> None:
         opened = (self.act.process() or {}).get("changed", 0)

@@ -57,7 +57,7 @@ def to_live(act: Act, text: str, slash: bool = False, commit: Callable[[], None]
             return Outcome(pane.terminal, f"would send: {state.brief(text)}")
         if act.session["state"] == "limited":
             keyboard.close_dialog()
-        keyboard.ready()
+        keyboard.ready(text)
         if act.actor == "auto":
             keyboard.erase(text)  # left there by an attempt that was killed before its Enter
         with keyboard.draft_aside() as kept:

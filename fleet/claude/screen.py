@@ -2,11 +2,14 @@
 
 import os
 import re
+from typing import NamedTuple
 
 from fleet import Json
 from fleet.claude.messages import squeeze
+from fleet.text import width
 
-ENTER, ESCAPE, STASH, BACKSPACE = "\r", "\x1b", "\x13", "\x7f"
+ENTER, ESCAPE, STASH, BACKSPACE, UNDO = "\r", "\x1b", "\x13", "\x7f", "\x1f"
+SCROLLED = r"↑ \d+ more"
 DEAF = 1.0  # a dialog ignores keys for most of its first second
 BLOCKERS = {
     r"trust\s+(this\s+folder|the\s+files)": "the trust dialog",
@@ -19,48 +22,72 @@ OTHER = r"Type something.*"
 APPROVALS = {"permission": r"Yes", "plan": r"Yes,? (and switch to default|manually approve).*"}
 
 
-def parts(screen: str) -> tuple[list[str], list[str], list[str]]:
+class Parts(NamedTuple):
     """The lines above, between and below the last two rules across the screen."""
-    rows = [row.rstrip() for row in screen.split("\n")]
+
+    above: list[str]
+    inside: list[str]
+    below: list[str]
+    scrolled: bool  # the text is too tall for the box, which shows its end
+
+
+def parts(screen: str) -> Parts:
+    rows = [row.rstrip(" ") for row in screen.split("\n")]
     rules = [number for number, row in enumerate(rows) if re.match("[─▔]{2}", row)]
-    top, bottom = ([len(rows)] * 2 + rules)[-2:] if len(rules) > 1 else (len(rows), len(rows))
-    return rows[:top], rows[top + 1 : bottom], rows[bottom + 1 :]
+    if len(rules) < 2:
+        return Parts(rows, [], [], False)
+    top, bottom = rules[-2:]
+    return Parts(rows[:top], rows[top + 1 : bottom], rows[bottom + 1 :], bool(re.search(SCROLLED, rows[top])))
 
 
 def box(screen: str) -> str | None:
     """What the prompt box shows, squeezed: a draft or a hint. None if there is no box."""
-    _, inside, below = parts(screen)
-    text = "\n".join(inside)
+    found = parts(screen)
+    text = "\n".join(found.inside)
     if re.match(r"[❯>!](\s|$)", text):
         return squeeze(text if text[0] == "!" else text[1:])
-    # A text too tall for the box scrolls its ❯ away. A dialog has its keys in its last line, or no footer.
-    scrolled = len(inside) > 2 and all(row[:2] in ("", "  ") for row in inside) and "".join(below).strip()
-    return squeeze(text) if scrolled and not re.search(r"(?i)\besc to ", "".join(inside[-2:])) else None
+    return squeeze(text) if found.scrolled else None
+
+
+def notices(screen: str) -> str:
+    """They stand above the box in the full-screen layout, and below it in the inline one."""
+    found = parts(screen)
+    return " ".join(found.above[-1:] + found.below)
+
+
+def low(screen: str) -> bool:
+    """Whether the pane is so low that a pasted line break would be folded into a placeholder."""
+    return screen.count("\n") < 14
+
+
+def fits(screen: str, text: str) -> bool:
+    """In the lowest panes, a box of more than one row runs off the screen."""
+    return screen.count("\n") > 10 or ("\n" not in text and width(text) + 4 < max(map(len, screen.split("\n"))))
 
 
 def on_subagent(screen: str) -> bool:
     """Whether the list of agents below the box has the keyboard, or the box speaks to one of them."""
-    return bool(re.search(r"^❯|◯ main\b", "\n".join(parts(screen)[2]), re.M))
+    return bool(re.search(r"^❯|◯ main\b", "\n".join(parts(screen).below), re.M))
 
 
 def holds(screen: str, text: str) -> bool:
     """Whether the box shows this text and nothing else. Of a text too tall for it, it shows the end."""
     shown, wanted = box(screen), squeeze(text)
-    return bool(shown and (shown == wanted or (len(parts(screen)[1]) > 2 and wanted.endswith(shown))))
+    return bool(shown and (shown == wanted or (parts(screen).scrolled and wanted.endswith(shown))))
 
 
 def stashed(screen: str) -> bool:
-    return "stashed" in " ".join(parts(screen)[0][-3:])
+    return "stashed" in notices(screen)
 
 
 def armed(screen: str) -> bool:
     """Whether Claude Code is set to continue by itself after a limit."""
-    return box(screen) is not None and "Continuing automatically" in " ".join(parts(screen)[2])
+    return box(screen) is not None and "Continuing automatically" in " ".join(parts(screen).below)
 
 
 def held_back(screen: str) -> bool:
     """Whether Enter only took invisible characters out of the prompt, and has to be pressed again."""
-    return "review your prompt" in " ".join(parts(screen)[0][-3:])
+    return "review your prompt" in notices(screen)
 
 
 def blocker(screen: str) -> str | None:

@@ -70,12 +70,18 @@ def save(path: str, content: str) -> None:
         os.close(folder)
 
 
+def touched(path: str, since: float) -> bool:
+    """What was already uncommitted when the run began is not its work."""
+    return not os.path.lexists(path) or os.lstat(path).st_ctime >= since
+
+
 def write(session: str, said: str | None = None) -> None:
     """Bring the ledger up to date. The store has it even where the file cannot be written."""
     from fleet import git
 
     run = store.get(session, "run")
     commits, files = git.since(run["cwd"], run["head"])
+    files = [name for name in files if touched(os.path.join(run["cwd"], name), run["since"])]
     with store.Transaction():
         report = (store.get(session, "report") or {}) | {"at": time.time(), "commits": commits, "files": files[:1000]}
         report |= {} if said is None else {"said": said[-MOST:]}

@@ -93,5 +93,7 @@ def queue_resume(seen: Sighting, settings: Json) -> Json | None:
         failed = now_is["failure"]
         due, reason = jobs.due_after(failed, settings)
         about = {"by": "auto", "cause": failed["kind"], "failed_at": failed["at"], "branch": now_is["own_branch"]}
-        store.log(seen.id, "auto", "schedule", f"a resume is due at {times.iso(due)}: {failed['message']}")
+        store.log(
+            seen.id, "auto", "schedule", f"a resume is due at {times.clock(due, failed['at'])}: {failed['message']}"
+        )
         return queue.add(jobs.new(seen.id, due, failed["at"], reason, **about))

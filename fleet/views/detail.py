@@ -104,7 +104,7 @@ def page(session: Json, colour: bool) -> Iterator[str]:
 
 def event(one: Json, now: float) -> str:
     when = times.clock(times.epoch(one["at"]), now)
-    return f"{when} {one['actor']} {one['action']}{'' if one['ok'] else ' failed'}: {text.line(one['detail'])}"
+    return f"{when} {one['actor']} {one['action']}{'' if one['ok'] else ' ✗'}: {text.line(one['detail'])}"
 
 
 def conversation(session: Json, colour: bool) -> Iterator[str]:

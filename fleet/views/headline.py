@@ -28,7 +28,7 @@ def note_of(session: Json, now: float) -> str:
     if kind == "limited" and failure.get("resets_at"):
         reset = times.epoch(failure["resets_at"])
         when = times.clock(reset, now)
-        return f"resets {when}, in {times.span(reset - now)}" if reset > now else f"limit reset at {when}"
+        return f"resets {when}, in {times.countdown(reset - now)}" if reset > now else f"limit reset at {when}"
     if kind == "run" and tool:
         return command(tool, tool["name"])
     if kind in ("idle", "gone") and session.get("turn", "ended") == "ended" and session.get("last_reply"):
@@ -44,7 +44,8 @@ def goal_mark(goal: Json, kind: str) -> str:
         return ""
     verdict = "unjudged" if goal.get("unjudged") else goal.get("verdict") if kind not in ("done", "drift") else None
     return (
-        text.line(f"{'↻ ' * bool(goal.get('drive'))}{goal['cycles']}/{goal.get('max_cycles')} {verdict or ''}") + ": "
+        text.line(f"{'↻' if goal.get('drive') else 'goal'} {goal['cycles']}/{goal.get('max_cycles')} {verdict or ''}")
+        + ": "
     )
 
 

@@ -14,7 +14,7 @@ def few(items: list[str], most: int = 5) -> str:
 def facts(session: Json) -> Iterator[tuple[str, str]]:
     report, job, now = session["report"], session["job"] or {}, time.time()
     for at, why in report["starts"]:
-        yield "resumed", f"{times.clock(times.epoch(at), now)} {why}"
+        yield "unattended", f"{times.clock(times.epoch(at), now)} {why}"
     yield "ended", report["ended"] or ""
     if job.get("status") in ("pending", "failed"):
         due = f", due {times.clock(times.epoch(job['due']), now)}" * (job["status"] == "pending" and not job["held"])
