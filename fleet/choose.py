@@ -9,6 +9,8 @@ from fleet import Json, checkouts, everywhere, paths, records, scan, store
 from fleet.claude import history
 from fleet.errors import FleetError, Misuse, complain
 
+SHORTEST_PREFIX = 4
+
 
 def in_folder(sessions: list[Json], folder: str) -> list[Json]:
     tops = checkouts.with_worktrees(os.path.abspath(folder))
@@ -44,8 +46,8 @@ def matches(settings: Json, word: str) -> list[Json]:
         ids |= history.listing(account, 1e18, (), lambda _: None)[1]
     ids |= store.every("starting").keys()
     named = live_first([session for session in sessions if session["name"] == word])
-    # A short name such as "a" or "db" would otherwise clash with the start of some old id.
-    if word and (not named or len(word) >= 8):
+    # A name such as "db", even a mistyped one, must not be taken for the start of some id.
+    if len(word) >= (8 if named else SHORTEST_PREFIX):
         prefixed = scan.by_id(settings, [one for one in ids if one.startswith(word.lower())])
         named += [session for session in prefixed.values() if session not in named]
     return named or [s for s in scan.recent(settings, everything=True) if s["name"] == word]

@@ -9,8 +9,8 @@ INTRODUCTION = """\
 
 `make docs` writes this page from each command's `--help`.
 
-A `SESSION` is an id, a unique prefix of one, a name, or `.` for the calling session or the only one in
-this directory. Without one, a command that needs sessions takes them from the records on stdin.
+A `SESSION` is an id, a unique prefix of four or more characters, a name, or `.` for the calling session or
+the only one in this directory. Without one, a command that needs sessions takes them from the records on stdin.
 Exit status: 0 all went well, 1 something was refused or failed, 2 wrong usage."""
 
 print(INTRODUCTION)

@@ -113,3 +113,10 @@ def test_a_panel_can_be_closed_but_not_approved(lab, claude):
     lab.refusal("fleet-approve", "one")
     lab.run("fleet-deny", "one")
     assert claude.record()["state"] == "idle"
+
+
+def test_a_request_that_has_waited_a_minute_notifies_once_without_a_sweep(lab):
+    lab.night().start("one").ask("@bash touch x", "gate")
+    until(lab.notified, 90)
+    lab.sweep()
+    assert [event["kind"] for event in lab.notified()] == ["gate"]

@@ -104,6 +104,7 @@ def test_spawn_keeps_the_focus_and_makes_a_worktree(lab):
     (session,) = lab.states()
     assert (session["name"], session["last_prompt"]) == ("a #S; b", "exit.")
     assert "/.claude/worktrees/" in session["cwd"]
+    assert spawn(lab, "--name", "a #S; b", "--worktree").record()["cwd"] != session["cwd"]
 
 
 def test_spawn_never_accepts_the_trust_dialog(lab):

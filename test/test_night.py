@@ -42,7 +42,7 @@ def test_claude_code_continues_by_itself(lab):
 
 
 def test_limit_crash_resume_ledger_and_the_morning(lab):
-    claude = lab.night().start("one", mode="acceptEdits").limit(4, lift=False)
+    claude = lab.night().start("one", mode="acceptEdits").limit(8, lift=False)
     claude.kill()
     (lab.project / "older").touch()
     assert (lab.sweep(), claude.jobs()[0]["attempts"]) == ([], 0)

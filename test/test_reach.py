@@ -108,7 +108,7 @@ def test_the_same_pipes_work_on_a_host(lab, box):
     assert {event["host"] for event in lab.records("fleet-log", "far")} == {"box"}
     assert "far" in lab.run("fleet-report").stdout
     assert "box: " in lab.run("fleet-doctor", status=1).stdout
-    lab.pane("-u", "TMUX", "fleet-attach", "far").sees(" far ─")
+    lab.pane("-u", "TMUX", "sh", "-c", "fleet-attach far; cat").sees(" far ─")
 
 
 def test_a_host_that_is_down_slow_or_bare_hides_nothing_else(lab, claude):

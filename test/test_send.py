@@ -173,7 +173,7 @@ def test_no_text_goes_to_a_subagent_on_screen(lab, claude):
 
 LAYOUTS = {
     "narrow": ((38, 12), {}),
-    "low": ((80, 11), {}),
+    "low": ((80, 12), {}),
     "inline": ((100, 30), {"tui": "default"}),
     "vim": ((100, 30), {"editorMode": "vim", "statusLine": {"type": "command", "command": "echo ────── hi"}}),
 }

@@ -29,9 +29,7 @@ def real_kitty(lab, *command, control="socket-only"):
     assert KITTY, "run make tools"
     if not (lab.bin / "kitty").exists():
         (lab.bin / "kitty").symlink_to(KITTY)
-    server = lab.popen(
-        [XVFB, "-displayfd", "1", "-nolisten", "tcp", "-nolock", "-screen", "0", "1400x900x24"], stderr=DEVNULL
-    )
+    server = lab.popen([XVFB, "-displayfd", "1", "-nolisten", "tcp", "-screen", "0", "1400x900x24"], stderr=DEVNULL)
     display, socket = f":{server.stdout.readline().strip()}", lab.tmp / "kitty"
     options = ["--config", "NONE", "-o", f"allow_remote_control={control}", "--listen-on", f"unix:{socket}"]
     size = ["-o", "remember_window_size=no", "-o", "initial_window_width=120c", "-o", "initial_window_height=40c"]

@@ -141,6 +141,7 @@ def test_activity_is_the_newest_message_not_the_mtime(history):
     assert history.lab.states("--since", "3d")[0]["cwd"] == "/src/my.app"
     os.utime(path, (time.time() - 200_000,) * 2)
     assert len(history.lab.states("--all")) == len(history.lab.states(ID[:4])) == 1
+    assert "no session matches" in history.lab.run("fleet-scan", ID[:3], status=1).stderr
     history.write(reply(isSidechain=True), name=f"{ID}/subagents/agent-a")
     assert len(history.lab.states()) == 1
 

@@ -36,7 +36,6 @@ class Keyboard:
             raise self.refuse("its process is suspended; run fg in its terminal")
         if process["status"] == "waiting" and not dialog_allowed:
             raise FleetError("a dialog is open, and no text goes to one", self.act.command("show"))
-
         if process["status"] == "busy" and self.act.actor == "auto" and not dialog_allowed:
             raise FleetError("it has begun a turn meanwhile")
 
@@ -144,7 +143,7 @@ class Keyboard:
         if screen.on_subagent(self.pane.read()):
             raise self.refuse("its screen is on a subagent, which would get the text")
         if not screen.fits(self.pane.read(), text):
-            raise self.refuse("its pane is too low for fleet to check this text; give it 11 rows")
+            raise self.refuse("its pane is too low for fleet to check this text; give it 12 rows")
 
     def outwait_deafness(self) -> None:
         opened = (self.act.process() or {}).get("changed", 0)

@@ -5,7 +5,7 @@ import re
 import shutil
 from collections.abc import Sequence
 
-from fleet import Json, checkouts, paths, store, terminals
+from fleet import Json, checkouts, goals, paths, store, terminals
 from fleet.actions import send, start
 from fleet.actions.act import Act, Outcome
 from fleet.actions.goal import bind
@@ -30,6 +30,13 @@ def account_for(settings: Json, name: str | None) -> str:
     return found[0]
 
 
+def tree_name(act: Act, name: str | None) -> str:
+    """Given the name of a worktree that exists, Claude Code would share it."""
+    wanted = re.sub(r"[^A-Za-z0-9_-]+", "-", name or "").strip("-")[:50]
+    taken = os.path.exists(f"{checkouts.root(act.session['cwd'])}/.claude/worktrees/{wanted}")
+    return wanted if wanted and not taken else f"{wanted or 'fleet'}-{act.id[:8]}"
+
+
 def spawn(
     act: Act, text: str | None, name: str | None, worktree: bool, extra: Sequence[str], goal: Json, where: str | None
 ) -> Outcome:
@@ -47,8 +54,11 @@ def spawn(
     via = terminal.NAME if terminal else "bg"
     if act.dry_run:
         return Outcome(via, f"would start a session in {paths.tilde(cwd)}")
-    tree = re.sub(r"[^\w.-]+", "-", name or "").strip("-.")[:50] or f"fleet-{act.id[:8]}"
-    arguments = [*extra, *([f"--name={name}"] if name else []), *(["--worktree", tree] if worktree else [])]
+    arguments = [
+        *extra,
+        *([f"--name={name}"] if name else []),
+        *(["--worktree", tree_name(act, name)] if worktree else []),
+    ]
     env = {key: value for key, value in os.environ.items() if not re.fullmatch(OF_THE_PANE, key)}
     changes = env | launch.account_env(account) | launch.wrapped(program, launch.payers(os.environ))
     command = launch.Command([*program, *arguments], cwd, changes)
@@ -66,9 +76,13 @@ def spawn(
             bind(act, goal, prompted=True)
         intent = act.intend("prompt", text) if text and not later else 0
         command = command._replace(argv=[*command.argv, "--session-id", act.id])
-        start.in_pane(
-            act, start.with_prompt(command, None if later else text), terminal.open, name or f"fleet-{act.id[:8]}"
-        )
+        command = start.with_prompt(command, None if later else text)
+        try:
+            start.in_pane(act, command, terminal.open, name or f"fleet-{act.id[:8]}")
+        except FleetError as error:
+            if not isinstance(error, start.Blocked):  # there is no session, and never will be
+                goals.remove(act.id)
+            raise
     store.put(act.id, "launch", described | {"cwd": act.look()["cwd"]})
     if goal and later:
         bind(act, goal, prompted=True)

@@ -62,7 +62,7 @@ def low(screen: str) -> bool:
 
 def fits(screen: str, text: str) -> bool:
     """In the lowest panes, a box of more than one row runs off the screen."""
-    return screen.count("\n") > 10 or ("\n" not in text and width(text) + 4 < max(map(len, screen.split("\n"))))
+    return screen.count("\n") > 11 or ("\n" not in text and width(text) + 4 < max(map(len, screen.split("\n"))))
 
 
 def on_subagent(screen: str) -> bool:

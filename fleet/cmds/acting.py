@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 
 import click
@@ -57,7 +57,12 @@ def side_by_side(workers: int) -> Iterator[Callable[..., None]]:
             running[:] = [future for future in running if not future.done() or future.result()]
             running.append(pool.submit(task, *arguments))
 
-        yield submit
+        try:
+            yield submit
+            wait(running)
+        except KeyboardInterrupt:  # what has begun is finished, so that no text is left half typed
+            pool.shutdown(cancel_futures=True)
+            raise
     for future in running:
         future.result()
 

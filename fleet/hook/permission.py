@@ -53,6 +53,14 @@ def while_unattended(payload: Json) -> Iterator[None]:
         time.sleep(POLL)
 
 
+def tell(session: str) -> None:
+    from fleet import scan
+
+    settings = config.load() | {"scan.config_dirs": [paths.account()]}
+    for record in scan.by_id(settings, [session]).values():
+        notify.about(settings, record)
+
+
 def deny(payload: Json, about: str) -> Json:
     session = payload["session_id"]
     with store.Transaction():
@@ -71,6 +79,7 @@ def request(payload: Json) -> Json | None:
         return deny(payload, about)
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     number, deadline = requests.post(session, tool, payload["tool_input"], agent), float("inf")
+    tell_at = time.monotonic() + notify.GATE_PATIENCE + 2
     try:
         if run:
             settings = config.load()
@@ -80,6 +89,9 @@ def request(payload: Json) -> Json | None:
         for _ in while_unattended(payload) if agent else while_asked(payload):
             if decision := requests.take(number):
                 return hook.output(payload, decision=decision)
+            if time.monotonic() > tell_at:  # sooner than the next sweep would
+                tell_at = float("inf")
+                tell(session)
             if time.monotonic() > deadline and runs.unattended(session) and requests.answer(number, {}):
                 return deny(payload, about)
     finally:

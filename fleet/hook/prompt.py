@@ -8,6 +8,17 @@ from fleet.hook import greeting
 from fleet.night import runs
 
 
+def by_the_person(session: str, typed: bool) -> None:
+    """Most sessions have nothing automatic going on, and then a prompt writes nothing."""
+    if store.get(session, "run") or store.run("SELECT 1 FROM jobs WHERE id = ? LIMIT 1", session):
+        runs.person_did(session, "you sent a new prompt", prompt=True)
+    if typed and (goal := store.get(session, "goal")) and goal["drive"]:
+        if goal["unprompted"] and not goal.get("started"):
+            goals.update(session, started=True)
+        else:
+            goals.take_over(session, "you typed into it")
+
+
 def submit(payload: Json) -> Json | None:
     session, prompt, now = payload["session_id"], payload["prompt"], time.time()
     if runs.held_by_another(session, hook.claude_pid()):
@@ -19,16 +30,7 @@ def submit(payload: Json) -> Json | None:
         runs.begin(session, hook.project(payload), payload.get("session_title"), "Claude Code continued by itself", now)
     automatic = intent["actor"] == "auto" if intent else messages.is_auto_continue(prompt) or messages.is_notice(prompt)
     if not automatic:
-        # Most sessions have nothing automatic going on, and then a prompt writes nothing.
-        if store.run(
-            "SELECT 1 FROM jobs WHERE id = ? UNION SELECT 1 FROM notes WHERE id = ? AND key = 'run'", session, session
-        ):
-            runs.person_did(session, "you sent a new prompt", prompt=True)
-        if not intent and (goal := store.get(session, "goal")) and goal["drive"]:
-            if goal["unprompted"] is True:
-                goals.update(session, unprompted=now)  # still true, but used up
-            else:
-                goals.take_over(session, "you typed into it")
+        by_the_person(session, typed=not intent)
         return greeting.on_prompt(payload)
     if not runs.unattended(session):
         return None
