@@ -11,6 +11,7 @@ package() {
     brew:npm) echo node ;;
     *:ssh) echo openssh-client ;;
     *:sshd) echo openssh-server ;;
+    *:kitty) echo kitty libfontconfig1 ;;
     *:Xvfb) echo xvfb libgl1 libgl1-mesa-dri libegl1 ;;
     *:ps) echo procps ;;
     *:systemd-analyze) echo systemd ;;

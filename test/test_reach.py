@@ -1,6 +1,7 @@
 """Sessions with no terminal, on a second account, and on other machines."""
 
 import json
+import os
 import socket
 from subprocess import DEVNULL, PIPE
 
@@ -108,6 +109,11 @@ def test_the_same_pipes_work_on_a_host(lab, box):
     assert {event["host"] for event in lab.records("fleet-log", "far")} == {"box"}
     assert "far" in lab.run("fleet-report").stdout
     assert "box: " in lab.run("fleet-doctor", status=1).stdout
+
+
+@pytest.mark.skipif(os.getuid() != 0, reason="needs root, for sshd to hand over a terminal")
+def test_attach_is_ssh_with_a_terminal(lab, box):
+    box.start("far")
     lab.pane("-u", "TMUX", "sh", "-c", "fleet-attach far; cat").sees(" far ─")
 
 
