@@ -58,14 +58,16 @@ def main():
                 assert {record["id"]: record["output_tokens"] for record in lab.states()} == truth
         print("Every total matches the truth file, first and repeat, at both sizes.")
         peer = timed(small, f"'{ccusage()}' claude session --json --offline")
-        ours, theirs, tenfold = medians(9, first_scan(small), peer, first_scan(large))
-        ratio("First scan, against ccusage", ours, theirs, 1.5)
+        # Each pair by itself: a run that follows the large scan is slowed by it.
+        ratio("First scan, against ccusage", *medians(15, first_scan(small), peer), 1.5)
+        (tenfold,), (ours,) = medians(5, first_scan(large)), medians(15, first_scan(small))
         ratio("First scan of ten times the history", tenfold, ours, 11)
-        pipe = "fleet-scan | fleet-state"
-        ours, theirs, tenfold = medians(
-            25, timed(small, pipe), timed(small, "claude agents --json"), timed(large, pipe)
+        repeat, repeat_large = (timed(lab, "fleet-scan | fleet-state") for lab in (small, large))
+        ratio(
+            "Repeat scan and state, against claude agents --json",
+            *medians(25, repeat, timed(small, "claude agents --json")),
+            1,
         )
-        ratio("Repeat scan and state, against claude agents --json", ours, theirs, 1)
-        ratio("Repeat of ten times the history", tenfold, ours, 11)
+        ratio("Repeat of ten times the history", *medians(25, repeat_large, repeat), 11)
         report("Peak memory", peak_memory(small), 150, " MB")
         report("Peak memory at ten times the history", peak_memory(large), 150, " MB")

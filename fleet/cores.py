@@ -1,5 +1,6 @@
 """Spread work over cores. Loading and starting `multiprocessing` costs a tenth of a first scan."""
 
+import gc
 import marshal
 import os
 import select
@@ -14,6 +15,7 @@ def fork(work: Callable[[T], Any], share: Sequence[T]) -> tuple[int, int]:
     reading, writing = os.pipe()
     if (pid := os.fork()) == 0:
         try:
+            gc.disable()  # parsed records have no cycles
             os.close(reading)
             with open(writing, "wb") as out:
                 for task in share:
