@@ -139,3 +139,13 @@ def test_a_new_session_with_a_goal(lab):
     (session,) = lab.states()
     assert (session["goal"]["checks"], session["goal"]["budget"]) == (["test -e a"], 900)
     assert session["last_prompt"].endswith("Goal: Add a file")
+
+
+def test_the_popup_closes_on_the_chosen_session(lab, claude):
+    client = lab.pane("-u", "TMUX", "tmux", "new-session", "sh")
+    until(lambda: lab.tmux("list-clients"))
+    lab.tmux("bind-key", "F", "display-popup", "-E", "-w", "90%", "-h", "80%", "fleet-pick")
+    client.keys("C-b", "F")
+    client.sees("○ idle")
+    client.keys("Enter")
+    until(lambda: " one ─" in client.screen() and "q quit" not in client.screen(), what=client.screen)
