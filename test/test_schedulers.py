@@ -126,3 +126,15 @@ def test_the_doctor_gives_each_fix(lab, claude):
     lab.run("fleet-kill", "one")
     lab.sweep()
     assert failing().keys() <= {"power"}
+
+
+def test_a_sweep_ends_when_a_step_is_killed_and_its_log_cannot_grow(bare):
+    folder = bare.tmp / "bin"
+    folder.mkdir()
+    shutil.copy(BIN / "fleet-sweep", folder)
+    for step in "fleet-reap", "fleet-resume-due":
+        (folder / step).write_text("#!/bin/sh\nkill -9 $$\n")
+        (folder / step).chmod(0o755)
+    sweep = bare.popen(["sh", "-c", f"ulimit -f 0; exec {folder}/fleet-sweep --log"])
+    assert sweep.wait(15) == 1
+    until(lambda: bare.processes() == [])
