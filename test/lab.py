@@ -175,6 +175,7 @@ class Lab:
         entry = until(fresh, what=pane.screen)[0]
         session = Session(self, entry["sessionId"], pane.id)
         session.sees("❯\xa0")
+        until(lambda: all("status" in entry for entry in fresh()), what=pane.screen)  # it is listed before it has one
         return session
 
     def install(self):
