@@ -129,5 +129,9 @@ def recent(settings: Json, since: float = DAY, everything: bool = False, hidden:
     return sorted(shown, key=lambda session: (session["last_activity"] or "~", session["id"]), reverse=True)
 
 
+def sighting(settings: Json, session: str) -> Sighting | None:
+    return sightings(settings, NEVER, [session]).get(session)
+
+
 def by_id(settings: Json, ids: "Collection[str]") -> dict[str, Json]:
     return {session: one.record for session, one in sightings(settings, NEVER, ids).items()}

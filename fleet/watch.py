@@ -7,6 +7,7 @@ from collections.abc import Callable, Collection, Iterator
 
 from fleet import Json, everywhere, state, times
 from fleet.errors import complain
+from fleet.night import jobs
 
 WAIT_EVERY = 0.15
 JOB_DELAY = 3  # seconds that the hook may take to queue a resume after a failure
@@ -48,7 +49,7 @@ def stuck(session: Json, now: float) -> bool:
     kind, job, process = session["state"], session.get("job") or {}, session["process"] or {}
     if session.get("demo"):
         return True
-    if job.get("status") in ("pending", "running") and not job["held"] and kind != "gate":
+    if job.get("status") in jobs.ACTIVE and not job["held"] and kind != "gate":
         return False
     if session["failure"] and now - times.epoch(session["failure"]["at"]) < JOB_DELAY:
         return False

@@ -43,7 +43,7 @@ class Act:
 
     def look(self) -> Json:
         """Read the session again. One that ends before its first prompt leaves no file at all."""
-        if seen := scan.sightings(self.settings, scan.NEVER, [self.id]).get(self.id):
+        if seen := scan.sighting(self.settings, self.id):
             self.seen = seen
         elif not hasattr(self, "seen"):
             raise NoSuchSession("no session has this id", "fleet --all")

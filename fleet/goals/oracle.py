@@ -104,7 +104,7 @@ def hear(seen: scan.Sighting, settings: Json) -> None:
         if not rules.may_retry(note, settings, float("inf")):
             notify.once(settings, seen.record, "unjudged", turn, f"Its turn stays unjudged: {error}.")
         return
-    after = scan.sightings(settings, scan.NEVER, [seen.id]).get(seen.id)
+    after = scan.sighting(settings, seen.id)
     with store.Transaction():
         now = store.get(seen.id, "goal")
         if now and now["revision"] == goal["revision"]:
@@ -119,7 +119,7 @@ def judge(record: Json, settings: Json) -> Json:
     """The record, brought up to date after its newest turn has been judged if that was due."""
 
     def look() -> scan.Sighting | None:
-        return scan.sightings(settings, scan.NEVER, [record["id"]]).get(record["id"])
+        return scan.sighting(settings, record["id"])
 
     if (seen := look()) and due(seen, settings):
         # By directory: the checks of two sessions that share one would trip over each other.

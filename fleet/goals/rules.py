@@ -1,6 +1,7 @@
 """The decisions about a goal, as pure functions: the final verdict, the ceilings, and when to drive."""
 
 from fleet import Json, times
+from fleet.night import jobs
 
 TRIES = 3
 
@@ -81,7 +82,7 @@ def why_not_drive(session: Json, settings: Json) -> str | None:
         ),
         (session.get("turn") == "ended", "its turn is not over"),
         (
-            "job" in session and (session["job"] or {}).get("status") not in ("pending", "running"),
+            "job" in session and (session["job"] or {}).get("status") not in jobs.ACTIVE,
             "a job of its goes first",
         ),
     ]

@@ -35,7 +35,7 @@ def failure(payload: Json) -> None:
     session, settings = payload["session_id"], config.load() | {"scan.config_dirs": [paths.account()]}
 
     def failed() -> scan.Sighting | None:
-        seen = scan.sightings(settings, scan.NEVER, [session]).get(session)
+        seen = scan.sighting(settings, session)
         return seen if seen and seen.record["failure"] else None
 
     if seen := times.until(failed, 3, every=0.1):

@@ -63,8 +63,7 @@ def person_did(session: str, what: str, prompt: bool = False) -> None:
     with store.Transaction():
         before = store.get(session, "person") or {}
         store.put(session, "person", before | {"at": now, "what": what} | ({"prompted": now} if prompt else {}))
-        if queue.in_line(queue.of([session])):
-            queue.cancel(session, what, now)
+        queue.cancel(session, what, now)
     person_is_back(session, what, now)
     if not prompt:  # one from fleet-send leaves the driving on
         goals.take_over(session, what)

@@ -46,6 +46,5 @@ def run(settings: Json, dry_run: bool = False) -> Iterator[Json]:
         yield from Shift(settings, last, this, dry_run).run(list(dict.fromkeys(ids)))
     if not dry_run:
         working = any(one.record["unattended"] and situation.busy(one.record) for one in seen.values())
-        machine.keep_awake(
-            settings, working or bool(ids and any(j["sent"] for j in queue.of(ids) if (j["sent"] or 0) > now))
-        )
+        just_sent = any((job["sent"] or 0) > now for job in queue.of(ids))
+        machine.keep_awake(settings, working or just_sent)
