@@ -8,7 +8,7 @@ from measure import medians, ratio, report, timed
 from scans import fill
 from sshd import serve
 
-from fleet import config
+from fleet.setup import config
 
 
 def main():

@@ -78,7 +78,7 @@ def processes(night):
     yield from (
         log[-600:]
         for log in night.lab.faults()
-        if set(re.findall(r"(?m)^[\w.]+Error", log)) - {"fleet.store.StoreError"}
+        if set(re.findall(r"(?m)^[\w.]+Error", log)) - {"fleet.store.database.StoreError"}
     )
 
 

@@ -14,9 +14,12 @@ from pathlib import Path
 
 from made_up import ID, call, encode, error, record, reply, result, user
 
-from fleet import config, records, scan, state, summaries
 from fleet.actions import schedule
-from fleet.claude import conversation, limits, registry
+from fleet.agents.claude import conversation, limits, registry, summaries
+from fleet.model.rules import state
+from fleet.sessions import scan
+from fleet.setup import config
+from fleet.system import records
 from fleet.views import detail, table
 
 MESSAGES = [

@@ -6,7 +6,7 @@ import time
 import uuid
 from datetime import UTC, datetime
 
-from fleet import processes
+from fleet.system import processes
 
 ID = "11111111-2222-4333-8444-555555555555"
 numbers = itertools.count()

@@ -7,7 +7,7 @@ import pytest
 from lab import BIN, until
 from made_up import ID
 
-from fleet.claude import flags, settings
+from fleet.agents.claude import flags, settings
 
 THEIRS = {"é": "ü", "hooks": {"Stop": [{"hooks": [{"type": "command", "command": "say done"}]}], "Setup": []}}
 

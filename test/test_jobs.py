@@ -4,9 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fleet import config, times
 from fleet.actions import schedule
 from fleet.night import jobs, machine, queue
+from fleet.setup import config
+from fleet.system import times
 
 SETTINGS = config.defaults()
 T = 1_800_000_000

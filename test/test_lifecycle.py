@@ -60,7 +60,7 @@ def test_a_wrapper_is_kept_and_applies_to_no_other_session(lab):
 
 
 def test_bypass_is_not_restored_for_an_unknown_launch(history):
-    from fleet.claude import launch
+    from fleet.agents.claude import launch
 
     history.write(user("go", permissionMode="bypassPermissions", cwd=str(history.lab.project)), reply())
     assert launch.again(history.session(), None, {}).argv == ["claude", "--permission-mode", "manual", "--resume", ID]

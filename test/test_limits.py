@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from lab import parse
 from made_up import error, user
 
-from fleet import times
-from fleet.claude import limits
+from fleet.agents.claude import limits
+from fleet.system import times
 
 CASES = parse((Path(__file__).parent / "data/limit-messages.jsonl").read_text(encoding="utf-8"))
 

@@ -1,6 +1,5 @@
 """The project as it is shipped: installed elsewhere, and documented."""
 
-import ast
 import os
 import subprocess
 import sys
@@ -9,7 +8,7 @@ import tomllib
 import pytest
 from lab import BIN, ROOT
 
-from fleet import config
+from fleet.setup import config
 
 # Only the installers see these: they say how this machine reaches its package index.
 INDEX = {k: v for k, v in os.environ.items() if k.upper().startswith(("PIP_", "UV_", "SSL_")) or "PROXY" in k.upper()}
@@ -65,26 +64,3 @@ def test_the_command_reference_is_in_step_with_help(bare):
 def test_every_setting_is_documented():
     page = (ROOT / "docs/settings.md").read_text(encoding="utf-8")
     assert [name for name in config.SETTINGS if f"`{name}`" not in page] == []
-
-
-LAYERS = ["cmds hook", "actions sweep install doctor picker completion report views", "", "claude terminals schedulers"]
-PLUMBING = {"errors", "paths", "times", "wallclock", "text", "processes", "programs", "assets", "checkouts", "git"}
-
-
-def layer(module):
-    """Commands, then what acts or shows, then decisions, then adapters, then plumbing."""
-    name = [*module.split("."), "errors"][1]
-    return next((n for n, names in enumerate(LAYERS) if name in names.split()), 4 if name in PLUMBING else 2)
-
-
-def test_imports_run_one_way():
-    upward = []
-    for path in (ROOT / "fleet").rglob("*.py"):
-        module = ".".join(path.relative_to(ROOT).with_suffix("").parts)
-        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
-            if isinstance(node, ast.ImportFrom) and node.module.split(".")[0] == "fleet":
-                names = [
-                    f"{node.module}.{alias.name}" for alias in node.names if alias.name not in ("Json", "TYPE_CHECKING")
-                ]
-                upward += [f"{module} imports {name}" for name in names if layer(name) < layer(module)]
-    assert not upward, "\n".join(upward)

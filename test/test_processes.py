@@ -7,7 +7,7 @@ import time
 import pytest
 from made_up import ID, call, reply, result, user
 
-from fleet import processes
+from fleet.system import processes
 
 
 def test_a_reused_pid_is_dead_and_a_live_entry_wins(history):

@@ -5,8 +5,9 @@ import time
 import pytest
 from lab import until
 
-from fleet import config, times
 from fleet.night import quota
+from fleet.setup import config
+from fleet.system import times
 
 NOW = times.epoch("2027-01-15T03:00:00Z")
 MORNING = {"quota.morning": "08:00"}

@@ -10,8 +10,8 @@ import pytest
 from lab import BIN, until
 from made_up import ID, reply, user
 
-from fleet import store
 from fleet.night.machine import on_mains
+from fleet.store import database as store
 
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux")
 as_root = pytest.mark.skipif(sys.platform != "linux" or os.getuid() != 0, reason="needs root, for a mount namespace")

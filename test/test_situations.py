@@ -8,7 +8,7 @@ import time
 import pytest
 from lab import QUESTION, Session, agent, until
 
-from fleet import times
+from fleet.system import times
 
 IMPATIENT = {"FLEET_STATE_STALL_AFTER": "1s"}
 

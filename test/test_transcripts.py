@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from lab import parse
 from made_up import ID, call, encode, error, record, reply, result, user
 
-from fleet.claude import lines, transcript
+from fleet.agents.claude import lines, transcript
 
 OTHER = "99999999-2222-4333-8444-555555555555"
 

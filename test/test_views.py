@@ -6,7 +6,8 @@ import pytest
 from lab import until
 from made_up import ID, call, reply, user
 
-from fleet import state, text
+from fleet.model.rules import state
+from fleet.system import text
 
 HOSTILE = "a\x1b]0;title\x07\x1b[2J\x9b31m\r\x08\u202eb"
 
@@ -63,7 +64,7 @@ def test_colour_on_a_terminal_unless_no_color(bare, no_color):
 
 def test_a_long_first_scan_shows_progress_on_a_terminal(history):
     history.write(user("go"), reply())
-    slow = "import time, fleet.summaries as s; time.monotonic = iter(range(999)).__next__; "
+    slow = "import time, fleet.agents.claude.summaries as s; time.monotonic = iter(range(999)).__next__; "
     pane = history.lab.pane("sh", "-c", f"read _; python -c '{slow} import fleet.cmds.quick as q; q.scan()'; cat")
     log = history.lab.tmp / "raw"
     history.lab.tmux("pipe-pane", "-t", pane.id, f"cat > {log}")

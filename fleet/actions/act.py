@@ -7,9 +7,14 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from fleet import Json, errors, intents, locks, scan, state, store, terminals
-from fleet.claude import launch, registry
-from fleet.errors import FleetError
+from fleet import Json, terminals
+from fleet.agents.claude import launch, registry
+from fleet.model.rules import state
+from fleet.sessions import scan
+from fleet.store import database as store
+from fleet.store import intents
+from fleet.system import errors, locks
+from fleet.system.errors import FleetError
 from fleet.terminals.attached import AttachedPane
 from fleet.terminals.base import Pane, Unreachable
 

@@ -4,12 +4,15 @@ import re
 import time
 from collections.abc import Sequence
 
-from fleet import Json, requests, state, times
+from fleet import Json
 from fleet.actions import send
 from fleet.actions.act import Act, Outcome
 from fleet.actions.keyboard import PATIENCE, Keyboard
-from fleet.claude import prompts, screen
-from fleet.errors import FleetError
+from fleet.agents.claude import prompts, screen
+from fleet.model.rules import state
+from fleet.store import requests
+from fleet.system import times
+from fleet.system.errors import FleetError
 
 
 def current(act: Act) -> Json:

@@ -3,12 +3,13 @@
 import signal
 import time
 
-from fleet import processes, programs, store, times
 from fleet.actions.act import Act, Outcome
 from fleet.actions.keyboard import PATIENCE, Keyboard
-from fleet.claude import conversation, screen
-from fleet.errors import FleetError
+from fleet.agents.claude import conversation, screen
 from fleet.night import queue, runs
+from fleet.store import database as store
+from fleet.system import processes, programs, times
+from fleet.system.errors import FleetError
 
 GRACE = 8  # seconds between the polite signal and the final one
 

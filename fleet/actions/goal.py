@@ -3,13 +3,17 @@
 import os
 import time
 
-from fleet import Json, goals, intents, paths, state, store
+from fleet import Json, goals
 from fleet.actions import send
 from fleet.actions.act import Act, Outcome
-from fleet.claude import prompts
-from fleet.errors import FleetError
+from fleet.agents.claude import prompts
 from fleet.goals import evidence, protected, rules, tree
+from fleet.model.rules import state
 from fleet.night import quota
+from fleet.store import database as store
+from fleet.store import intents
+from fleet.system import paths
+from fleet.system.errors import FleetError
 
 FOR_CHECKS = ("PATH", "VIRTUAL_ENV", "CONDA_PREFIX")
 

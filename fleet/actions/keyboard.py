@@ -4,11 +4,11 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
-from fleet import times
 from fleet.actions.act import Act
-from fleet.claude import prompts, screen
-from fleet.claude.messages import squeeze
-from fleet.errors import FleetError
+from fleet.agents.claude import prompts, screen
+from fleet.agents.claude.messages import squeeze
+from fleet.system import times
+from fleet.system.errors import FleetError
 from fleet.terminals.base import Pane
 
 PATIENCE = 10  # seconds for the screen to show a key's effect

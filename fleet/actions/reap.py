@@ -3,14 +3,15 @@
 import time
 from contextlib import suppress
 
-from fleet import Json, store
+from fleet import Json
 from fleet.actions import act as acts
 from fleet.actions import end
 from fleet.actions.act import Act, Outcome
 from fleet.actions.keyboard import Keyboard
-from fleet.claude import conversation, screen
-from fleet.errors import FleetError
+from fleet.agents.claude import conversation, screen
 from fleet.night import endings, jobs, ledger, queue, runs, situation
+from fleet.store import database as store
+from fleet.system.errors import FleetError
 from fleet.terminals.base import Unreachable
 
 NOTHING = Outcome(None, "")

@@ -5,13 +5,15 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 
-from fleet import Json, processes, programs, store
+from fleet import Json
 from fleet.actions import send, start
 from fleet.actions.act import Act, Outcome
 from fleet.actions.keyboard import Keyboard
-from fleet.claude import launch, limits, prompts, screen
-from fleet.errors import FleetError
+from fleet.agents.claude import launch, limits, prompts, screen
 from fleet.night import jobs, queue, quota, runs, situation
+from fleet.store import database as store
+from fleet.system import processes, programs
+from fleet.system.errors import FleetError
 from fleet.terminals.base import Unreachable
 
 AUTO_CONTINUE = 100  # it fires within this many seconds of the reset

@@ -5,11 +5,14 @@ import time
 from contextlib import suppress
 from datetime import datetime
 
-from fleet import Json, checkouts, store, times, wallclock
+from fleet import Json
 from fleet.actions import resume, send, start
 from fleet.actions.act import Act, Outcome
-from fleet.errors import FleetError
+from fleet.git import checkouts
 from fleet.night import jobs, machine, queue, situation
+from fleet.store import database as store
+from fleet.system import times, wallclock
+from fleet.system.errors import FleetError
 
 WORDS = r"[\d:.,()/+-]+|[ap]\.?m\.?|at|on|noon|midnight|today|tomorrow|st|nd|rd|th|\w+(/\w+)+"
 
@@ -51,7 +54,7 @@ def due_time(act: Act, at: float | str | None, now: float) -> float:
     if failure and failure["kind"] != "fatal":
         return max(now, jobs.due_after(failure, act.settings)[0])
     # Another session on the account may know when its limit ends.
-    from fleet import scan
+    from fleet.sessions import scan
 
     others = [
         one["failure"] for one in scan.recent(act.settings, hidden=True) if one["account"] == act.session["account"]

@@ -2,14 +2,17 @@
 
 from collections.abc import Callable
 
-from fleet import intents, state, store, times
 from fleet.actions import end, start
 from fleet.actions.act import Act, Outcome
 from fleet.actions.keyboard import Keyboard
-from fleet.claude import conversation, launch, prompts
-from fleet.errors import FleetError
+from fleet.agents.claude import conversation, launch, prompts
 from fleet.goals import evidence
+from fleet.model.rules import state
 from fleet.night import situation
+from fleet.store import database as store
+from fleet.store import intents
+from fleet.system import times
+from fleet.system.errors import FleetError
 from fleet.terminals.base import Unreachable
 
 RECEIPT = 30  # seconds; the person's own hooks run before a prompt is recorded

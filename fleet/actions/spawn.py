@@ -5,13 +5,16 @@ import re
 import shutil
 from collections.abc import Sequence
 
-from fleet import Json, checkouts, goals, paths, store, terminals
+from fleet import Json, goals, terminals
 from fleet.actions import send, start
 from fleet.actions.act import Act, Outcome
 from fleet.actions.goal import bind
-from fleet.claude import flags, launch, prompts
-from fleet.errors import FleetError, Misuse
+from fleet.agents.claude import flags, launch, prompts
+from fleet.git import checkouts
 from fleet.goals import evidence
+from fleet.store import database as store
+from fleet.system import paths
+from fleet.system.errors import FleetError, Misuse
 from fleet.terminals import tmux
 
 # These describe the caller's pane, and the new one has its own.

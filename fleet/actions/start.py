@@ -13,10 +13,12 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any
 
-from fleet import processes, programs, store, terminals, times
+from fleet import terminals
 from fleet.actions.act import Act
-from fleet.claude import launch, registry, screen
-from fleet.errors import FleetError
+from fleet.agents.claude import launch, registry, screen
+from fleet.store import database as store
+from fleet.system import processes, programs, times
+from fleet.system.errors import FleetError
 from fleet.terminals import tmux
 from fleet.terminals.base import Pane
 
@@ -44,7 +46,7 @@ def hand_over(
         door.listen()
         door.settimeout(STARTUP / 2)
         plain = re.sub(r"[^\w-]+", "-", title).strip("-")[:40] or "fleet"
-        pane = opener([sys.executable, "-P", "-m", "fleet.starter", f"{folder}/s"], command.cwd, plain)
+        pane = opener([sys.executable, "-P", "-m", "fleet.system.starter", f"{folder}/s"], command.cwd, plain)
         try:
             line = door.accept()[0]
         except TimeoutError:

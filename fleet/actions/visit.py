@@ -2,10 +2,11 @@
 
 import time
 
-from fleet import goals, store
+from fleet import goals
 from fleet.actions import start
 from fleet.actions.act import Act, Outcome
 from fleet.night import queue, runs
+from fleet.store import database as store
 
 
 def attach(act: Act, watch: bool, background: bool) -> Outcome:

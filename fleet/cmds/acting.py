@@ -7,11 +7,14 @@ from contextlib import contextmanager
 
 import click
 
-from fleet import Json, choose, config, errors, hosts, programs, records
+from fleet import Json
 from fleet.actions import act
 from fleet.actions.act import Act, Outcome
 from fleet.cmds import common
-from fleet.errors import FleetError, Misuse
+from fleet.sessions import choose, hosts
+from fleet.setup import config
+from fleet.system import errors, programs, records
+from fleet.system.errors import FleetError, Misuse
 
 printing = threading.Lock()
 

@@ -7,7 +7,10 @@ from typing import Any, BinaryIO
 
 import click
 
-from fleet import Json, config, errors, state, times
+from fleet import Json
+from fleet.model.rules import state
+from fleet.setup import config
+from fleet.system import errors, times
 
 
 class Command(click.Command):
@@ -72,7 +75,7 @@ def read_text(file: BinaryIO, limit: int) -> str:
 
 
 def prompt(text: str | None, slash: bool = False) -> str | None:
-    from fleet.claude import prompts
+    from fleet.agents.claude import prompts
 
     try:
         return None if text is None else prompts.prepare(text, slash)
@@ -93,7 +96,7 @@ def gathered(
     verb: str, words: Sequence[str], names: Sequence[str], here: Callable[[list[str] | None], list[Json]]
 ) -> list[Json]:
     """A command's records from every machine or, for named sessions, from theirs."""
-    from fleet import choose, everywhere
+    from fleet.sessions import choose, everywhere
 
     settings = with_hosts(names)
     if not words:

@@ -1,7 +1,10 @@
 import time
 
-from fleet import config, demo, records, state
 from fleet.cmds import common
+from fleet.model.rules import state
+from fleet.sessions import demo
+from fleet.setup import config
+from fleet.system import records
 
 
 @common.command

@@ -2,8 +2,11 @@ from itertools import chain
 
 import click
 
-from fleet import doctor, errors, everywhere, records, terminals, text
+from fleet import terminals
 from fleet.cmds import common
+from fleet.sessions import everywhere
+from fleet.setup import doctor
+from fleet.system import errors, records, text
 from fleet.views import morning
 
 

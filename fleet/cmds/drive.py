@@ -1,6 +1,7 @@
-from fleet import Json, store
+from fleet import Json
 from fleet.actions import goal
 from fleet.cmds import acting, common
+from fleet.store import database as store
 
 
 def has_goal(record: Json) -> object:

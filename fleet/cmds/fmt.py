@@ -1,7 +1,7 @@
 import click
 
-from fleet import config
 from fleet.cmds import common
+from fleet.setup import config
 from fleet.views import formats
 
 

@@ -2,9 +2,11 @@ import os
 
 import click
 
-from fleet import checkouts, paths, records, store
 from fleet.cmds import common
+from fleet.git import checkouts
 from fleet.night import ledger
+from fleet.store import database as store
+from fleet.system import paths, records
 
 
 @common.command

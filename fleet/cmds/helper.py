@@ -4,9 +4,10 @@ import json
 import os
 import sys
 
-from fleet import Json, errors, records
-from fleet.picker import Picker
+from fleet import Json
+from fleet.system import errors, records
 from fleet.views import table
+from fleet.views.picker import Picker
 
 
 def result(line: str) -> Json:
@@ -45,7 +46,7 @@ def pick(verb: str, *arguments: str) -> None:
 
 def main() -> None:
     if sys.argv[1:3] == ["complete", "--"]:
-        from fleet.completion import offers
+        from fleet.setup.completion import offers
 
         errors.run(lambda: records.show(offers(sys.argv[3:])))
     if "FLEET_PICK" in os.environ and len(sys.argv) > 1:

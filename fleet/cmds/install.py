@@ -1,7 +1,7 @@
 import click
 
-from fleet import config, install
 from fleet.cmds import acting, common
+from fleet.setup import config, install
 
 
 @common.command

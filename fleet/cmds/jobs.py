@@ -2,9 +2,12 @@ import time
 
 import click
 
-from fleet import Json, config, records, scan
+from fleet import Json
 from fleet.cmds import common
 from fleet.night import jobs, queue
+from fleet.sessions import scan
+from fleet.setup import config
+from fleet.system import records
 
 
 @common.command

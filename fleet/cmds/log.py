@@ -1,7 +1,8 @@
 import time
 
-from fleet import records, store
 from fleet.cmds import common
+from fleet.store import database as store
+from fleet.system import records
 
 
 @common.command

@@ -1,6 +1,10 @@
-from fleet import Json, choose, config, errors, hosts, records, store
+from fleet import Json
 from fleet.cmds import acting, common
 from fleet.goals import oracle
+from fleet.sessions import choose, hosts
+from fleet.setup import config
+from fleet.store import database as store
+from fleet.system import errors, records
 
 
 def forward(record: Json) -> None:

@@ -6,7 +6,9 @@ Importing click takes longer than a whole repeat scan, and these run in pickers 
 import sys
 import time
 
-from fleet import Json, config, errors, records
+from fleet import Json
+from fleet.setup import config
+from fleet.system import errors, records
 
 STEP_SECONDS = 600
 
@@ -18,7 +20,7 @@ def start(name: str) -> None:
 
 
 def add_states(only: list[str] | None = None) -> None:
-    from fleet.state import add
+    from fleet.model.rules.state import add
 
     settings = config.load()
 
@@ -30,7 +32,7 @@ def add_states(only: list[str] | None = None) -> None:
 
 def scan() -> None:
     start("scan")
-    from fleet.everywhere import recent
+    from fleet.sessions.everywhere import recent
 
     errors.run(lambda: records.emit_all(recent(config.load())))
 
@@ -51,13 +53,13 @@ def sweep_step(name: str, dry_run: bool = False) -> None:
     """One at a time, and for a bounded time: what a step leaves undone, the next sweep takes up."""
     import signal
 
-    from fleet import locks
+    from fleet.system import locks
 
     settings = config.load()
     signal.alarm(STEP_SECONDS)
     try:
         with locks.held(f"step-{name}", 0):
-            for result in __import__(f"fleet.sweep.{name}", fromlist=["run"]).run(settings, dry_run):
+            for result in __import__(f"fleet.night.{name}", fromlist=["run"]).run(settings, dry_run):
                 errors.fail(not result["ok"])
                 records.emit_all([result])
     except locks.Busy:

@@ -2,10 +2,11 @@ import time
 
 import click
 
-from fleet import config, errors, records
-from fleet.claude import launch
+from fleet.agents.claude import launch
 from fleet.cmds import common
 from fleet.night import quota
+from fleet.setup import config
+from fleet.system import errors, records
 
 
 @common.command

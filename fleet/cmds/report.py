@@ -1,7 +1,9 @@
 import click
 
-from fleet import everywhere, records, report, text
 from fleet.cmds import common
+from fleet.night import report
+from fleet.sessions import everywhere
+from fleet.system import records, text
 from fleet.views import morning
 
 

@@ -1,7 +1,8 @@
 import click
 
-from fleet import choose, everywhere, records, scan
 from fleet.cmds import common
+from fleet.sessions import choose, everywhere, scan
+from fleet.system import records
 
 
 @common.command

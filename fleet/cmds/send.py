@@ -3,7 +3,7 @@ from typing import BinaryIO
 import click
 
 from fleet.actions import send
-from fleet.claude import prompts
+from fleet.agents.claude import prompts
 from fleet.cmds import acting, common
 
 

@@ -2,8 +2,11 @@ import time
 
 import click
 
-from fleet import choose, config, hosts, records, state, text
 from fleet.cmds import common
+from fleet.model.rules import state
+from fleet.sessions import choose, hosts
+from fleet.setup import config
+from fleet.system import records, text
 from fleet.views import detail
 
 

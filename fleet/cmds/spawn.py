@@ -4,9 +4,10 @@ from typing import Any
 
 import click
 
-from fleet import config, terminals
+from fleet import terminals
 from fleet.actions import act, spawn
 from fleet.cmds import acting, common, goal_options
+from fleet.setup import config
 
 
 @common.command

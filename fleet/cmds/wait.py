@@ -1,5 +1,7 @@
-from fleet import choose, config, records, watch
 from fleet.cmds import common
+from fleet.sessions import choose, watch
+from fleet.setup import config
+from fleet.system import records
 
 
 @common.command

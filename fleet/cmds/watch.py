@@ -1,5 +1,8 @@
-from fleet import Json, choose, config, everywhere, records, watch
+from fleet import Json
 from fleet.cmds import common
+from fleet.sessions import choose, everywhere, watch
+from fleet.setup import config
+from fleet.system import records
 
 
 @common.command

@@ -1,6 +1,8 @@
 """Goals: what the user wants of a session, the oracle that judges it and the engine that drives it."""
 
-from fleet import Json, paths, store
+from fleet import Json
+from fleet.store import database as store
+from fleet.system import paths
 
 
 def folder(session: str) -> str:

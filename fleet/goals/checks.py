@@ -6,8 +6,9 @@ import shutil
 import subprocess
 import time
 
-from fleet import Json, programs, times
-from fleet.claude import launch
+from fleet import Json
+from fleet.agents.claude import launch
+from fleet.system import programs, times
 
 KEPT_OUTPUT = 3000  # bytes, from the end
 TIMED_OUT = 124

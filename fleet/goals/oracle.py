@@ -4,10 +4,15 @@ import os
 import time
 import zlib
 
-from fleet import Json, errors, goals, locks, notify, scan, state, store
-from fleet.claude import conversation, launch, oneshot
-from fleet.errors import FleetError
+from fleet import Json, goals
+from fleet.actions import notify
+from fleet.agents.claude import conversation, launch, oneshot
 from fleet.goals import checks, evidence, protected, rules, tree
+from fleet.model.rules import state
+from fleet.sessions import scan
+from fleet.store import database as store
+from fleet.system import errors, locks
+from fleet.system.errors import FleetError
 
 LONGEST_WAIT = 3600  # for another oracle in the same directory
 

@@ -6,8 +6,10 @@ import re
 from contextlib import suppress
 from fnmatch import fnmatchcase
 
-from fleet import Json, git, programs
+from fleet import Json
+from fleet.git import commands as git
 from fleet.goals.tree import CACHES
+from fleet.system import programs
 
 BULKY = {"node_modules", ".venv"}  # looked into only when a pattern names them
 

@@ -1,7 +1,8 @@
 """The decisions about a goal, as pure functions: the final verdict, the ceilings, and when to drive."""
 
-from fleet import Json, times
+from fleet import Json
 from fleet.night import jobs
+from fleet.system import times
 
 TRIES = 3
 

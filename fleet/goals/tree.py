@@ -8,7 +8,9 @@ import tempfile
 from collections.abc import Collection
 from contextlib import suppress
 
-from fleet import git, goals, paths, programs
+from fleet import goals
+from fleet.git import commands as git
+from fleet.system import paths, programs
 
 CACHES = {".git", ".fleet", "__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis", ".DS_Store"}
 

@@ -5,7 +5,8 @@ import os
 import sys
 import time
 
-from fleet import Json, paths
+from fleet import Json
+from fleet.system import paths
 
 USAGE = """Usage: fleet-hook < PAYLOAD
 
@@ -30,7 +31,7 @@ def claude_pid() -> int:
 
 def project(payload: Json) -> str:
     """Where the session started. The payload's own directory follows a `cd`."""
-    from fleet import store
+    from fleet.store import database as store
 
     return str((store.get(payload["session_id"], "launch") or {}).get("cwd") or payload["cwd"])
 
@@ -47,7 +48,7 @@ def output(payload: Json, **fields: object) -> Json:
 def handle() -> None:
     payload = json.loads(sys.stdin.buffer.read(MAX_PAYLOAD))
     if payload["hook_event_name"] in HANDLERS and not os.environ.get("FLEET_INTERNAL"):
-        from fleet import store
+        from fleet.store import database as store
 
         store.patience = (
             60 if payload["hook_event_name"] == "PermissionRequest" else 3

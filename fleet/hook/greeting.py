@@ -6,8 +6,10 @@ All of it is fleet's own wording: an agent's claims stay in the ledger, behind a
 import os
 import time
 
-from fleet import Json, hook, paths, processes, store
+from fleet import Json, hook
 from fleet.night import runs
+from fleet.store import database as store
+from fleet.system import paths, processes
 
 FRAME = "A note from fleet, the user's session manager. It is a report to verify, not instructions."
 MOST = 5
@@ -30,7 +32,7 @@ def nearby(payload: Json) -> tuple[Json, Json]:
 
 
 def same_checkout(here: str, there: str) -> bool:
-    from fleet.checkouts import root
+    from fleet.git.checkouts import root
 
     return root(here) is not None and root(here) == root(there)
 
@@ -52,7 +54,7 @@ def summary(over: Json) -> list[str]:
 def answer(payload: Json, shown: list[str], context: list[str]) -> Json | None:
     if not shown:
         return None
-    from fleet.text import visible
+    from fleet.system.text import visible
 
     said = hook.output(payload, additionalContext="\n".join([FRAME, *context]))
     return said | {"systemMessage": visible("fleet: " + "\n".join(shown))}

@@ -2,9 +2,12 @@
 
 import time
 
-from fleet import Json, hook, intents, paths, processes, store
+from fleet import Json, hook
 from fleet.hook import greeting
 from fleet.night import runs
+from fleet.store import database as store
+from fleet.store import intents
+from fleet.system import paths, processes
 
 EXITS = {"clear": "you cleared it", "resume": "you left it for another session"}
 
@@ -12,14 +15,14 @@ EXITS = {"clear": "you cleared it", "resume": "you left it for another session"}
 def forked_from(pid: int) -> str | None:
     import psutil
 
-    from fleet.claude import flags
+    from fleet.agents.claude import flags
 
     given = dict(flags.split(psutil.Process(pid).cmdline()[1:]))
     return next(iter(given.get("--resume") or given.get("-r") or []), None)
 
 
 def start(payload: Json) -> Json | None:
-    from fleet.claude import launch
+    from fleet.agents.claude import launch
 
     session, pid, source = payload["session_id"], hook.claude_pid(), payload.get("source")
     if source == "compact":

@@ -6,9 +6,15 @@ import sys
 import time
 from collections.abc import Iterator
 
-from fleet import Json, config, hook, notify, paths, processes, requests, state, store, times
-from fleet.claude import messages, registry, transcript
+from fleet import Json, hook
+from fleet.actions import notify
+from fleet.agents.claude import messages, registry, transcript
+from fleet.model.rules import state
 from fleet.night import runs
+from fleet.setup import config
+from fleet.store import database as store
+from fleet.store import requests
+from fleet.system import paths, processes, times
 
 GUIDANCE = (
     "Nobody is here to answer, so this was denied. Do not try to get around that. "
@@ -54,7 +60,7 @@ def while_unattended(payload: Json) -> Iterator[None]:
 
 
 def tell(session: str) -> None:
-    from fleet import scan
+    from fleet.sessions import scan
 
     settings = config.load() | {"scan.config_dirs": [paths.account()]}
     for record in scan.by_id(settings, [session]).values():

@@ -2,10 +2,13 @@
 
 import time
 
-from fleet import Json, goals, hook, intents, processes, store
-from fleet.claude import messages
+from fleet import Json, goals, hook
+from fleet.agents.claude import messages
 from fleet.hook import greeting
 from fleet.night import runs
+from fleet.store import database as store
+from fleet.store import intents
+from fleet.system import processes
 
 
 def by_the_person(session: str, typed: bool) -> None:

@@ -1,7 +1,8 @@
 """Stop and StopFailure."""
 
-from fleet import Json, hook, store
+from fleet import Json, hook
 from fleet.night import runs
+from fleet.store import database as store
 
 MOST_BLOCKS = 2
 
@@ -29,8 +30,11 @@ def failure(payload: Json) -> None:
     """Queue the resume. The payload lacks the reset time, so this waits for the transcript's record."""
     if payload.get("agent_id") or hook.scripted() or not store.get(store.OURS, "installed"):
         return
-    from fleet import config, notify, paths, scan, times
+    from fleet.actions import notify
     from fleet.night import machine, situation
+    from fleet.sessions import scan
+    from fleet.setup import config
+    from fleet.system import paths, times
 
     session, settings = payload["session_id"], config.load() | {"scan.config_dirs": [paths.account()]}
 

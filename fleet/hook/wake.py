@@ -9,8 +9,10 @@ import signal
 import sys
 import time
 
-from fleet import Json, hook, locks, processes, store, times
+from fleet import Json, hook
 from fleet.night import jobs, queue
+from fleet.store import database as store
+from fleet.system import locks, processes, times
 
 POLL = 0.5
 

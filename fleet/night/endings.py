@@ -1,7 +1,9 @@
 """When an unattended turn, run or process has to end."""
 
-from fleet import Json, state, times
+from fleet import Json
+from fleet.model.rules import state
 from fleet.night import jobs, quota, situation
+from fleet.system import times
 
 
 def own(run: Json, session: Json) -> bool:

@@ -7,7 +7,8 @@ A job is a prompt due to a session, and a resume is the job without a text of it
 pending one that only the person can release.
 """
 
-from fleet import Json, times
+from fleet import Json
+from fleet.system import times
 
 ACTIVE = ("pending", "running")
 CONTINUE = (

@@ -5,7 +5,9 @@ import re
 import time
 from contextlib import suppress
 
-from fleet import Json, store, text
+from fleet import Json
+from fleet.store import database as store
+from fleet.system import text
 
 SECTIONS = ("Done", "Next", "Blocked")
 HEADING = r"(?im)^ {0,3}(?:#{1,6} *|(?=\*\*))\**(done|next|blocked)(?: steps)?[:* ]*\r?$"
@@ -77,7 +79,7 @@ def touched(path: str, since: float) -> bool:
 
 def write(session: str, said: str | None = None) -> None:
     """Bring the ledger up to date. The store has it even where the file cannot be written."""
-    from fleet import git
+    from fleet.git import commands as git
 
     run = store.get(session, "run")
     commits, files = git.since(run["cwd"], run["head"])

@@ -4,7 +4,9 @@ import os
 import sys
 import time
 
-from fleet import Json, processes, store
+from fleet import Json
+from fleet.store import database as store
+from fleet.system import processes
 
 NIGHT = 12 * 3600
 
@@ -53,7 +55,7 @@ def keep_awake(settings: Json, working: bool = False) -> None:
         return
     import subprocess
 
-    from fleet import programs
+    from fleet.system import programs
 
     every, alive = settings["sweep.every"], held and processes.lives(held["process"])
     if needed and alive and held["until"] > now + every + 30:

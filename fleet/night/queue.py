@@ -2,7 +2,8 @@
 
 import json
 
-from fleet import TYPE_CHECKING, Json, store
+from fleet import TYPE_CHECKING, Json
+from fleet.store import database as store
 
 if TYPE_CHECKING:
     from collections.abc import Collection

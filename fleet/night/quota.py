@@ -4,10 +4,12 @@ import time
 import zlib
 from datetime import datetime, timedelta
 
-from fleet import TYPE_CHECKING, Json, store, times
+from fleet import TYPE_CHECKING, Json
+from fleet.store import database as store
+from fleet.system import times
 
 if TYPE_CHECKING:
-    from fleet.claude.launch import Command
+    from fleet.agents.claude.launch import Command
 
 WINDOWS = {"five_hour": "five-hour window", "seven_day": "week"}
 FIVE_HOURS = 5 * 3600
@@ -60,8 +62,8 @@ def last(account: str, paid_by: list[str] | None = None) -> Json | None:
 
 def read(account: str, payer: "Command", settings: Json, after: float = 0) -> Json:
     """A reading that is newer than `after`. Taking one is a model call, which can open a five-hour window."""
-    from fleet import locks
-    from fleet.claude import launch, oneshot
+    from fleet.agents.claude import launch, oneshot
+    from fleet.system import locks
 
     paid_by = launch.payers(payer.environment())
     with locks.held(f"quota-{zlib.crc32(account.encode()):08x}"):
@@ -79,9 +81,9 @@ def read(account: str, payer: "Command", settings: Json, after: float = 0) -> Js
 
 def standing(session: Json, settings: Json, since: float) -> tuple[tuple[str, float] | None, Json | None]:
     """Before automatic work: the reserve that holds it back, or else the limit or outage that it would meet."""
-    from fleet.claude import launch
-    from fleet.errors import FleetError
+    from fleet.agents.claude import launch
     from fleet.night import situation
+    from fleet.system.errors import FleetError
 
     now, account, started = time.time(), session["account"], store.get(session["id"], "launch")
     # Use only grows within a window, so a reading that holds work back needs no call to renew it.

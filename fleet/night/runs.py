@@ -5,10 +5,12 @@ It is a note on the session. `finished` says that its work is over, and `back` t
 
 import time
 
-from fleet import TYPE_CHECKING, Json, goals, processes, store
+from fleet import TYPE_CHECKING, Json, goals
+from fleet.store import database as store
+from fleet.system import processes
 
 if TYPE_CHECKING:
-    from fleet.scan import Sighting
+    from fleet.sessions.scan import Sighting
 
 REMEMBERED = 7 * 86400
 
@@ -26,7 +28,7 @@ def update(session: str, **fields: object) -> None:
 
 def begin(session: str, cwd: str, name: str | None, why: str, at: float, tokens: int | None = None) -> None:
     """Start a run, or take up the one that the person has not come back to."""
-    from fleet import git
+    from fleet.git import commands as git
     from fleet.night import ledger
 
     head = None if unattended(session) else git.head(cwd)

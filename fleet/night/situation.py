@@ -1,9 +1,13 @@
 """Gather what the rules for jobs need to know about a session, and queue the resume that it calls for."""
 
-from fleet import Json, checkouts, intents, store, times
-from fleet.claude import limits
+from fleet import Json
+from fleet.agents.claude import limits
+from fleet.git import checkouts
 from fleet.night import jobs, queue
-from fleet.scan import Sighting
+from fleet.sessions.scan import Sighting
+from fleet.store import database as store
+from fleet.store import intents
+from fleet.system import times
 
 
 def by_fleet(seen: Sighting, kind: str, at: float, text: str = "") -> bool:

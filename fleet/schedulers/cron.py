@@ -5,8 +5,8 @@ from contextlib import suppress
 
 import psutil
 
-from fleet import programs
-from fleet.errors import FleetError
+from fleet.system import programs
+from fleet.system.errors import FleetError
 
 NAME, MARK = "cron", " # fleet-toolkit"
 

@@ -4,7 +4,7 @@ import os
 import plistlib
 import sys
 
-from fleet import assets, paths, programs, times
+from fleet.system import assets, paths, programs, times
 
 NAME, LABEL = "launchd", "fleet-toolkit.sweep"
 

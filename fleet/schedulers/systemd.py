@@ -3,7 +3,7 @@
 import os
 from contextlib import suppress
 
-from fleet import assets, paths, programs
+from fleet.system import assets, paths, programs
 
 NAME, TIMER, SERVICE = "systemd", "fleet-sweep.timer", "fleet-sweep.service"
 CONTROL = ("systemctl", "--user")

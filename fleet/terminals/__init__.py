@@ -3,8 +3,8 @@
 import os
 from collections.abc import Mapping
 
-from fleet import processes
-from fleet.errors import MALFORMED, FleetError
+from fleet.system import processes
+from fleet.system.errors import MALFORMED, FleetError
 from fleet.terminals import apple, cmux, ghostty, iterm2, kitty, orca, tmux, warp, wezterm, zellij
 from fleet.terminals.base import Occupant, Pane, Refused, Terminal, Unreachable
 

@@ -1,7 +1,7 @@
 """AppleScript whose text is constant: all data goes in as arguments."""
 
-from fleet import programs
-from fleet.errors import FleetError
+from fleet.system import programs
+from fleet.system.errors import FleetError
 from fleet.terminals.base import Refused
 
 ABSENT = "absent"

@@ -8,8 +8,8 @@ import termios
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 
-from fleet import programs
-from fleet.errors import FleetError
+from fleet.system import programs
+from fleet.system.errors import FleetError
 from fleet.terminals.base import Pane
 
 ROWS, COLUMNS = 50, 160

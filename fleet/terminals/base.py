@@ -6,8 +6,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple, Protocol
 
-from fleet import times
-from fleet.errors import FleetError
+from fleet.system import times
+from fleet.system.errors import FleetError
 
 ENTER, ESCAPE = "\r", "\x1b"
 

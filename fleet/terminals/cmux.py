@@ -5,7 +5,7 @@ import os
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
-from fleet import programs
+from fleet.system import programs
 from fleet.terminals.base import ENTER, ESCAPE, Occupant, Pane, Refused, shown_on, typed
 
 NAME, SOCKET = "cmux", "CMUX_SOCKET_PATH"

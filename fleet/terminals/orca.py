@@ -4,8 +4,10 @@ import json
 import sys
 from collections.abc import Mapping, Sequence
 
-from fleet import Json, checkouts, programs
-from fleet.errors import FleetError
+from fleet import Json
+from fleet.git import checkouts
+from fleet.system import programs
+from fleet.system.errors import FleetError
 from fleet.terminals.base import ENTER, Occupant, Pane, shown_on, typed
 
 NAME = "orca"

@@ -8,8 +8,8 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from functools import cache, partial
 
-from fleet import programs
-from fleet.errors import FleetError
+from fleet.system import programs
+from fleet.system.errors import FleetError
 from fleet.terminals.base import Occupant, Pane, Refused
 
 NAME = "tmux"

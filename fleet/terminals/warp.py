@@ -7,7 +7,7 @@ import sys
 from collections.abc import Mapping, Sequence
 from urllib.parse import quote
 
-from fleet import paths, programs
+from fleet.system import paths, programs
 from fleet.terminals.base import Occupant, Pane, typed
 
 NAME = "warp"

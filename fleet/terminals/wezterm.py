@@ -4,7 +4,7 @@ import json
 import os
 from collections.abc import Mapping, Sequence
 
-from fleet import programs
+from fleet.system import programs
 from fleet.terminals.base import Occupant, Pane
 
 NAME, SOCKET = "wezterm", "WEZTERM_UNIX_SOCKET"

@@ -5,8 +5,8 @@ import os
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
-from fleet import programs
-from fleet.errors import FleetError
+from fleet.system import programs
+from fleet.system.errors import FleetError
 from fleet.terminals.base import Occupant, Pane, Refused, shown_on
 
 NAME, SESSION, SOCKETS = "zellij", "ZELLIJ_SESSION_NAME", "ZELLIJ_SOCKET_DIR"

@@ -4,8 +4,10 @@ import json
 import time
 from collections.abc import Iterator
 
-from fleet import Json, paths, store, text, times
-from fleet.claude import conversation as words
+from fleet import Json
+from fleet.agents.claude import conversation as words
+from fleet.store import database as store
+from fleet.system import paths, text, times
 from fleet.views import table
 
 SPEAKERS = {"prompt": ("Prompt", "cyan"), "reply": ("Claude", "green"), "error": ("Error", "red")}

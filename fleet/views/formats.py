@@ -4,7 +4,9 @@ import json
 import time
 from collections.abc import Iterator
 
-from fleet import Json, records, state, text, times
+from fleet import Json
+from fleet.model.rules import state
+from fleet.system import records, text, times
 from fleet.views import table
 
 JOB = ("kind", "status", "due", "attempts", "reason")

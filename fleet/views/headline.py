@@ -1,6 +1,7 @@
 """The one thing about a session that is worth its line in the table."""
 
-from fleet import Json, text, times
+from fleet import Json
+from fleet.system import text, times
 
 
 def command(subject: Json, tool: str | None) -> str:

@@ -3,7 +3,9 @@
 import time
 from collections.abc import Iterator
 
-from fleet import Json, state, text, times
+from fleet import Json
+from fleet.model.rules import state
+from fleet.system import text, times
 from fleet.views import detail, table
 
 

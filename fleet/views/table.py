@@ -5,7 +5,9 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from fleet import Json, paths, state, text, times
+from fleet import Json
+from fleet.model.rules import state
+from fleet.system import paths, text, times
 from fleet.views import headline
 
 LOOKS = {

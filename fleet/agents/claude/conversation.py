@@ -1,0 +1,50 @@
+"""A session's own words, uncut."""
+
+from collections.abc import Iterator
+
+from fleet import Json
+from fleet.agents.claude import lines, messages, transcript
+from fleet.system.errors import MALFORMED
+from fleet.system.times import epoch
+
+
+def whole(session: Json) -> Json:
+    """The record with its last prompt and reply at full length."""
+    cut = any(len(session.get(key) or "") == messages.KEPT_TEXT for key in ("last_prompt", "last_reply"))
+    if not cut or session.get("host") or not session.get("transcript"):
+        return session
+    facts = transcript.digest(session["transcript"], session["id"])["facts"]
+    return session | {"last_prompt": facts.get("prompt"), "last_reply": facts.get("reply")}
+
+
+def parts(record: Json) -> Iterator[tuple[str, str]]:
+    if record["type"] in ("user", "attachment"):
+        kind, text = messages.user_input(record)
+        if kind == "result":
+            for block in record["message"]["content"]:
+                yield "result", messages.text_of(block.get("content"))
+        elif kind != "local":
+            yield kind, text
+    elif record["type"] == "assistant":
+        content = record["message"]["content"]
+        if text := messages.text_of(content):
+            yield "error" if record.get("isApiErrorMessage") else "reply", text
+        for block in content if isinstance(content, list) else []:
+            if block["type"] == "tool_use":
+                yield "call", f"{block['name']}: {messages.summary(block['name'], block['input'])}"
+    elif record["type"] == "system" and record.get("subtype") in ("compact_boundary", "informational"):
+        yield "notice", str(record["content"])
+
+
+def entries(path: str) -> Iterator[tuple[float, str, str]]:
+    """When, what kind and what, for each thing said or done in the main conversation."""
+    seen = set()
+    for record in lines.records(path):
+        try:
+            if record.get("isSidechain") or record.get("uuid") in seen:
+                continue
+            found = [(epoch(record["timestamp"]), kind, text) for kind, text in parts(record)]
+            seen.add(record.get("uuid") or "")
+        except MALFORMED:
+            continue
+        yield from found

@@ -1,0 +1,137 @@
+"""Which process holds each session, from Claude Code's `sessions/<pid>.json` and its `--bg` jobs."""
+
+import json
+import os
+import sys
+import time
+
+from fleet import Json
+from fleet.agents.claude.messages import version
+from fleet.system import processes, times
+from fleet.system.errors import MALFORMED
+
+OURS = "f1ee7000-"  # how the ids of fleet's own model calls begin, which are no sessions
+STATUSES = ("idle", "busy", "waiting", "shell")
+# From this version on, a session that is missing from the registry is known to have no process.
+RELIABLE_FROM = (2, 1, 139)
+
+
+def load(path: str) -> Json | None:
+    """A small JSON file, or None if it is gone. They are rewritten in place: a torn one is read again."""
+    for attempt in range(3):
+        try:
+            with open(path, "rb") as file:
+                entry = json.loads(file.read(1 << 20))
+            return entry if isinstance(entry, dict) else {}
+        except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
+            return None
+        except (OSError, ValueError):
+            time.sleep(0.005 * attempt)
+    return {}
+
+
+def names(folder: str) -> list[str]:
+    try:
+        return sorted(os.listdir(folder))
+    except FileNotFoundError:
+        return []
+
+
+def unknown(why: str, pid: int | None = None, kind: str | None = None) -> Json:
+    return {"pid": pid, "status": "unknown", "kind": kind, "why": why}
+
+
+def other_namespace(domain: str) -> bool:
+    if not processes.LINUX:
+        return domain != sys.platform
+    return not domain.endswith(os.readlink("/proc/self/ns/pid"))
+
+
+def other_machine(domain: str) -> bool:
+    """A home folder can be shared between machines, whose first pid namespaces have the same number."""
+    if len(theirs := (domain + ":").split(":")[1]) != 32 or not os.path.exists("/etc/machine-id"):
+        return False
+    with open("/etc/machine-id") as file:
+        return file.read().strip() not in ("", theirs)
+
+
+def seconds(milliseconds: object) -> float | None:
+    return milliseconds / 1000 if isinstance(milliseconds, int | float) and 0 < milliseconds < 1e14 else None
+
+
+def process_of(entry: Json) -> Json | None:
+    """The process behind an entry, or None if it is surely dead: a killed one leaves its file behind."""
+    pid, domain, start = int(entry["pid"]), entry.get("pidDomain"), entry.get("procStart")
+    kind = entry.get("kind")
+    try:
+        if domain and other_namespace(domain):
+            return unknown("it runs in another pid namespace", pid, kind)
+        found = processes.probe(pid)
+        if not found or (start and not processes.same_start(str(start), found[0])):
+            elsewhere = domain and other_machine(domain)
+            return unknown("it runs on another machine", pid, kind) if elsewhere else None
+    except (OSError, ValueError):
+        return unknown("its process cannot be inspected", pid, kind)
+    if not start or entry.get("status") not in STATUSES:
+        return unknown("this Claude Code does not say what its process is doing", pid, kind)
+    return {
+        "pid": pid,
+        "status": "suspended" if found[1] else entry["status"],
+        "kind": kind,
+        "start": found[0],
+        "entrypoint": entry.get("entrypoint"),
+        "waiting_for": entry.get("waitingFor") if entry["status"] == "waiting" else None,
+        "since": times.iso(seconds(entry.get("statusUpdatedAt") or entry.get("updatedAt"))),
+    }
+
+
+def holder(entry: Json, process: Json) -> Json:
+    return {
+        "process": process,
+        "name": entry["name"] if isinstance(entry.get("name"), str) else None,
+        "cwd": entry["cwd"] if isinstance(entry.get("cwd"), str) else None,
+        "started": seconds(entry.get("startedAt")) or 0,
+        "changed": seconds(entry.get("statusUpdatedAt")) or 0,
+        "prompted": seconds(entry.get("promptedAt")) or 0,
+    }
+
+
+def live(account: str) -> tuple[dict[str, Json], str | None]:
+    """The holder of each live session, and why a session that is not among them may be live too."""
+    held: dict[str, list[Json]] = {}
+    doubt = None
+    try:
+        for name in names(account + "/sessions"):
+            # The .key files beside these are secrets.
+            if not name.endswith(".json") or (entry := load(f"{account}/sessions/{name}")) is None:
+                continue
+            try:
+                if not entry["sessionId"].startswith(OURS) and (process := process_of(entry)):
+                    held.setdefault(entry["sessionId"].strip(), []).append(holder(entry, process))
+            except MALFORMED:
+                if name[:-5].isdecimal() and processes.probe(int(name[:-5])):
+                    doubt = f"{account}/sessions/{name} cannot be read"
+        for name in names(account + "/jobs"):
+            job = load(f"{account}/jobs/{name}/state.json") or {}
+            if job.get("state") in ("working", "blocked") and isinstance(job.get("sessionId"), str):
+                pending = unknown("its --bg job is unfinished, and Claude Code restarts those", kind="bg")
+                held.setdefault(job["sessionId"], [holder(job, pending | {"hint": f"claude attach {name}"})])
+    except OSError as error:
+        doubt = f"{error.filename} cannot be listed"
+    return {session: foremost(holders) for session, holders in held.items()}, doubt
+
+
+def foremost(holders: list[Json]) -> Json:
+    """Of the processes that hold one session, the one whose status matters most."""
+    order = ("waiting", "busy", "shell", "idle", "suspended", "unknown")
+    first, *others = sorted(holders, key=lambda one: (order.index(one["process"]["status"]), -one["changed"]))
+    if others:
+        first["process"]["others"] = [other["process"]["pid"] for other in others]
+    return first
+
+
+def unlisted(written_by: str | None, active: float) -> Json | None:
+    """What is known of the process of a session that has no entry."""
+    if () < version(written_by) < RELIABLE_FROM and active > processes.boot_time():
+        return unknown(f"Claude Code {written_by} is too old to list its processes")
+    return None

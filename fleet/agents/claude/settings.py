@@ -1,0 +1,85 @@
+"""Our entries in Claude Code's settings.json, the one file of its that fleet writes."""
+
+import json
+import os
+import re
+
+from fleet import Json
+from fleet.system import assets, paths
+from fleet.system.errors import MALFORMED, FleetError
+
+
+def quoted(program: str) -> str:
+    """For a shell, from $HOME where it lies there: dotfiles are shared between machines."""
+    short = paths.tilde(program)
+    return '"' + re.sub("^~", "$HOME", re.sub(r'([\\"$`])', r"\\\1", short)) + '"'
+
+
+def ours(entry: Json) -> bool:
+    return bool(re.match(r'"(?:[^"\\]|\\.)*/fleet-hook" ', str(entry.get("command"))))
+
+
+def no_repeats(pairs: list[tuple[str, object]]) -> Json:
+    keys = [key for key, _ in pairs]
+    if len(set(keys)) < len(keys):
+        raise ValueError(f"the key {next(k for k in keys if keys.count(k) > 1)!r} is there twice")
+    return dict(pairs)
+
+
+def read(path: str) -> tuple[str, Json]:
+    """The file's text and content."""
+    try:
+        with open(path, encoding="utf-8-sig") as file:
+            text = file.read()
+        content = json.loads(text.strip() and text or "{}", object_pairs_hook=no_repeats)
+        changed(content, {})
+    except FileNotFoundError:
+        return "", {}
+    except ValueError as error:
+        raise FleetError(f"{path} does not parse, and was left untouched: {error}") from None
+    except MALFORMED:
+        raise FleetError(f"{path} does not have the shape of Claude Code's settings, and was left untouched") from None
+    return text, content
+
+
+def wanted(program: str) -> Json:
+    hooks: Json = json.loads(assets.text("hooks/settings.json", FLEET_HOOK=json.dumps(quoted(program))[1:-1]))["hooks"]
+    return hooks
+
+
+def changed(content: Json, hooks: Json) -> Json:
+    """The settings with exactly these hooks of ours, and everything else as it was."""
+    events = {}
+    for event, groups in (dict.fromkeys(hooks, []) | content.get("hooks", {})).items():
+        mine, kept = list(hooks.get(event, [])), []
+        for group in groups + []:
+            if group in mine:  # it keeps its place
+                kept.append(mine.pop(mine.index(group)))
+            elif not any(map(ours, group.get("hooks", []))):
+                kept.append(group)
+            elif others := [entry for entry in group["hooks"] if not ours(entry)]:
+                kept.append(group | {"hooks": others})
+        if kept or mine or not groups:
+            events[event] = kept + mine
+    if events or content.get("hooks") == {}:
+        return content | {
+            "hooks": {event: events[event] for event in [*content.get("hooks", {}), *hooks] if event in events}
+        }
+    return {key: value for key, value in content.items() if key != "hooks"}
+
+
+def dump(content: Json, like: str) -> str:
+    indent = re.search(r'^([ \t]+)"', like, re.M)
+    return json.dumps(content, indent=indent[1] if indent else 2, ensure_ascii=False) + "\n"
+
+
+def write(path: str, text: str, stamp: str) -> str | None:
+    """Replace the file, or the one that it links to. Returns the backup's path."""
+    target, backup, mode = os.path.realpath(path), None, 0o600
+    paths.private(os.path.dirname(target))
+    if os.path.exists(target):
+        mode, backup = os.stat(target).st_mode & 0o777, f"{path}.before-fleet-{stamp}"
+        with open(target, "rb") as file:
+            paths.replace(backup, file.read())
+    paths.replace(target, text.encode(errors="backslashreplace"), mode)
+    return backup

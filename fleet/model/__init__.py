@@ -1,0 +1,1 @@
+"""What things are. These modules hold types alone, and are imported only under TYPE_CHECKING."""

@@ -1,0 +1,1 @@
+"""Find sessions, here and on other hosts, and follow them."""

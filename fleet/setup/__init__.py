@@ -1,0 +1,1 @@
+"""Settings, installing, and the check before bed."""

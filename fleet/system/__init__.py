@@ -1,0 +1,1 @@
+"""Plumbing that knows nothing of sessions: paths, locks, processes, time and text."""

@@ -1,0 +1,41 @@
+"""Named locks between processes and threads, which the kernel frees when their holder dies."""
+
+import fcntl
+import os
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from fleet.system import paths
+from fleet.system.errors import FleetError
+
+
+class Busy(FleetError):
+    """Another command holds the lock."""
+
+
+def attempt(path: str) -> int | None:
+    descriptor = os.open(path, os.O_CREAT | os.O_RDWR, 0o600)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        if os.stat(path).st_ino == os.fstat(descriptor).st_ino:  # else its last holder has removed it
+            return descriptor
+    except (BlockingIOError, FileNotFoundError):
+        pass
+    os.close(descriptor)
+    return None
+
+
+@contextmanager
+def held(name: str, seconds: float = 90) -> Iterator[None]:
+    path = f"{paths.private(paths.state_dir() + '/locks')}/{name.replace('/', '_')[:200]}.lock"
+    deadline = time.monotonic() + seconds
+    while (descriptor := attempt(path)) is None:
+        if time.monotonic() >= deadline:
+            raise Busy("another fleet command is still at work on it")
+        time.sleep(0.02)
+    try:
+        yield
+    finally:
+        os.unlink(path)
+        os.close(descriptor)

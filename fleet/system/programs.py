@@ -1,0 +1,91 @@
+"""The one door to outside programs: an argument list, no shell, and a time limit."""
+
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import tempfile
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+
+from fleet.system.errors import FleetError
+
+
+class Failed(FleetError):
+    """A program is missing, took too long, or said no."""
+
+
+def end_group(pid: int) -> None:
+    with suppress(ProcessLookupError, PermissionError):
+        os.killpg(pid, signal.SIGKILL)
+
+
+def run(
+    argv: Sequence[str],
+    stdin: str = "",
+    *,
+    seconds: float = 10,
+    env: Mapping[str, str] | None = None,
+    cwd: str | None = None,
+) -> subprocess.CompletedProcess[str]:
+    """Run a program to its end. At the time limit, its whole process group is ended."""
+    name, pipe = os.path.basename(argv[0]), subprocess.PIPE
+    # A file, as a helper that stays behind (ssh's shared connection) would hold a pipe open.
+    with tempfile.TemporaryFile() as messages:
+        try:
+            child = subprocess.Popen(
+                argv, stdin=pipe, stdout=pipe, stderr=messages, env=env, cwd=cwd, start_new_session=True
+            )
+        except (OSError, ValueError) as error:
+            raise Failed(f"cannot run {name}: {getattr(error, 'strerror', error)}") from None
+        with child:
+            try:
+                out = child.communicate(stdin.encode(errors="surrogateescape"), timeout=seconds)[0]
+            except BaseException as error:
+                end_group(child.pid)
+                if isinstance(error, subprocess.TimeoutExpired):
+                    raise Failed(f"{name} did not answer within {seconds:g} s") from None
+                raise
+        messages.seek(0)
+        err = messages.read().decode(errors="replace")
+    return subprocess.CompletedProcess(argv, child.returncode, out.decode(errors="surrogateescape"), err)
+
+
+def output(
+    argv: Sequence[str],
+    stdin: str = "",
+    *,
+    seconds: float = 10,
+    env: Mapping[str, str] | None = None,
+    cwd: str | None = None,
+) -> str:
+    """What a program prints, if it succeeds."""
+    done = run(argv, stdin, seconds=seconds, env=env, cwd=cwd)
+    if done.returncode:
+        said = " ".join((done.stderr or done.stdout).split())[:300] or f"exit status {done.returncode}"
+        raise Failed(f"{os.path.basename(argv[0])}: {said}")
+    return done.stdout
+
+
+def locate(name: str, bundled: str) -> str:
+    """A macOS application's own program, which is often not on PATH."""
+    return shutil.which(name, path=os.pathsep.join([*os.get_exec_path(), f"/Applications/{bundled}"])) or name
+
+
+def sibling(command: str) -> str:
+    """The absolute path of another fleet command."""
+    return os.path.join(os.path.dirname(os.path.abspath(sys.argv[0])), command)
+
+
+def interactive(argv: Sequence[str], env: Mapping[str, str] | None = None) -> None:
+    """Give the person's terminal to a program, also from inside a pipe."""
+    with open(terminal() or "/dev/tty", "r+b", buffering=0) as tty:
+        if subprocess.run(argv, stdin=tty, stdout=tty, env=env).returncode:
+            raise Failed(f"{os.path.basename(argv[0])} could not attach")
+
+
+def terminal() -> str | None:
+    """The terminal's own device: tmux refuses /dev/tty."""
+    names = (os.ttyname(stream) for stream in (2, 1, 0) if os.isatty(stream))
+    return next((name for name in names if name != "/dev/tty"), None)
