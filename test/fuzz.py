@@ -14,12 +14,11 @@ from pathlib import Path
 
 from made_up import ID, call, encode, error, record, reply, result, user
 
-from fleet.actions import schedule
 from fleet.agents.claude import conversation, limits, registry, summaries
 from fleet.model.rules import state
-from fleet.sessions import scan
+from fleet.sessions import facts, piped
 from fleet.setup import config
-from fleet.system import records
+from fleet.system import records, wallclock
 from fleet.views import detail, table
 
 MESSAGES = [
@@ -77,10 +76,10 @@ def transcripts(rng):
         file.write(splice(rng, data, [data, bytes(range(256))]) if rng.random() < 0.3 else data)
         file.flush()
         process = {"pid": 1, "status": rng.choice(["busy", "waiting"]), "waiting_for": None, "since": None}
-        seen = scan.Sighting(ID, "/", rng.choice([None, registry.holder({}, process)]), None)
-        seen.summary = summaries.summarise(("/", ID, {file.name: (0, 0, 0, 0)}))[1]
-        seen.describe()
-        session = state.add(json.loads(records.encode(seen.record)), config.defaults(), NOW)
+        summary = summaries.summarise({"account": "/", "session": ID, "files": {file.name: (0, 0, 0, 0)}})[1]
+        sources = facts.Sources(ID, "/", summary)
+        sources.holder = rng.choice([None, registry.holder({}, process)])
+        session = state.add(json.loads(records.encode(facts.of(sources)["session"])), config.defaults(), NOW)
         table.Layout([], 80, False).line(table.row(session, config.defaults(), NOW))
         list(detail.top(session, False))
         assert all(isinstance(said, str) for *_, said in conversation.entries(file.name))
@@ -88,14 +87,14 @@ def transcripts(rng):
 
 
 def limit_messages(rng):
-    failure = limits.failure(limits.error_from(splice(rng, rng.choice(MESSAGES), MESSAGES + TIMES), NOW))
+    failure = facts.failure_record(limits.failure_in(splice(rng, rng.choice(MESSAGES), MESSAGES + TIMES), NOW))
     assert failure["kind"] == "usage" or failure["resets_at"] is None
-    state.add({"id": "x", "failure": failure}, config.defaults(), NOW)
+    state.add(piped.session_from({"id": "x", "failure": failure}), config.defaults(), NOW)
 
 
 def times_(rng):
     with suppress(ValueError):  # which is how it says no
-        when = schedule.moment(splice(rng, rng.choice(TIMES), TIMES + MESSAGES), NOW)
+        when = wallclock.moment(splice(rng, rng.choice(TIMES), TIMES + MESSAGES), NOW)
         assert when == "reset" or when >= NOW - 60
 
 

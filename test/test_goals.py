@@ -1,11 +1,7 @@
 """Goals on the real Claude Code, with scripted verdicts."""
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from lab import Session, agent, alive, parse, until
-
-from fleet.goals import rules
 
 DRIVING = {"FLEET_DRIVE_ENABLED": "true"}
 EDITS = ["--", "--permission-mode", "manual", "--allowedTools", "Bash"]
@@ -171,19 +167,3 @@ def test_no_verdict_while_a_subagent_works_and_none_needs_git(lab):
     assert (goal["verdict"], goal["tree"]) == ("done", None)
     assert "no checks" in goal["rests_on"]
     assert "not a git repository" in goal["rests_on"]
-
-
-GOAL = {"drive": True, "halted": None, "current": True, "verdict": "progress", "driven": False}
-READY = {"state": "idle", "turn": "ended", "failure": None, "gate": None, "job": None, "process": {"status": "idle"}}
-ABSENT = object()
-WRONG = [ABSENT, None, False, True, "unknown", "done", {"status": "pending"}]
-
-
-@given(st.dictionaries(st.sampled_from([*GOAL, *READY, "drive.enabled"]), st.sampled_from(WRONG), max_size=3))
-def test_driving_is_refused_whenever_a_condition_is_missing_or_unknown(changes):
-    right = GOAL | READY | {"drive.enabled": True}
-    mappings = ("job", "process")
-    changes = {k: v for k, v in changes.items() if k not in mappings or v is ABSENT or v is None or isinstance(v, dict)}
-    facts = {key: value for key, value in (right | changes).items() if value is not ABSENT}
-    session = {key: facts[key] for key in READY if key in facts} | {"goal": {k: facts[k] for k in GOAL if k in facts}}
-    assert (rules.why_not_drive(session, facts) is None) == (facts == right)

@@ -62,7 +62,7 @@ def test_many_first_hooks_at_once_lose_nothing(bare):
     bare.sh(f"for n in $(seq 30); do {end} & done; wait")
     store = bare.home / ".local/state/fleet/fleet.db"
     assert (store.stat().st_mode & 0o777, store.parent.stat().st_mode & 0o777) == (0o600, 0o700)
-    assert sqlite3.connect(store).execute("SELECT count(DISTINCT id) FROM notes").fetchone() == (30,)
+    assert sqlite3.connect(store).execute("SELECT count(DISTINCT subject) FROM notebook").fetchone() == (30,)
 
 
 def test_a_newer_store_is_refused_and_not_changed(history):

@@ -10,6 +10,8 @@ import pytest
 from lab import BIN, Session, alive, parse
 from made_up import ID, reply, user
 
+from fleet.agents.claude import commands
+
 
 def spawn(lab, *argv, **options):
     return Session(lab, lab.one("fleet-spawn", *argv, **options)["id"])
@@ -60,10 +62,8 @@ def test_a_wrapper_is_kept_and_applies_to_no_other_session(lab):
 
 
 def test_bypass_is_not_restored_for_an_unknown_launch(history):
-    from fleet.agents.claude import launch
-
     history.write(user("go", permissionMode="bypassPermissions", cwd=str(history.lab.project)), reply())
-    assert launch.again(history.session(), None, {}).argv == ["claude", "--permission-mode", "manual", "--resume", ID]
+    assert commands.again(history.session(), None, {}).argv == ["claude", "--permission-mode", "manual", "--resume", ID]
 
 
 def test_one_writer(lab, claude):

@@ -8,13 +8,14 @@ from lab import parse
 from made_up import error, user
 
 from fleet.agents.claude import limits
+from fleet.sessions import facts
 from fleet.system import times
 
 CASES = parse((Path(__file__).parent / "data/limit-messages.jsonl").read_text(encoding="utf-8"))
 
 
 def failure(text, at):
-    return limits.failure(limits.error_from(text, at))
+    return facts.failure_record(limits.failure_in(text, at))
 
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case["text"][:50])

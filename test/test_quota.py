@@ -2,40 +2,9 @@
 
 import time
 
-import pytest
 from lab import until
 
-from fleet.night import quota
-from fleet.setup import config
 from fleet.system import times
-
-NOW = times.epoch("2027-01-15T03:00:00Z")
-MORNING = {"quota.morning": "08:00"}
-
-
-@pytest.mark.parametrize(
-    ("five", "week", "settings", "word"),
-    [
-        ((99, 1), (89, 50), {}, None),
-        ((0, 1), (90, 50), {}, "reserve_weekly"),
-        ((0, 1), (95, -1), {}, None),
-        ((100, 1), (0, 50), {}, "extra usage"),
-        ((100, 1), (100, 50), {"quota.extra_usage": True, "quota.reserve_weekly": 0}, None),
-        ((95, 4.9), (0, 50), MORNING, None),
-        ((50, 5.1), (0, 50), MORNING, "reserve_morning"),
-        ((49, 5.1), (0, 50), MORNING, None),
-    ],
-)
-def test_the_reserve(five, week, settings, word):
-    windows = [{"used": used, "resets_at": NOW + hours * 3600} for used, hours in (five, week)]
-    held = quota.reserve(dict(zip(quota.WINDOWS, windows, strict=True)), config.defaults() | settings, NOW, NOW)
-    assert word in held[0] if word else held is None
-
-
-def test_the_nights_work_stays_out_of_the_morning_window_after_the_morning():
-    reading, nine = {"five_hour": {"used": 60, "resets_at": NOW + 7 * 3600}, "seven_day": None}, NOW + 6 * 3600
-    assert quota.reserve(reading, config.defaults() | MORNING, nine, NOW)
-    assert not quota.reserve(reading, config.defaults() | MORNING, nine, nine)
 
 
 def test_a_reading_is_kept_but_never_past_a_reset_and_no_scan_takes_one(lab, claude):

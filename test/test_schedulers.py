@@ -10,8 +10,8 @@ import pytest
 from lab import BIN, until
 from made_up import ID, reply, user
 
-from fleet.night.machine import on_mains
-from fleet.store import database as store
+from fleet.store import machine
+from fleet.system.power import on_mains
 
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux")
 as_root = pytest.mark.skipif(sys.platform != "linux" or os.getuid() != 0, reason="needs root, for a mount namespace")
@@ -82,9 +82,9 @@ def test_a_hung_step_stops_no_other_and_the_log_is_bounded(bare):
     (folder / "fleet-reap").write_text("#!/bin/sh\nexec sleep 999\n")
     log.write_text("x" * 300_000)
     for _ in range(2):
-        store.put(store.OURS, "sweep", None)
+        machine.put_sweep(None)
         bare.popen([folder / "fleet-sweep", "--log"])
-        until(lambda: store.get(store.OURS, "sweep"))
+        until(machine.last_sweep)
     assert log.stat().st_size < 1000
 
 

@@ -1,80 +1,83 @@
-"""What every action shares: the session's lock, a fresh look, a result and an event."""
+"""What every action shares: the session's lock, a fresh look, and the way to its pane."""
 
 import shlex
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import TypeVar
 
-from fleet import Json, terminals
-from fleet.agents.claude import launch, registry
+from fleet import terminals
+from fleet.agents.claude import background, messages, registry
+from fleet.model.event import Actor
+from fleet.model.facts import Facts, Holder
+from fleet.model.presence import InputKind
 from fleet.model.rules import state
+from fleet.model.session import Process, Session
+from fleet.model.settings import Settings
 from fleet.sessions import scan
-from fleet.store import database as store
-from fleet.store import intents
-from fleet.system import errors, locks
+from fleet.sessions.choose import Piped
+from fleet.store import database, intents
+from fleet.system import locks
 from fleet.system.errors import FleetError
 from fleet.terminals.attached import AttachedPane
 from fleet.terminals.base import Pane, Unreachable
 
-
-class Outcome(NamedTuple):
-    via: str | None
-    detail: str
-    hint: str | None = None
-    then: Callable[[], None] | None = None  # runs after the lock is free
+T = TypeVar("T")
 
 
 class NoSuchSession(FleetError):
-    """Neither Claude Code nor fleet knows the id."""
+    """Neither the agent nor fleet knows the id."""
 
 
-@dataclass
 class Act:
-    settings: Json
-    session: Json
-    actor: str = "human"
-    dry_run: bool = False
-    piped: Json | None = None  # the record that the choice was based on
-    seen: scan.Sighting = field(init=False, repr=False)
+    """One actor's dealings with one session."""
+
+    def __init__(
+        self,
+        settings: Settings,
+        session: str,
+        actor: Actor = "human",
+        dry_run: bool = False,
+        piped: Piped | None = None,
+    ) -> None:
+        self.settings, self.id, self.dry_run, self.piped = settings, session, dry_run, piped
+        self.actor: Actor = actor
+        self.known: Facts | None = None
 
     @property
-    def id(self) -> str:
-        return str(self.session["id"])
+    def facts(self) -> Facts:
+        """As of the last look."""
+        if self.known is None:
+            raise NoSuchSession("no session has this id", "fleet --all")
+        return self.known
+
+    @property
+    def session(self) -> Session:
+        return self.facts["session"]
 
     def command(self, verb: str, *flags: str) -> str:
         return shlex.join([f"fleet-{verb}", self.id[:8], *flags])
 
-    def look(self) -> Json:
+    def look(self) -> Session:
         """Read the session again. One that ends before its first prompt leaves no file at all."""
-        if seen := scan.sighting(self.settings, self.id):
-            self.seen = seen
-        elif not hasattr(self, "seen"):
-            raise NoSuchSession("no session has this id", "fleet --all")
-        found = seen.record if seen else self.session | {"process": None, "gate": None}
-        self.session = state.add(found, self.settings, time.time())
+        facts = scan.facts_of(self.settings, self.id)
+        facts = facts or scan.unstarted(self.id, self.session["account"], self.session["cwd"])
+        self.known = {**facts, "session": state.add(facts["session"], self.settings, time.time())}
         return self.session
 
-    def process(self) -> Json | None:
-        """The process as it is this instant, without a look at the transcript."""
-        holder = registry.live(self.session["account"])[0].get(self.id)
-        return holder and holder["process"] | {"changed": holder["changed"]}
+    def holder(self) -> Holder | None:
+        """As it is this instant, without a look at the transcript."""
+        return registry.holder_of(self.session["account"], self.id)
 
-    def status(self) -> str | None:
-        return (self.process() or {}).get("status")
+    def process(self) -> Process | None:
+        holder = self.holder()
+        return holder["process"] if holder else None
 
-    def intend(self, kind: str, text: str = "") -> int:
-        return intents.commit(self.id, self.actor, kind, text)
+    def intend(self, kind: InputKind, text: str = "") -> int:
+        return intents.commit(self.id, self.actor, kind, messages.fingerprint(text))
 
-    def claude(self, *arguments: str) -> launch.Command:
-        """A `claude` subcommand, on the session's account."""
-        env = launch.account_env(self.session["account"])
-        path = (store.get(self.id, "launch") or {}).get("path")
-        return launch.Command(["claude", *arguments], "/", env | ({"PATH": path} if path else {}))
-
-    def known_process(self) -> Json:
-        process: Json | None = self.session["process"]
+    def known_process(self) -> Process:
+        process = self.session["process"]
         if not process:
             raise FleetError("it has no process", self.command("attach"))
         if process["status"] == "unknown":
@@ -89,20 +92,23 @@ class Act:
         except Unreachable as error:
             return error
 
-    @contextmanager
-    def pane(self, to_type: bool = True) -> Iterator[Pane]:
-        """The pane that is confirmed to hold the session's one process."""
-        process = self.known_process()
+    def find_pane(self) -> Pane:
+        process, launch = self.known_process(), self.facts["notes"]["launch"]
         if process.get("others"):
             pids = ", ".join(map(str, [process["pid"], *process["others"]]))
             raise FleetError(f"several processes hold it ({pids}); end all but one")
-        if process["kind"] == "bg":
-            attach = self.claude("attach", self.id[:8])
-            found: Pane = AttachedPane(attach.argv, attach.environment())
-        elif process["entrypoint"] in ("cli", None):
-            found = terminals.find(process["pid"], self.seen.notes.get("launch", {}).get("terminal", {}))
-        else:
-            raise Unreachable(f"it runs (pid {process['pid']}) under {process['entrypoint']}, which has no terminal")
+        if registry.in_background(process):
+            attach = background.attach(self.session, launch)
+            return AttachedPane(attach.argv, attach.environment())
+        program = registry.embedded_in(process)
+        if program or not process["pid"]:
+            raise Unreachable(f"it runs (pid {process['pid']}) under {program}, which has no terminal")
+        return terminals.find(process["pid"], launch["terminal"] if launch else {})
+
+    @contextmanager
+    def pane(self, to_type: bool = True) -> Iterator[Pane]:
+        """The pane that is confirmed to hold the session's one process."""
+        found = self.find_pane()
         if to_type and not found.types:
             raise Unreachable(f"it runs in {found.terminal}, where fleet cannot check what it types")
         try:
@@ -111,46 +117,12 @@ class Act:
             found.close()
 
 
-def result(session: str | None, action: str, outcome: Outcome | FleetError) -> Json:
-    if isinstance(outcome, FleetError):
-        return {"id": session, "action": action, "ok": False, "via": None, "detail": str(outcome), "hint": outcome.hint}
-    return {
-        "id": session,
-        "action": action,
-        "ok": True,
-        "via": outcome.via,
-        "detail": outcome.detail,
-        "hint": outcome.hint,
-    }
-
-
-def report(session: str | None, action: str, outcome: Outcome | FleetError, actor: str, dry_run: bool) -> Json:
-    """The result record, which is also logged. A store that fails now does not undo what was done."""
-    record = result(session, action, outcome)
-    if dry_run:
-        return record | {"dry_run": True}
-    try:
-        # Every sweep may meet the same refusal, which is one event.
-        last = store.run(
-            "SELECT detail FROM events WHERE id = ? AND action = ? ORDER BY n DESC LIMIT 1", session, action
-        )
-        if record["ok"] or actor == "human" or [record["detail"]] != [row[0] for row in last]:
-            store.log(session, actor, action, record["detail"], record["ok"])
-    except store.StoreError as error:
-        if not isinstance(outcome, store.StoreError):
-            errors.complain(f"not logged: {error}")
-    return record
-
-
-def perform(
-    act: Act, action: Callable[[Act], Outcome], exists: bool = True, patience: float = 90
-) -> Outcome | FleetError:
+def perform(act: Act, action: Callable[[Act], T], patience: float = 90) -> T | FleetError:
     """Check again, then act, under the session's lock."""
     try:
         with locks.held(act.id, patience):
-            store.get(act.id, "launch")  # a store that cannot be used stops the action before it begins
-            if exists:
-                act.look()
+            database.check()  # a store that cannot be used stops the action before it begins
+            act.look()
             return action(act)
     except Unreachable as error:
         return Unreachable(str(error), error.hint or f"{act.command('kill')} && {act.command('attach')}")

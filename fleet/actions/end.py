@@ -1,33 +1,50 @@
-"""End a turn, or a process."""
+"""End a turn, a process, or the agent's own auto-continue."""
 
 import signal
 import time
+from collections.abc import Callable
+from contextlib import suppress
 
-from fleet.actions.act import Act, Outcome
+from fleet.actions.act import Act
 from fleet.actions.keyboard import PATIENCE, Keyboard
-from fleet.agents.claude import conversation, screen
-from fleet.night import queue, runs
-from fleet.store import database as store
+from fleet.actions.results import Outcome
+from fleet.agents.claude import background, conversation, registry, screen
+from fleet.model.rules import busy
+from fleet.model.session import Process
+from fleet.store import notes
 from fleet.system import processes, programs, times
 from fleet.system.errors import FleetError
 
 GRACE = 8  # seconds between the polite signal and the final one
 
 
-def same_process(act: Act) -> None:
-    chosen, now = (act.piped or {}).get("process"), act.session["process"]
-    if isinstance(chosen, dict) and now and chosen.get("pid") not in (None, now["pid"]):
-        raise FleetError(f"its process changed from {chosen['pid']} to {now['pid']} since it was chosen")
+def check_same_process(act: Act) -> None:
+    chosen, process = act.piped and act.piped.pid, act.session["process"]
+    if chosen and process and chosen != process["pid"]:
+        raise FleetError(f"its process changed from {chosen} to {process['pid']} since it was chosen")
 
 
-def stop(act: Act, clear: bool = False) -> Outcome:
-    """Press Esc. An unanswered prompt goes back into the box, unless `clear` takes it out."""
-    same_process(act)
+def withdrawn_prompt(act: Act) -> str | None:
+    """Stopped before any output, a prompt leaves the conversation and goes back into the box."""
+    transcript = act.facts["transcript"]
+    unanswered = act.session["turn"] == "open" and transcript["replied"] < transcript["prompted"]
+    return conversation.whole(act.session)["last_prompt"] if unanswered and act.session["process"] else None
+
+
+def stop(act: Act, clear: bool = False, pressed: Callable[[], None] = lambda: None) -> Outcome:
+    """Press Esc. `clear` takes a withdrawn prompt out of the box."""
+    check_same_process(act)
     before = act.session
-    if act.known_process()["status"] in ("idle", "shell") or before["state"] == "limited":
+    if busy.at_rest(act.known_process()) or before["state"] == "limited":
         raise FleetError("no turn is running")
     if before["turn"] != "open" and before["subagents"] and not before["gate"]:
         raise FleetError("its turn is over, and only background subagents run", act.command("kill"))
+
+    def stopped() -> bool:
+        now = act.look()
+        next_turn = now["last_prompt"] != before["last_prompt"]  # which a queued prompt starts at once
+        return next_turn or now["turn"] == "interrupted" or not busy.is_busy(now)
+
     with act.pane() as pane:
         keyboard = Keyboard(act, pane)
         if act.dry_run:
@@ -35,55 +52,74 @@ def stop(act: Act, clear: bool = False) -> Outcome:
         keyboard.sees(lambda now: screen.box(now) is not None or screen.dialog(now), 2)
         if before["gate"]:
             keyboard.outwait_deafness()
-        if act.status() in ("idle", "shell"):  # Esc would now cancel an auto-continue
+        if busy.at_rest(act.process()):  # Esc would now cancel an auto-continue
             raise FleetError("its turn ended meanwhile")
         keyboard.press(screen.ESCAPE)
-        if act.actor == "human":
-            runs.person_did(act.id, "you stopped its turn")
-
-        def stopped() -> bool:
-            now = act.look()
-            # A queued prompt starts the next turn at once.
-            moved_on = now["last_prompt"] != before["last_prompt"] or now["turn"] == "interrupted"
-            return moved_on or now["state"] not in ("run", "stalled", "gate")
-
+        pressed()
         if not times.until(stopped, PATIENCE):
             raise FleetError("Esc did not stop it", act.command("kill"))
-        if clear and act.session["turn"] == "open" and (last := conversation.whole(before)["last_prompt"]):
-            keyboard.sees(lambda now: screen.holds(now, last), 1)
-            keyboard.erase(last)
+        if clear and (prompt := withdrawn_prompt(act)):
+            keyboard.take_back(prompt)
         return Outcome(pane.terminal, "stopped its turn")
 
 
-def terminate(act: Act) -> None:
-    process = act.session["process"]
+def signal_all(act: Act, process: Process) -> None:
+    targets = [processes.identify(pid) for pid in process.get("others", []) if pid]
+    starting = act.facts["notes"]["starting"]
+    if process["pid"] and "start" in process:
+        targets.insert(0, {"pid": process["pid"], "start": process["start"]})
+    elif starting and starting["process"]:
+        targets.insert(0, starting["process"])
+    for target in targets:
+        if not programs.end(target, signal.SIGTERM, GRACE):
+            programs.end(target, signal.SIGKILL, GRACE)
+
+
+def terminate(act: Act, process: Process) -> str:
+    """Returns the way that it took."""
     act.intend("exit")
-    if process["kind"] == "bg":  # its daemon would restart a process that was merely signalled
-        command = act.claude("stop", act.id[:8])
-        programs.output(command.argv, env=command.environment(), seconds=30)
+    if registry.in_background(process):
+        via = background.VIA
+        background.stop(act.session, act.facts["notes"]["launch"])
         times.until(lambda: not act.process(), GRACE)
     else:
-        marks = [[process["pid"], process["start"]] if "start" in process else act.seen.notes["starting"]["process"]]
-        for mark in marks + [processes.mark(pid) for pid in process.get("others", [])]:
-            if not processes.end(mark, signal.SIGTERM, GRACE):
-                processes.end(mark, signal.SIGKILL, GRACE)
+        via = "signal"
+        signal_all(act, process)
     if act.look()["process"]:
         raise FleetError(f"process {process['pid']} is still there")
-    store.put(act.id, "ended", {"how": "exit", "at": time.time()})
+    notes.put_end(act.id, {"how": "exit", "at": time.time()})
+    return via
 
 
-def kill(act: Act) -> Outcome:
-    same_process(act)
+def killable(act: Act) -> Process | None:
+    """Its process, if it has one. Refuses one that it only may have."""
+    check_same_process(act)
     process = act.session["process"]
-    if process and process["kind"] != "bg" and (act.seen.holder or not process["pid"]):
-        act.known_process()
-    via = "claude" if process and process["kind"] == "bg" else "signal"
-    if not act.dry_run:
-        queue.cancel(act.id, "you killed it", time.time(), prompts_too=True)
-        runs.person_did(act.id, "you killed it")
+    just_started = process and process["pid"] and not act.facts["holder"]
+    if not process or just_started or registry.in_background(process):
+        return process
+    return act.known_process()
+
+
+def kill(act: Act, process: Process | None) -> Outcome:
     if not process:
         return Outcome(None, "it has no process")
     if act.dry_run:
+        via = background.VIA if registry.in_background(process) else "signal"
         return Outcome(via, f"would end process {process['pid']}")
-    terminate(act)
-    return Outcome(via, f"ended process {process['pid']}", act.command("attach"))
+    return Outcome(terminate(act, process), f"ended process {process['pid']}", act.command("attach"))
+
+
+def disarm(act: Act) -> bool:
+    """Cancel the agent's own auto-continue, if it is armed and its pane can be reached."""
+    if not act.session["process"] or not busy.at_rest(act.process()):
+        return False
+    with suppress(FleetError), act.pane() as pane:
+        keyboard = Keyboard(act, pane)
+        if not screen.armed(pane.read()):
+            return False
+        with keyboard.draft_aside():
+            if screen.armed(pane.read()) and busy.at_rest(act.process()):
+                keyboard.press(screen.ESCAPE)
+                return keyboard.sees(lambda now: not screen.armed(now))
+    return False

@@ -7,6 +7,7 @@ from contextlib import contextmanager, suppress
 from fleet.actions.act import Act
 from fleet.agents.claude import prompts, screen
 from fleet.agents.claude.messages import squeeze
+from fleet.model.rules import busy
 from fleet.system import times
 from fleet.system.errors import FleetError
 from fleet.terminals.base import Pane
@@ -19,7 +20,7 @@ PROBE = "¦"
 class Keyboard:
     def __init__(self, act: Act, pane: Pane) -> None:
         self.act, self.pane = act, pane
-        self.pid = act.session["process"]["pid"]
+        self.pid = act.known_process()["pid"]
 
     def sees(self, test: Callable[[str], object], seconds: float = PATIENCE) -> bool:
         return bool(times.until(lambda: test(self.pane.read()), seconds, every=0.01))
@@ -92,51 +93,67 @@ class Keyboard:
         try:
             yield True
         finally:
-            # It comes back by itself after most prompts.
             with suppress(FleetError):
-                back = self.sees(lambda now: screen.box(now) == screen.box(before), 0.7)
-                if not back and self.sees(lambda now: screen.box(now) is not None and screen.stashed(now), 2):
-                    self.check()
-                    if not self.has_draft():
-                        self.pane.key(screen.STASH)
-                        self.sees(lambda now: screen.box(now) == screen.box(before), 2)
+                self.bring_back(screen.box(before))
+
+    def bring_back(self, draft: str | None) -> None:
+        """After most prompts, a stashed draft comes back by itself."""
+        if self.sees(lambda now: screen.box(now) == draft, 0.7):
+            return
+        if self.sees(lambda now: screen.box(now) is not None and screen.stashed(now), 2):
+            self.check()
+            if not self.has_draft():
+                self.pane.key(screen.STASH)
+                self.sees(lambda now: screen.box(now) == draft, 2)
 
     def erase(self, text: str) -> None:
         """Take our own text out of the box, if nothing else is in it."""
+
+        def is_erased(now: str) -> bool:
+            shown = screen.box(now)
+            return not shown or shown not in squeeze(text)
+
         if screen.holds(self.pane.read(), text):
-            self.pane.type(screen.BACKSPACE * (len(text) + 3 * text.count("\t") + 1))
-            self.sees(lambda now: not (shown := screen.box(now)) or shown not in squeeze(text))
+            self.pane.type(screen.BACKSPACE * len("".join(prompts.pieces(text + " "))))
+            self.sees(is_erased)
 
-    def enter(self, text: str) -> None:
-        """Paste a text into the empty box and submit it.
+    def take_back(self, prompt: str) -> None:
+        """Erase a prompt that the agent returns to the box, as it does with one that was stopped or blocked."""
+        self.sees(lambda now: screen.holds(now, prompt), 1)
+        self.erase(prompt)
 
-        Enter is pressed only while the box is seen to hold the text: a dialog that opens then stays deaf.
-        """
+    def fill(self, text: str) -> None:
+        """Paste a text into the empty box, and see it there. On a refusal, what was typed is taken out again."""
         # The space keeps Enter from taking a completion, and a final backslash from escaping it.
         pieces, typed = prompts.pieces(text + " "), ""
-        batch = BATCH if self.pane.brackets and not screen.low(self.pane.read()) else 1
+        size = BATCH if self.pane.brackets and not screen.low(self.pane.read()) else 1
         try:
-            for start in range(0, len(pieces), batch):
+            for start in range(0, len(pieces), size):
                 self.check()
-                some = pieces[start : start + batch]
-                before, typed = typed, typed + "".join(some)
-                if batch == 1 and some[0].startswith("\n"):
+                batch, before = pieces[start : start + size], typed
+                typed += "".join(batch)
+                if size == 1 and batch[0].startswith("\n"):
                     self.break_line(before)
-                    some = [some[0][1:]]
-                if any(some):
-                    self.add(some, typed)
+                    batch = [batch[0].removeprefix("\n")]
+                if any(batch):
+                    self.add(batch, typed)
             self.check()
         except FleetError:
             with suppress(FleetError):
                 self.check(dialog_allowed=True)
                 self.erase(typed)
             raise
+
+    def enter(self, text: str) -> None:
+        """Only right after the box was seen to hold the text: a dialog that opens then is still deaf."""
         self.pane.key(screen.ENTER)
         self.sees(lambda now: not screen.holds(now, text) or screen.held_back(now))
-        if screen.holds(now := self.pane.read(), text) and screen.held_back(now):
+        now = self.pane.read()
+        if screen.holds(now, text) and screen.held_back(now):
             self.pane.key(screen.ENTER)
 
-    def ready(self, text: str) -> None:
+    def check_box(self, text: str) -> None:
+        """Refuse unless the screen shows the session's own prompt box, with room for the text."""
         self.check()
         if not self.sees(lambda now: screen.box(now) is not None, 5):
             raise self.refuse("its screen shows no prompt box")
@@ -146,13 +163,14 @@ class Keyboard:
             raise self.refuse("its pane is too low for fleet to check this text; give it 12 rows")
 
     def outwait_deafness(self) -> None:
-        opened = (self.act.process() or {}).get("changed", 0)
-        time.sleep(min(screen.DEAF, max(0, opened + screen.DEAF - time.time())))
+        if holder := self.act.holder():
+            left = holder["changed"] + screen.DEAF - time.time()
+            time.sleep(min(screen.DEAF, max(0, left)))
 
     def close_dialog(self) -> None:
         """With Esc, which chooses nothing."""
         self.outwait_deafness()
-        if self.act.status() == "waiting":
+        if busy.status_of(self.act.process()) == "waiting":
             self.press(screen.ESCAPE)
-        if not times.until(lambda: self.act.status() != "waiting", PATIENCE):
+        if not times.until(lambda: busy.status_of(self.act.process()) != "waiting", PATIENCE):
             raise self.refuse("its dialog does not close")

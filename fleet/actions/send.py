@@ -1,110 +1,140 @@
 """Deliver a prompt, and see it in the transcript."""
 
 from collections.abc import Callable
+from contextlib import suppress
 
 from fleet.actions import end, start
-from fleet.actions.act import Act, Outcome
+from fleet.actions.act import Act
 from fleet.actions.keyboard import Keyboard
-from fleet.agents.claude import conversation, launch, prompts
-from fleet.goals import evidence
-from fleet.model.rules import state
-from fleet.night import situation
-from fleet.store import database as store
-from fleet.store import intents
+from fleet.actions.results import Outcome
+from fleet.agents.claude import commands, conversation, launch, prompts, registry
+from fleet.agents.claude.commands import Command
+from fleet.model.facts import Holder
+from fleet.model.job import Receipt
+from fleet.model.remote import SendOrder
+from fleet.model.rules import busy
+from fleet.store import intents, notes
 from fleet.system import times
 from fleet.system.errors import FleetError
+from fleet.system.text import brief
 from fleet.terminals.base import Unreachable
 
 RECEIPT = 30  # seconds; the person's own hooks run before a prompt is recorded
+
+Commit = Callable[[], None]  # runs once nothing else stands in the way, and may still refuse
 
 
 class Unconfirmed(FleetError):
     """The prompt was submitted and has not shown. It may yet, so it must not be sent again blindly."""
 
 
-def confirm(act: Act, offset: int, text: str, intent: int, before: object = None) -> str:
-    """Wait for the receipt. Some slash commands leave none but a change in the registry."""
+class Blocked(FleetError):
+    """A hook refused the prompt."""
 
-    def arrived() -> tuple[str, float] | None:
-        changed = before is not None and act.process() != before
-        return prompts.receipt(act.session, offset, text) or (("delivered", 0) if changed else None)
 
-    if not (receipt := times.until(arrived, RECEIPT)):
+def confirm(act: Act, offset: int, text: str, intent: int | None, before: Holder | None = None) -> str:
+    """Wait for the receipt. Some slash commands leave none but a change in the holder from `before`."""
+
+    def arrived() -> Receipt | None:
+        changed = before is not None and act.holder() != before
+        return prompts.receipt(act.session, offset, text) or ({"how": "delivered", "at": 0} if changed else None)
+
+    receipt = times.until(arrived, RECEIPT)
+    if not receipt:
         raise Unconfirmed("it was submitted, but has not shown in the transcript", act.command("attach"))
-    if receipt[0] == "blocked":
-        raise FleetError("a UserPromptSubmit hook blocked it", act.command("attach"))
-    intents.seen(intent, receipt[1])
-    return "queued behind the running turn" if receipt[0] == "queued" else "delivered"
+    if intent:
+        intents.mark_seen(intent, receipt["at"])
+    if receipt["how"] == "blocked":
+        raise Blocked(prompts.BLOCKED, act.command("attach"))
+    return "queued behind the running turn" if receipt["how"] == "queued" else "delivered"
 
 
-def to_dead(act: Act, text: str, command: launch.Command, commit: Callable[[], None] = lambda: None) -> Outcome:
+def to_dead(act: Act, text: str, command: Command, commit: Commit = lambda: None) -> Outcome:
     if act.dry_run:
-        return Outcome("resume", f"would resume it and send: {state.brief(text)}")
+        return Outcome("resume", f"would resume it and send: {brief(text)}")
     commit()
     offset, intent = prompts.end_of(act.session), act.intend("prompt", text)
-    hint = start.reopen(act, command, text)
-    confirm(act, offset, text, intent)
-    return Outcome("resume", f"resumed, and delivered: {state.brief(text)}", hint)
+    start.reopen(act, command, text)
+    try:
+        confirm(act, offset, text, intent)
+    except Blocked:
+        act.look()
+        with suppress(FleetError), act.pane() as pane:
+            Keyboard(act, pane).take_back(text)
+        raise
+    return Outcome("resume", f"resumed, and delivered: {brief(text)}", act.command("attach"))
 
 
-def to_live(act: Act, text: str, slash: bool = False, commit: Callable[[], None] = lambda: None) -> Outcome:
-    """`commit` runs once nothing else stands in the way, and may still refuse."""
-    if act.session["state"] == "gate":
-        gate = act.session["gate"]
+def submit(keyboard: Keyboard, text: str, slash: bool) -> str:
+    act = keyboard.act
+    offset, intent, before = prompts.end_of(act.session), act.intend("prompt", text), act.holder()
+    keyboard.fill(text)
+    with suppress(FleetError):  # from the Enter on, only the transcript can tell
+        keyboard.enter(text)
+    try:
+        return confirm(act, offset, text, intent, before if slash else None)
+    except Blocked:
+        keyboard.take_back(text)
+        raise
+
+
+def to_live(act: Act, text: str, slash: bool = False, commit: Commit = lambda: None) -> Outcome:
+    gate, limited = act.session["gate"], act.session["state"] == "limited"
+    if gate and not limited:
         hint = act.command("attach" if gate["kind"] == "dialog" else "approve")
         raise FleetError(f"no text goes to an open dialog. {act.session['reason']}", hint)
     with act.pane() as pane:
         keyboard = Keyboard(act, pane)
-        keyboard.check(dialog_allowed=act.session["state"] == "limited")
+        keyboard.check(dialog_allowed=limited)
         if act.dry_run:
-            return Outcome(pane.terminal, f"would send: {state.brief(text)}")
-        if act.session["state"] == "limited":
+            return Outcome(pane.terminal, f"would send: {brief(text)}")
+        if limited:
             keyboard.close_dialog()
-        keyboard.ready(text)
+        keyboard.check_box(text)
         if act.actor == "auto":
             keyboard.erase(text)  # left there by an attempt that was killed before its Enter
-        with keyboard.draft_aside() as kept:
+        with keyboard.draft_aside() as had_draft:
             commit()
-            offset, intent, before = prompts.end_of(act.session), act.intend("prompt", text), act.process()
-            keyboard.enter(text)
-            how = confirm(act, offset, text, intent, before if slash else None)
-        return Outcome(pane.terminal, f"{how}{', and its draft kept' * kept}: {state.brief(text)}")
+            how = submit(keyboard, text, slash)
+        kept = ", and its draft kept" if had_draft else ""
+        return Outcome(pane.terminal, f"{how}{kept}: {brief(text)}")
 
 
-def vacate(act: Act) -> launch.Command:
+def vacate(act: Act) -> Command:
     """End an idle process, once it is clear that the session can be reopened. Returns what reopens it."""
     process = act.known_process()
-    if situation.busy(act.session) or process["status"] == "shell" or str(process["entrypoint"]).startswith("sdk"):
-        raise FleetError(
-            f"only an idle session is moved. {act.session['reason']}", act.command("wait", "--until", "idle")
-        )
-    known = store.get(act.id, "launch") or launch.observe(process["pid"], act.session["account"])
-    command = start.carried(launch.again(act.session, known, act.settings))
+    at_work = busy.is_busy(act.session) or process["status"] == "shell"
+    if at_work or not process["pid"] or registry.is_scripted(process):
+        hint = act.command("wait", "--until", "idle")
+        raise FleetError(f"only an idle session is moved. {act.session['reason']}", hint)
+    started = act.facts["notes"]["launch"] or launch.observe(process["pid"], act.session["account"])
+    command = commands.again(act.session, started, act.settings)
     if not act.dry_run:
-        store.put(act.id, "launch", known)
-        end.terminate(act)
+        notes.put_launch(act.id, started)
+        end.terminate(act, process)
     return command
 
 
-def send(act: Act, text: str | None, resume: bool, slash: bool, move: bool) -> Outcome:
-    """Send a prepared text or, with None, the last prompt again or the oracle's objection to it."""
-    if text is None and act.session["state"] == "drift":
-        text = prompts.prepare(evidence.objection(act.session["goal"]))
-    elif text is None:
-        if not (last := conversation.whole(act.session)["last_prompt"]):
-            raise FleetError("it has no last prompt", act.command("send", "-m", "TEXT"))
-        slash = last.startswith("/") and prompts.prepare(last) != last  # it ran as a skill the first time
-        text = prompts.prepare(last, slash)
-        if act.session["state"] == "stalled" and not act.dry_run:
-            end.stop(act, clear=True)
-            act.look()
-    if act.session["process"] and move and act.unreachable():
+def send(act: Act, text: str, order: SendOrder) -> Outcome:
+    """Wherever the session is."""
+    if not act.session["process"]:
+        if act.piped and not order["resume"]:
+            raise FleetError("it has no process, and a pipe resumes a dead session only with --resume")
+        return to_dead(act, text, start.plan(act))
+    if order["move"] and act.unreachable():
         return to_dead(act, text, vacate(act))
-    if act.session["process"]:
-        try:
-            return to_live(act, text, slash)
-        except Unreachable as error:
-            raise FleetError(str(error), error.hint or act.command("send", "--move", "-m", "TEXT")) from None
-    if act.piped and not resume:
-        raise FleetError("it has no process, and a pipe resumes a dead session only with --resume")
-    return to_dead(act, text, start.plan(act))
+    try:
+        return to_live(act, text, order["command"])
+    except Unreachable as error:
+        raise FleetError(str(error), error.hint or act.command("send", "--move", "-m", "TEXT")) from None
+
+
+def repeat(act: Act, order: SendOrder) -> Outcome:
+    """Send the last prompt again, stopping a stalled turn first."""
+    last = conversation.whole(act.session)["last_prompt"]
+    if not last:
+        raise FleetError("it has no last prompt", act.command("send", "-m", "TEXT"))
+    if act.session["state"] == "stalled" and not act.dry_run:
+        end.stop(act, clear=True)
+    slash = prompts.ran_as_command(last)
+    return send(act, prompts.prepare(last, slash), {**order, "command": slash})

@@ -1,64 +1,80 @@
 """Run one action on each chosen session, side by side, and print a result for each."""
 
-import threading
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
+from functools import partial
+from typing import NamedTuple
 
-import click
-
-from fleet import Json
-from fleet.actions import act
-from fleet.actions.act import Act, Outcome
-from fleet.cmds import common
+from fleet.actions.act import Act, perform
+from fleet.actions.results import Outcome, report, result
+from fleet.agents.claude import prompts
+from fleet.model.event import Action, Actor, Result
+from fleet.model.remote import Order
+from fleet.model.settings import Settings
 from fleet.sessions import choose, hosts
+from fleet.sessions.choose import Piped
 from fleet.setup import config
-from fleet.system import errors, programs, records
+from fleet.system import errors, records
 from fleet.system.errors import FleetError, Misuse
 
-printing = threading.Lock()
+Task = Callable[[], None]
 
 
-def emit(record: Json) -> None:
-    with printing:
-        records.emit_all([record])
+class Target(NamedTuple):
+    id: str
+    host: str | None = None
+    piped: Piped | None = None
+    refusal: FleetError | None = None  # why nothing can be done to it
 
 
-def emit_result(result: Json) -> None:
-    errors.fail(not result["ok"])
-    emit(result)
+def emit(found: Result) -> None:
+    if not found["ok"]:
+        errors.fail()
+    records.emit(found)
 
 
-def targets(settings: Json, words: Sequence[str]) -> Iterator[tuple[str, Json | FleetError | None]]:
-    """Each session's id, with its piped record or with why it cannot be acted on."""
-    seen = set()
-    for word in words:
-        try:
-            found = choose.find(settings, word)
-        except FleetError as error:
-            yield word, error
-            continue
-        if found["id"] not in seen:
-            seen.add(found["id"])
-            yield found["id"], {"id": found["id"], "host": found["host"], "named": True} if found["host"] else None
-    for record in [] if words else choose.piped(settings):
-        if record.get("demo"):
-            yield record["id"], FleetError("it is a demo session, and nothing acts on those")
-        # Only a stream from fleet-watch means it when it names a session again.
-        elif record["id"] not in seen or "previous" in record:
-            seen.add(record["id"])
-            yield record["id"], record
+def prompt(text: str | None, slash: bool = False) -> str | None:
+    """An option's text, as it will be sent."""
+    try:
+        return None if text is None else prompts.prepare(text, slash)
+    except FleetError as error:
+        raise Misuse(str(error)) from None
+
+
+def target_for(settings: Settings, word: str) -> Target:
+    try:
+        session = choose.find(settings, word)
+    except FleetError as error:
+        return Target(word, refusal=error)
+    return Target(session["id"], session["host"])
+
+
+def targets(settings: Settings, words: list[str]) -> Iterator[Target]:
+    """Each session once."""
+    seen, demo = set(), FleetError("it is a demo session, and nothing acts on those")
+    found: Iterable[Target]
+    if words:
+        found = (target_for(settings, word) for word in words)
+    else:
+        found = (Target(one.id, one.host, one, demo if one.demo else None) for one in choose.from_stdin(settings))
+    for target in found:
+        if target.id not in seen or (target.piped and target.piped.streamed):
+            seen.add(target.id)
+            yield target
 
 
 @contextmanager
-def side_by_side(workers: int) -> Iterator[Callable[..., None]]:
+def side_by_side(workers: int) -> Iterator[Callable[[Task], None]]:
     """Gives a function that starts a task. A task's failure is raised here."""
     running: list[Future[None]] = []
     with ThreadPoolExecutor(workers) as pool:
 
-        def submit(task: Callable[..., None], *arguments: object) -> None:
-            running[:] = [future for future in running if not future.done() or future.result()]
-            running.append(pool.submit(task, *arguments))
+        def submit(task: Task) -> None:
+            for future in [future for future in running if future.done()]:
+                running.remove(future)
+                future.result()
+            running.append(pool.submit(task))
 
         try:
             yield submit
@@ -70,63 +86,62 @@ def side_by_side(workers: int) -> Iterator[Callable[..., None]]:
         future.result()
 
 
-def forward(verb: str, name: str, record: Json, options: Json) -> None:
-    """Send a record back to its host, and print the result from there."""
-    host, session, named = str(record["host"]), record.get("id"), record.get("named")
+def on_host(host: str, session: str | None, action: Action, ask: Callable[[], list[Result]]) -> None:
+    """Print the results from a host, or why there are none."""
     try:
-        if verb == "attach" and not (options["background"] or options["dry_run"]):
-            if not programs.terminal():
-                raise FleetError("there is no terminal here to attach", f"fleet-attach {host}:{session}")
-            hosts.attach(host, record["id"], options["watch"])
-            results = [act.result(session, name, Outcome("ssh", "attached"))]
-        else:
-            results = hosts.ask(host, verb, options | {"words": [session] if named else []}, [] if named else [record])
+        results = ask()
+    except hosts.NoAnswer as error:
+        results = [result(session, action, FleetError(f"{error}; it may have been done all the same"))]
     except FleetError as error:
-        unsure = "; it may have been done all the same" * ("did not answer" in str(error))
-        results = [act.result(session, name, FleetError(f"{error}{unsure}", error.hint))]
-    for result in results:
-        emit_result(result | {"host": host})
+        results = [result(session, action, error)]
+    for found in results:
+        emit({**found, "host": host})
+
+
+def forward(verb: str, order: Order, host: str, target: Target) -> list[Result]:
+    if target.piped:
+        return hosts.ask(host, verb, order, [target.piped.record])
+    return hosts.ask(host, verb, {**order, "sessions": [target.id]})
 
 
 def each(
-    name: str,
-    words: Sequence[str],
-    dry_run: bool,
-    action: Callable[[Act], Outcome],
+    action: Action,
+    order: Order,
+    deed: Callable[[Act], Outcome],
     *,
     alone: bool = False,
     workers: int = 20,
-    actor: str = "human",
-    only: Callable[[Json], object] = bool,
-    **changes: object,
+    actor: Actor = "human",
+    only: Callable[[Piped], bool] = lambda _: True,
+    remotely: Callable[[str, Target], list[Result]] | None = None,
 ) -> None:
     """`alone` allows one session at most, and `only` says which piped ones are meant at all.
 
-    `changes` are to the options that a host gets.
+    A session on a host goes to the command of the action's name there, unless `remotely` has another way.
     """
-    settings, options = config.load(), common.passed(**changes)
-    verb = click.get_current_context().command.callback.__module__.rpartition(".")[2]
+    settings, dry_run = config.load(), order["dry_run"]
+    remotely = remotely or partial(forward, action, order)
 
-    def one(session: str, piped: Json | FleetError | None) -> None:
-        if isinstance(piped, FleetError):
-            emit_result(act.report(session, name, piped, actor, dry_run) if words else act.result(session, name, piped))
-            return
-        if piped and piped.get("host"):
-            forward(verb, name, piped, options)
-            return
-        outcome = act.perform(Act(settings, {"id": session}, actor, dry_run, piped), action)
-        result = act.report(session, name, outcome, actor, dry_run)
-        if isinstance(outcome, Outcome) and outcome.then:
-            outcome.then()
-        emit_result(result)
+    def handle(target: Target) -> None:
+        if target.refusal and target.piped:
+            emit(result(target.id, action, target.refusal))
+        elif target.refusal:
+            emit(report(target.id, action, target.refusal, actor, dry_run))
+        elif target.host:
+            on_host(target.host, target.id, action, partial(remotely, target.host, target))
+        else:
+            outcome = perform(Act(settings, target.id, actor, dry_run, target.piped), deed)
+            found = report(target.id, action, outcome, actor, dry_run)
+            if isinstance(outcome, Outcome) and outcome.then:
+                outcome.then()
+            emit(found)
 
-    chosen: Iterable[tuple[str, Json | FleetError | None]] = (
-        t for t in targets(settings, words) if words or not isinstance(t[1], dict) or only(t[1])
-    )
+    chosen: Iterable[Target] = targets(settings, order["sessions"])
+    chosen = (target for target in chosen if target.refusal or not target.piped or only(target.piped))
     if alone:
-        chosen = few = list(chosen)
-        if len(few) > 1:
-            raise Misuse(f"{name} takes one session at a time, and got {len(few)}")
+        chosen = list(chosen)
+        if len(chosen) > 1:
+            raise Misuse(f"{action} takes one session at a time, and got {len(chosen)}")
     with side_by_side(workers) as submit:
         for target in chosen:
-            submit(one, *target)
+            submit(partial(handle, target))

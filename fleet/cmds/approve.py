@@ -2,8 +2,14 @@ import click
 
 from fleet.actions import answer
 from fleet.cmds import acting, common
+from fleet.model.remote import ApproveOrder
 
 
+def run(order: ApproveOrder) -> None:
+    acting.each("approve", order, lambda act: answer.approve(act, order["answers"]))
+
+
+@common.serves(ApproveOrder, run)
 @common.command
 @common.sessions
 @click.option("--answer", "answers", metavar="TEXT", multiple=True, help="The answer, once for each question.")
@@ -19,4 +25,4 @@ def main(words: tuple[str, ...], answers: tuple[str, ...], dry_run: bool) -> Non
     """
     if not all(text.strip() for text in answers):
         raise click.UsageError("an answer is empty")
-    acting.each("approve", words, dry_run, lambda act: answer.approve(act, answers))
+    run({"sessions": list(words), "dry_run": dry_run, "answers": list(answers)})

@@ -1,45 +1,66 @@
-"""What the commands share: the error handler and the kinds of option."""
+"""What the commands share: the error handler, the way in for another machine, and the kinds of option."""
 
-import json
 import sys
 from collections.abc import Callable, Sequence
-from typing import Any, BinaryIO
+from functools import partial
+from typing import BinaryIO, TypeVar
 
 import click
 
-from fleet import Json
-from fleet.model.rules import state
+from fleet.model.rules.state import STATES
+from fleet.model.session import State
+from fleet.model.settings import Settings
+from fleet.sessions import protocol
 from fleet.setup import config
 from fleet.system import errors, times
 
+R = TypeVar("R")
+Callback = Callable[..., None]
+
 
 class Command(click.Command):
+    serve: Callable[[], None] | None = None
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        if self.serve and args == [protocol.FLAG]:
+            errors.run(self.serve)
+        return super().parse_args(ctx, args)
+
     def invoke(self, ctx: click.Context) -> None:
-        def work() -> None:
-            if config.REMOTE == "options":  # they come first on stdin, already parsed
-                given = json.loads(sys.stdin.buffer.readline())
-                if strange := [name for name, value in given.items() if value and name not in ctx.params]:
-                    raise errors.Misuse(f"this older fleet does not know the option {strange[0]}; upgrade it")
-                ctx.params |= {name: value for name, value in given.items() if name in ctx.params}
-            click.Command.invoke(self, ctx)
-
-        errors.run(work)
+        errors.run(partial(super().invoke, ctx))
 
 
-def command(function: Callable[..., None]) -> click.Command:
+def command(function: Callback) -> Command:
     versioned = click.version_option(package_name="fleet-toolkit", message="fleet %(version)s", hidden=True)
     settings = {"help_option_names": ["-h", "--help"]}
     return click.command(cls=Command, context_settings=settings)(versioned(function))
 
 
-def states(text: str) -> list[str]:
+def serves(kind: type[R], run: Callable[[R], None]) -> Callable[[Command], Command]:
+    """Let another machine's fleet hand `run` a request of this kind."""
+
+    def add(to: Command) -> Command:
+        to.serve = lambda: run(protocol.unpack(sys.stdin.buffer.readline(), kind.__annotations__))
+        return to
+
+    return add
+
+
+def states(text: str) -> list[State]:
     names = [name.strip().lower() for name in text.split(",")]
-    if wrong := [name for name in names if name not in state.STATES]:
-        raise ValueError(f"{wrong[0]!r} is not one of {', '.join(state.STATES)}")
-    return names
+    if wrong := [name for name in names if name not in STATES]:
+        raise ValueError(f"{wrong[0]!r} is not one of {', '.join(STATES)}")
+    return [state for state in STATES if state in names]
 
 
-def parsed(name: str, parse: Callable[[str], object], metavar: str, **options: Any) -> Callable[[Any], Any]:
+def parsed(
+    name: str,
+    parse: Callable[[str], object],
+    metavar: str,
+    help: str,
+    default: str | None = None,
+    required: bool = False,
+) -> Callable[[Callback], Callback]:
     """An option whose text `parse` turns into a value, or rejects with a ValueError."""
 
     def convert(_context: click.Context, _option: click.Parameter, text: str | None) -> object:
@@ -48,11 +69,12 @@ def parsed(name: str, parse: Callable[[str], object], metavar: str, **options: A
         except ValueError as error:
             raise click.BadParameter(str(error)) from None
 
-    return click.option(name, metavar=metavar, callback=convert, show_default=True, **options)
+    option = partial(click.option, name, metavar=metavar, callback=convert, help=help, required=required)
+    return option(default=default, show_default=True) if default else option()
 
 
-def duration(name: str, **options: Any) -> Callable[[Any], Any]:
-    return parsed(name, times.duration, "DURATION", **options)
+def duration(name: str, help: str, default: str | None = None) -> Callable[[Callback], Callback]:
+    return parsed(name, times.duration, "DURATION", help, default)
 
 
 sessions = click.argument("words", metavar="[SESSION]...", nargs=-1)
@@ -63,6 +85,7 @@ folder = click.option(
     help="Only sessions in this directory, below it or in its worktrees.",
 )
 dry_run = click.option("--dry-run", is_flag=True, help="Check and say what would happen, but change nothing.")
+hosts = click.option("--host", "hosts", metavar="NAME", multiple=True, help="An ssh host, in place of scan.hosts.")
 
 
 def read_text(file: BinaryIO, limit: int) -> str:
@@ -74,41 +97,6 @@ def read_text(file: BinaryIO, limit: int) -> str:
         raise click.UsageError(f"{file.name} is not UTF-8 text") from None
 
 
-def prompt(text: str | None, slash: bool = False) -> str | None:
-    from fleet.agents.claude import prompts
-
-    try:
-        return None if text is None else prompts.prepare(text, slash)
-    except errors.FleetError as error:
-        raise errors.Misuse(str(error)) from None
-
-
-def passed(**changes: object) -> Json:
-    """This command's options, for the same command on a host."""
-    return click.get_current_context().params | changes
-
-
-def with_hosts(names: Sequence[str]) -> Json:
-    return config.load() | ({"scan.hosts": list(names)} if names else {})
-
-
-def gathered(
-    verb: str, words: Sequence[str], names: Sequence[str], here: Callable[[list[str] | None], list[Json]]
-) -> list[Json]:
-    """A command's records from every machine or, for named sessions, from theirs."""
-    from fleet.sessions import choose, everywhere
-
-    settings = with_hosts(names)
-    if not words:
-        remote = everywhere.ask(settings, verb, passed(hosts=()))
-        return [*here(None), *remote]
-    ids: dict[str | None, list[str]] = {}
-    for session in choose.sessions(settings, words):
-        ids.setdefault(session["host"], []).append(session["id"])
-    found = here(ids.pop(None, []))
-    for host, there in ids.items():
-        found += everywhere.ask(settings | {"scan.hosts": [host]}, verb, passed(hosts=(), words=there))
-    return found
-
-
-hosts = click.option("--host", "hosts", metavar="NAME", multiple=True, help="An ssh host, in place of scan.hosts.")
+def with_hosts(names: Sequence[str]) -> Settings:
+    settings = config.load()
+    return {**settings, "scan.hosts": list(names)} if names else settings

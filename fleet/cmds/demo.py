@@ -1,8 +1,9 @@
 import time
 
+from fleet.agents.claude import demo
 from fleet.cmds import common
 from fleet.model.rules import state
-from fleet.sessions import demo
+from fleet.sessions import piped
 from fleet.setup import config
 from fleet.system import records
 
@@ -16,4 +17,5 @@ def main() -> None:
       fleet-demo | fleet-fmt
     """
     now = time.time()
-    records.emit_all(state.add(session, config.defaults(), now) for session in demo.sessions(now))
+    for record in demo.records(now):
+        records.emit({**record, **state.of(piped.session_from(record), config.defaults(), now)})

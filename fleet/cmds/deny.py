@@ -2,8 +2,14 @@ import click
 
 from fleet.actions import answer
 from fleet.cmds import acting, common
+from fleet.model.remote import DenyOrder
 
 
+def run(order: DenyOrder) -> None:
+    acting.each("deny", order, lambda act: answer.deny(act, order["message"]))
+
+
+@common.serves(DenyOrder, run)
 @common.command
 @common.sessions
 @click.option("-m", "--message", metavar="TEXT", help="What to do instead. Without it, the turn ends.")
@@ -15,5 +21,5 @@ def main(words: tuple[str, ...], message: str | None, dry_run: bool) -> None:
     Example:
       fleet-deny api -m "Use make migrate"
     """
-    common.prompt(message)
-    acting.each("deny", words, dry_run, lambda act: answer.deny(act, message))
+    acting.prompt(message)  # which refuses one that could not be sent
+    run({"sessions": list(words), "dry_run": dry_run, "message": message})

@@ -4,12 +4,18 @@ import click
 
 from fleet import terminals
 from fleet.cmds import common
-from fleet.sessions import everywhere
-from fleet.setup import doctor
+from fleet.model.remote import DoctorQuery
+from fleet.sessions.hosts import ask_all
+from fleet.setup import config, doctor
 from fleet.system import errors, records, text
 from fleet.views import morning
 
 
+def run(query: DoctorQuery) -> None:
+    records.emit_all(doctor.findings(config.load(), query["terminal"]))
+
+
+@common.serves(DoctorQuery, run)
 @common.command
 @click.option("--json", "as_records", is_flag=True, help="Print `{check, ok, detail, hint}` records.")
 @click.option(
@@ -28,11 +34,12 @@ def main(hosts: tuple[str, ...], terminal: str | None, as_records: bool) -> None
     Example:
       fleet-doctor && echo Good night
     """
-    settings = common.with_hosts(hosts)
-    remote = [] if terminal else everywhere.ask(settings, "doctor", common.passed(hosts=(), as_records=True), slack=60)
+    settings, query = common.with_hosts(hosts), DoctorQuery(terminal=terminal)
+    remote = () if terminal else ask_all(settings, "doctor", query, slack=60)
     for finding in chain(doctor.findings(settings, terminal), remote):
-        errors.fail(not finding["ok"])
+        if not finding["ok"]:
+            errors.fail()
         if as_records:
-            records.emit_all([finding])
+            records.emit(finding)
         else:
             records.show(morning.finding(finding, text.colourful()))

@@ -1,11 +1,12 @@
 """The options that describe a goal, which fleet-goal and fleet-spawn share."""
 
 from collections.abc import Callable
+from functools import wraps
 from typing import Any
 
 import click
 
-from fleet import Json
+from fleet.model.goal import Terms
 
 MAX_TEXT = 10_000
 OPTIONS = [
@@ -23,31 +24,40 @@ OPTIONS = [
     click.option("--protect", metavar="GLOB", multiple=True, help="Paths in its directory that must not change."),
     click.option("--budget", metavar="N", type=click.IntRange(1), help="Output tokens from now on."),
     click.option("--max-cycles", metavar="N", type=click.IntRange(1), help="Judged turns."),
-    click.option("--drive", is_flag=True, help="Let fleet-drive send the next cycle, if drive.enabled is set."),
+    click.option("--drive", is_flag=True, help="Send it cycle after cycle, unattended, if drive.enabled is set."),
 ]
 
 
-def add(function: Callable[..., None]) -> Callable[..., None]:
-    for option in reversed(OPTIONS):
-        function = option(function)
-    return function
-
-
-def given(options: dict[str, Any]) -> Json:
-    """Those that were passed."""
-    passed = {
-        name: list(value) if isinstance(value, tuple) else value
-        for name, value in options.items()
-        if value not in (None, (), [], False)
-    }
-    texts = [
-        text
-        for value in passed.values()
-        for text in (value if isinstance(value, list) else [value])
-        if isinstance(text, str)
-    ]
+def terms_from(options: dict[str, Any]) -> Terms:
+    """Take the goal's options out, and keep those that were given."""
+    given: Any = {}
+    texts: list[str] = []
+    for name in Terms.__annotations__:
+        value = options.pop(name)
+        if isinstance(value, tuple):
+            value = list(value)
+            texts += value
+        elif isinstance(value, str):
+            texts.append(value)
+        if value:
+            given[name] = value
     if not all(text.strip() for text in texts):
         raise click.UsageError("a goal, a check or a pattern is empty")
     if sum(map(len, texts)) > MAX_TEXT:
         raise click.UsageError(f"a goal's texts may be {MAX_TEXT:,} characters together")
-    return passed
+    terms: Terms = given
+    return terms
+
+
+def add(function: Callable[..., None]) -> Callable[..., None]:
+    """The function gets them together, as `terms`."""
+
+    @wraps(function)
+    def with_terms(**options: object) -> None:
+        terms = terms_from(options)
+        function(terms=terms, **options)
+
+    decorated: Callable[..., None] = with_terms
+    for option in reversed(OPTIONS):
+        decorated = option(decorated)
+    return decorated

@@ -4,9 +4,20 @@ import click
 
 from fleet.cmds import common
 from fleet.git import checkouts
+from fleet.model.run import Run
 from fleet.night import ledger
-from fleet.store import database as store
+from fleet.store import runs
 from fleet.system import paths, records
+
+
+def ledgers(every: dict[str, Run], tops: list[str]) -> list[str]:
+    """From the store, as a file in a repository could have been written by anyone."""
+    found = []
+    for session, run in sorted(every.items(), key=lambda pair: -pair[1]["latest"]):
+        inside = any(paths.within(os.path.realpath(run["cwd"]), top) for top in tops)
+        if inside and (written := runs.ledger(session)):
+            found.append(ledger.render(session, run, written))
+    return found
 
 
 @common.command
@@ -20,15 +31,5 @@ def main(folder: str) -> None:
     """
     here = os.path.realpath(folder)
     tops = checkouts.with_worktrees(checkouts.root(here) or here)
-    # From the store, as a file in a repository could have been written by anyone.
-    for key in "run", "old_run":
-        runs = [
-            (s, run)
-            for s, run in store.every(key).items()
-            if any(paths.within(os.path.realpath(run["cwd"]), top) for top in tops)
-        ]
-        if runs:
-            runs.sort(key=lambda pair: -pair[1]["latest"])
-            records.show(ledger.render(session, run, store.get(session, "report")) for session, run in runs)
-            return
-    records.show([f"No unattended session has worked in {paths.tilde(here)}."])
+    found = ledgers(runs.every(), tops) or ledgers(runs.every_retired(), tops)
+    records.show(found or [f"No unattended session has worked in {paths.tilde(here)}."])

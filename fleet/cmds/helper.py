@@ -1,18 +1,10 @@
-"""fleet-helper: the insides of fleet-pick and of the shell completions. Not for scripts."""
+"""fleet-helper: the insides of fleet-pick, fleet-sweep and the shell completions. Not for scripts."""
 
-import json
 import os
 import sys
 
-from fleet import Json
+from fleet.setup import config
 from fleet.system import errors, records
-from fleet.views import table
-from fleet.views.picker import Picker
-
-
-def result(line: str) -> Json:
-    """A result record, or a message that a command wrote in place of one."""
-    return dict(json.loads(line)) if line.startswith("{") else {"id": None, "ok": False, "detail": line}
 
 
 def terminal_width() -> int:
@@ -20,35 +12,44 @@ def terminal_width() -> int:
         return os.get_terminal_size(tty.fileno()).columns
 
 
-def pick(verb: str, *arguments: str) -> None:
-    picker = Picker(os.environ["FLEET_PICK"])
+def pick(verb: str, first: str = "", second: str = "") -> None:
+    from fleet.views.picker import Picker, is_demo  # noqa: PLC0415 - 25 ms
+
+    folder = os.environ["FLEET_PICK"]
+    picker = Picker(folder, config.defaults() if is_demo(folder) else config.load())
     if verb == "rows":
-        records.show(list(picker.rows(terminal_width(), bool(arguments))))
+        records.show(list(picker.rows(terminal_width(), sort=first == "--sort")))
     elif verb == "preview":
-        size = (int(os.environ[f"FZF_PREVIEW_{side}"]) for side in ("LINES", "COLUMNS"))
-        records.show(list(picker.preview("".join(arguments), *size)))
+        lines, columns = int(os.environ["FZF_PREVIEW_LINES"]), int(os.environ["FZF_PREVIEW_COLUMNS"])
+        records.show(list(picker.preview(first, lines, columns)))
     elif verb == "mark":
-        picker.mark("".join(arguments))
-    elif verb == "choose":
-        sessions = picker.chosen(arguments[0])
-        with open(arguments[1], "wb") as file:
-            file.writelines(map(records.encode, sessions))
-        records.show([", ".join(map(table.name_of, sessions))])
-    elif verb == "unseen":
-        records.show(picker.unseen(list(records.read(dict))))
-    elif verb == "questions":
-        gates = [session["gate"] for session in records.read(dict) if session["gate"]]
-        asked = [(gate.get("input") or {}).get("questions", [""]) for gate in gates if gate["kind"] == "question"]
-        print(len(asked[0]) if asked else 0)
-    elif verb == "tell":
-        picker.tell([result(line) for line in sys.stdin if line.strip()])
+        picker.mark(first)
+    elif verb == "print":
+        records.emit_all(picker.chosen(first))
+    elif verb == "key":
+        from fleet.cmds import picker_keys  # noqa: PLC0415 - 7 ms, for subprocess
+
+        picker_keys.press(picker, key=first, row=second)
+
+
+def complete(words: list[str]) -> None:
+    from fleet.setup import completion  # noqa: PLC0415 - 20 ms, for click
+
+    records.show(completion.offers(words))
+
+
+def judge() -> None:
+    from fleet.cmds import step  # noqa: PLC0415 - 10 ms
+
+    step.judge()
 
 
 def main() -> None:
-    if sys.argv[1:3] == ["complete", "--"]:
-        from fleet.setup.completion import offers
-
-        errors.run(lambda: records.show(offers(sys.argv[3:])))
-    if "FLEET_PICK" in os.environ and len(sys.argv) > 1:
-        errors.run(lambda: pick(*sys.argv[1:]))
+    arguments = sys.argv[1:]
+    if arguments[:2] == ["complete", "--"]:
+        errors.run(lambda: complete(arguments[2:]))
+    if arguments == ["judge"]:
+        errors.run(judge)
+    if arguments and "FLEET_PICK" in os.environ:
+        errors.run(lambda: pick(*arguments))
     print(f"Usage: none. {__doc__}")

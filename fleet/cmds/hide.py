@@ -1,9 +1,15 @@
 import click
 
-from fleet.actions import visit
 from fleet.cmds import acting, common
+from fleet.model.remote import HideOrder
+from fleet.night import person
 
 
+def run(order: HideOrder) -> None:
+    acting.each("hide", order, lambda act: person.hide(act, order))
+
+
+@common.serves(HideOrder, run)
 @common.command
 @common.sessions
 @click.option("--undo", is_flag=True, help="Show it again.")
@@ -18,4 +24,4 @@ def main(words: tuple[str, ...], undo: bool, forget: bool, dry_run: bool) -> Non
     """
     if undo and forget:
         raise click.UsageError("--undo and --forget contradict each other")
-    acting.each("hide", words, dry_run, lambda act: visit.hide(act, undo, forget))
+    run({"sessions": list(words), "dry_run": dry_run, "undo": undo, "forget": forget})

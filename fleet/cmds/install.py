@@ -17,5 +17,6 @@ def main(scheduler: str | None, uninstall: bool, dry_run: bool) -> None:
     Example:
       fleet install --dry-run
     """
-    for result in install.run(config.load(), scheduler, uninstall, dry_run):
-        acting.emit_result(result)
+    settings = config.load()
+    for result in install.uninstall(settings, dry_run) if uninstall else install.install(settings, scheduler, dry_run):
+        acting.emit(result)

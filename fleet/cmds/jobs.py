@@ -1,15 +1,31 @@
 import time
+from collections.abc import Sequence
 
 import click
 
-from fleet import Json
-from fleet.cmds import common
-from fleet.night import jobs, queue
+from fleet.cmds import asking, common
+from fleet.model.job import JobRecord
+from fleet.model.remote import JobsQuery
+from fleet.model.rules import line
 from fleet.sessions import scan
-from fleet.setup import config
-from fleet.system import records
+from fleet.store import jobs
+from fleet.system import records, times
 
 
+def run(query: JobsQuery, hosts: Sequence[str] = ()) -> None:
+    settings = common.with_hosts(hosts)
+    ended_after = 0 if query["all"] else time.time() - 7 * times.DAY
+
+    def here(ids: list[str] | None) -> list[JobRecord]:
+        found = jobs.every() if ids is None else jobs.of_all(ids)
+        found = [job for job in found if job["closed"] is None or job["closed"] >= ended_after]
+        names = {key: one["name"] for key, one in scan.by_id(settings, {job["session"] for job in found}).items()}
+        return [{**line.record(job), "name": names.get(job["session"])} for job in found]
+
+    records.emit_all(asking.gather("jobs", query, settings, here))
+
+
+@common.serves(JobsQuery, run)
 @common.command
 @common.sessions
 @click.option("--all", "everything", is_flag=True, help="Add jobs that ended over a week ago.")
@@ -21,11 +37,4 @@ def main(hosts: tuple[str, ...], words: tuple[str, ...], everything: bool) -> No
     Example:
       fleet-jobs | jq -c 'select(.held)' | fleet-schedule --at now
     """
-
-    def here(ids: list[str] | None) -> list[Json]:
-        found = queue.select("1") if ids is None else queue.of(ids)
-        found = [job for job in found if everything or time.time() - (job["closed"] or time.time()) < 7 * scan.DAY]
-        sessions = scan.by_id(config.load(), {job["id"] for job in found})
-        return [jobs.record(job) | {"name": sessions.get(job["id"], {}).get("name")} for job in found]
-
-    records.emit_all(common.gathered("jobs", words, hosts, here))
+    run({"sessions": list(words), "all": everything}, hosts)

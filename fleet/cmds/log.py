@@ -1,10 +1,19 @@
 import time
+from collections.abc import Sequence
 
-from fleet.cmds import common
-from fleet.store import database as store
+from fleet.cmds import asking, common
+from fleet.model.remote import LogQuery
+from fleet.store import events
 from fleet.system import records
 
 
+def run(query: LogQuery, hosts: Sequence[str] = ()) -> None:
+    after = 0 if query["since"] is None else time.time() - query["since"]
+    found = asking.gather("log", query, common.with_hosts(hosts), lambda ids: events.since(after, ids))
+    records.emit_all(sorted(found, key=lambda event: event["at"]))
+
+
+@common.serves(LogQuery, run)
 @common.command
 @common.sessions
 @common.duration("--since", help="Only events as recent as this.")
@@ -16,6 +25,4 @@ def main(hosts: tuple[str, ...], words: tuple[str, ...], since: float | None) ->
     Example:
       fleet log api --since 12h
     """
-    after = 0 if since is None else time.time() - since
-    events = common.gathered("log", words, hosts, lambda ids: store.events(ids, after))
-    records.emit_all(sorted(events, key=lambda event: event["at"]))
+    run({"sessions": list(words), "since": since}, hosts)

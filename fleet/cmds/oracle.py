@@ -1,19 +1,32 @@
+import time
+from functools import partial
+
 from fleet import Json
 from fleet.cmds import acting, common
 from fleet.goals import oracle
+from fleet.model.rules import state
+from fleet.model.settings import Settings
 from fleet.sessions import choose, hosts
 from fleet.setup import config
-from fleet.store import database as store
+from fleet.store import goals
 from fleet.system import errors, records
 
 
-def forward(record: Json) -> None:
+def judge_there(record: Json) -> None:
     try:
         judged = hosts.ask(record["host"], "oracle", None, [record], seconds=oracle.LONGEST_WAIT)
     except errors.FleetError as error:
         errors.complain(str(error))
         judged = []
-    acting.emit(judged[0] if judged else record)
+    records.emit(judged[0] if judged else record)
+
+
+def judge_here(record: Json, settings: Settings) -> None:
+    """Fields that fleet does not know are kept, except those of an action's result."""
+    if facts := oracle.judge(record["id"], settings):
+        kept = {} if "action" in record else record
+        record = {**kept, **state.add(facts["session"], settings, time.time())}
+    records.emit(record)
 
 
 @common.command
@@ -30,12 +43,11 @@ def main(words: tuple[str, ...]) -> None:
     """
     settings = config.load()
     with acting.side_by_side(4) as submit:
-        for record in choose.sessions(settings, words) if words else records.read(dict):
+        for record in map(dict, choose.sessions(settings, words)) if words else records.read(dict):
+            session = record.get("id")
             if record.get("host") and record.get("goal"):
-                submit(forward, record)
-            elif (
-                isinstance(record.get("id"), str) and record.get("ok") is not False and store.get(record["id"], "goal")
-            ):
-                submit(lambda one: acting.emit(oracle.judge(one, settings)), record)
+                submit(partial(judge_there, record))
+            elif isinstance(session, str) and record.get("ok") is not False and goals.get(session):
+                submit(partial(judge_here, record, settings))
             else:
-                acting.emit(record)
+                records.emit(record)

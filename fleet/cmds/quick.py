@@ -1,76 +1,71 @@
 """The commands of the table's pipe and of the sweep, which skip click when they are given no arguments.
 
-Importing click takes longer than a whole repeat scan, and these run in pickers and status bars.
+Importing click takes longer than a whole repeat scan, and these run in pickers and status bars. For the same
+reason each imports only what it needs, which saves it from 2 to 10 ms.
 """
+
+# ruff: noqa: PLC0415
+from __future__ import annotations
 
 import sys
 import time
 
-from fleet import Json
+from fleet import TYPE_CHECKING, Json
 from fleet.setup import config
 from fleet.system import errors, records
 
-STEP_SECONDS = 600
+if TYPE_CHECKING:
+    from fleet.model.session import State
 
 
-def start(name: str) -> None:
+def click_if_needed(name: str) -> None:
     """Hand a command line that has arguments over to click, which does not return."""
-    if len(sys.argv) > 1 or config.REMOTE == "options":
+    if len(sys.argv) > 1:
         __import__(f"fleet.cmds.{name}", fromlist=["main"]).main()
 
 
-def add_states(only: list[str] | None = None) -> None:
-    from fleet.model.rules.state import add
+def add_states(only: list[State] | None = None) -> None:
+    from fleet.model.rules import state as rules
+    from fleet.sessions import piped
 
     settings = config.load()
 
-    def stated(record: Json) -> Json:
-        return add(record, settings, time.time())
+    def with_state(record: Json) -> Json:
+        return {**record, **rules.of(piped.session_from(record), settings, time.time())}
 
-    records.emit_all(session for session in records.read(stated) if not only or session["state"] in only)
+    records.emit_all(record for record in records.read(with_state) if not only or record["state"] in only)
 
 
 def scan() -> None:
-    start("scan")
-    from fleet.sessions.everywhere import recent
+    click_if_needed("scan")
+    from fleet.sessions import everywhere
 
-    errors.run(lambda: records.emit_all(recent(config.load())))
+    errors.run(lambda: records.emit_all(everywhere.recent(config.load())))
 
 
 def state() -> None:
-    start("state")
+    click_if_needed("state")
     errors.run(add_states)
 
 
 def fmt() -> None:
-    start("fmt")
-    from fleet.views.formats import show
+    click_if_needed("fmt")
+    from fleet.views import formats
 
-    errors.run(lambda: show(config.load()))
-
-
-def sweep_step(name: str, dry_run: bool = False) -> None:
-    """One at a time, and for a bounded time: what a step leaves undone, the next sweep takes up."""
-    import signal
-
-    from fleet.system import locks
-
-    settings = config.load()
-    signal.alarm(STEP_SECONDS)
-    try:
-        with locks.held(f"step-{name}", 0):
-            for result in __import__(f"fleet.night.{name}", fromlist=["run"]).run(settings, dry_run):
-                errors.fail(not result["ok"])
-                records.emit_all([result])
-    except locks.Busy:
-        return
+    errors.run(lambda: formats.show(config.load()))
 
 
 def resume_due() -> None:
-    start("resume_due")
-    errors.run(lambda: sweep_step("due"))
+    click_if_needed("resume_due")
+    from fleet.cmds import step
+    from fleet.night import due
+
+    errors.run(lambda: step.of_sweep("due", due.run, dry_run=False))
 
 
 def reap() -> None:
-    start("reap")
-    errors.run(lambda: sweep_step("reap"))
+    click_if_needed("reap")
+    from fleet.cmds import step
+    from fleet.night import reap as reaping
+
+    errors.run(lambda: step.of_sweep("reap", reaping.run, dry_run=False))

@@ -2,11 +2,21 @@ import time
 
 import click
 
-from fleet.agents.claude import launch
+from fleet.agents.claude import commands
 from fleet.cmds import common
+from fleet.model.quota import QuotaRecord
+from fleet.model.rules import quota as rules
+from fleet.model.settings import Settings
 from fleet.night import quota
 from fleet.setup import config
 from fleet.system import errors, records
+
+
+def read(account: str, settings: Settings, after: float) -> QuotaRecord:
+    reading = quota.read(account, commands.paying(account, None, settings), settings, after)
+    if reading["failure"] and not rules.windows(reading):
+        raise errors.FleetError(reading["failure"]["message"])
+    return rules.record(account, reading)
 
 
 @common.command
@@ -22,8 +32,7 @@ def main(refresh: bool) -> None:
     """
     settings = config.load()
     for account in settings["scan.config_dirs"]:
-        reading = quota.read(account, launch.paying(account, None, settings), settings, time.time() * refresh)
-        if reading["error"] and not any(reading[key] for key in quota.WINDOWS):
-            errors.complain(f"{account}: {reading['error']['text']}")
-        else:
-            records.emit_all([quota.record(account, reading)])
+        try:
+            records.emit(read(account, settings, after=time.time() if refresh else 0))
+        except errors.FleetError as error:
+            errors.complain(f"{account}: {error}")

@@ -1,4 +1,5 @@
-from fleet.cmds import common, quick
+from fleet.cmds import common, step
+from fleet.night import reap
 
 
 @common.command
@@ -12,4 +13,4 @@ def main(dry_run: bool) -> None:
     Example:
       fleet reap --dry-run
     """
-    quick.sweep_step("reap", dry_run)
+    step.of_sweep("reap", reap.run, dry_run)

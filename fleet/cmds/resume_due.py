@@ -1,4 +1,5 @@
-from fleet.cmds import common, quick
+from fleet.cmds import common, step
+from fleet.night import due
 
 
 @common.command
@@ -10,4 +11,4 @@ def main(dry_run: bool) -> None:
     Example:
       fleet resume-due --dry-run
     """
-    quick.sweep_step("due", dry_run)
+    step.of_sweep("due", due.run, dry_run)

@@ -1,10 +1,25 @@
 import click
 
 from fleet.cmds import common
+from fleet.model.remote import ScanQuery
+from fleet.model.session import Session
+from fleet.model.settings import Settings
 from fleet.sessions import choose, everywhere, scan
+from fleet.setup import config
 from fleet.system import records
 
 
+def here(query: ScanQuery, settings: Settings) -> list[Session]:
+    if query["sessions"]:
+        return list(choose.sessions(settings, query["sessions"]))
+    return scan.recent(settings, query["since"], query["all"], query["hidden"])
+
+
+def run(query: ScanQuery) -> None:
+    records.emit_all(here(query, config.load()))
+
+
+@common.serves(ScanQuery, run)
 @common.command
 @common.sessions
 @common.duration("--since", default="24h", help="How far back a session without a process counts.")
@@ -31,8 +46,9 @@ def main(
     settings = common.with_hosts(hosts)
     if local or folder:
         settings["scan.hosts"] = []
-    usual = (since, everything, hidden) == (scan.DAY, False, False)
-    remote = iter(()) if words else everywhere.ask(settings, "scan", None if usual else common.passed(hosts=()))
-    sessions = list(choose.sessions(settings, words)) if words else scan.recent(settings, since, everything, hidden)
+    query: ScanQuery = {"sessions": list(words), "since": since, "all": everything, "hidden": hidden}
+    usual = query == everywhere.query_for([])  # which a host answers sooner, without click
+    remote = () if words else everywhere.on_hosts(settings, None if usual else query)
+    sessions = here(query, settings)
     records.emit_all(choose.in_folder(sessions, folder) if folder else sessions)
     records.emit_all(remote)

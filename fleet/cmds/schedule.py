@@ -1,16 +1,27 @@
 import time
+from functools import partial
 
 import click
 
-from fleet.actions import schedule
 from fleet.cmds import acting, common
+from fleet.model.remote import ScheduleOrder, When
+from fleet.night import schedule
+from fleet.system import wallclock
 
 
+def run(order: ScheduleOrder) -> None:
+    if order["cancel"]:
+        acting.each("cancel", order, schedule.cancel, remotely=partial(acting.forward, "schedule", order))
+    else:
+        acting.each("schedule", order, lambda act: schedule.schedule(act, order), workers=1)
+
+
+@common.serves(ScheduleOrder, run)
 @common.command
 @common.sessions
 @common.parsed(
     "--at",
-    lambda text: schedule.moment(text, time.time()),
+    lambda text: wallclock.moment(text, time.time()),
     "WHEN",
     help="now, reset, 3am, 2h or an ISO time. Default: the known reset, else after resume.fallback.",
 )
@@ -21,7 +32,7 @@ from fleet.cmds import acting, common
 @common.dry_run
 def main(
     words: tuple[str, ...],
-    at: float | str | None,
+    at: When | None,
     message: str | None,
     priority: int | None,
     cancel: bool,
@@ -36,8 +47,15 @@ def main(
     """
     if cancel and (at or message):
         raise click.UsageError("--cancel takes neither --at nor -m")
-    text = common.prompt(message)
-    if cancel:
-        acting.each("cancel", words, dry_run, schedule.cancel)
-    else:
-        acting.each("schedule", words, dry_run, lambda act: schedule.schedule(act, at, text, priority, move), workers=1)
+    text = acting.prompt(message)
+    run(
+        {
+            "sessions": list(words),
+            "dry_run": dry_run,
+            "at": at,
+            "text": text,
+            "priority": priority,
+            "move": move,
+            "cancel": cancel,
+        }
+    )

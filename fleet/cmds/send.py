@@ -2,11 +2,17 @@ from typing import BinaryIO
 
 import click
 
-from fleet.actions import send
 from fleet.agents.claude import prompts
 from fleet.cmds import acting, common
+from fleet.model.remote import SendOrder
+from fleet.night import person
 
 
+def run(order: SendOrder) -> None:
+    acting.each("send", order, lambda act: person.prompt(act, order))
+
+
+@common.serves(SendOrder, run)
 @common.command
 @common.sessions
 @click.option("-m", "--message", metavar="TEXT", help="The prompt.")
@@ -36,12 +42,9 @@ def main(
     Example:
       fleet-scan --dir . | fleet-state --only idle | fleet-send -m "Rebase on main"
     """
-    if (message is not None) + (file is not None) + again != 1:
+    if [message is not None, file is not None, again].count(True) != 1:
         raise click.UsageError("give one of -m, --file and --again")
     if file and file.name == "<stdin>" and not words:
         raise click.UsageError("with --file -, name the sessions as arguments")
-    message = common.read_text(file, prompts.MAX_BYTES) if file else message
-    text = common.prompt(message, slash)
-    acting.each(
-        "send", words, dry_run, lambda act: send.send(act, text, resume, slash, move), file=None, message=message
-    )
+    text = acting.prompt(common.read_text(file, prompts.MAX_BYTES) if file else message, slash)
+    run({"sessions": list(words), "dry_run": dry_run, "text": text, "command": slash, "resume": resume, "move": move})

@@ -3,6 +3,7 @@ import time
 import click
 
 from fleet.cmds import common
+from fleet.model.remote import ShowQuery
 from fleet.model.rules import state
 from fleet.sessions import choose, hosts
 from fleet.setup import config
@@ -10,6 +11,18 @@ from fleet.system import records, text
 from fleet.views import detail
 
 
+def run(query: ShowQuery) -> None:
+    settings = config.load()
+    view = detail.conversation if query["log"] else detail.page
+    for session in choose.sessions(settings, query["sessions"]):
+        if session["host"]:
+            page, complaint = hosts.run(session["host"], "show", {**query, "sessions": [session["id"]]}, [], 60)
+            records.show([text.visible(page or complaint).rstrip()])
+        else:
+            records.show(view(state.add(session, settings, time.time()), text.colourful()))
+
+
+@common.serves(ShowQuery, run)
 @common.command
 @common.sessions
 @click.option("--log", is_flag=True, help="Print the whole conversation.")
@@ -20,11 +33,4 @@ def main(words: tuple[str, ...], log: bool) -> None:
     Example:
       fleet-show api --log | less -R
     """
-    settings = config.load()
-    view = detail.conversation if log else detail.page
-    for session in choose.sessions(settings, words):
-        if host := session.get("host"):
-            page, complaint = hosts.run(host, "show", common.passed(words=[session["id"]]), [], 60)
-            records.show([text.visible(page or complaint).rstrip()])
-            continue
-        records.show(view(state.add(session, settings, time.time()), text.colourful()))
+    run({"sessions": list(words), "log": log})

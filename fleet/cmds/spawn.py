@@ -1,15 +1,21 @@
-import os
-import uuid
-from typing import Any
+from functools import partial
 
 import click
 
 from fleet import terminals
-from fleet.actions import act, spawn
 from fleet.cmds import acting, common, goal_options
+from fleet.model.goal import Terms
+from fleet.model.remote import SpawnOrder
+from fleet.night import spawn
+from fleet.sessions import hosts
 from fleet.setup import config
 
 
+def run(order: SpawnOrder) -> None:
+    acting.emit(spawn.run(order, config.load()))
+
+
+@common.serves(SpawnOrder, run)
 @common.command
 @click.argument("extra", metavar="[-- CLAUDE_ARG...]", nargs=-1)
 @click.option("-m", "--message", metavar="TEXT", help="The first prompt.")
@@ -36,7 +42,7 @@ def main(
     account: str | None,
     host: str | None,
     dry_run: bool,
-    **options: Any,
+    terms: Terms,
 ) -> None:
     """Start a new session with `spawn.command`, without taking the focus. A goal is its first task.
 
@@ -45,14 +51,21 @@ def main(
       fleet-spawn --name docs --worktree -m "Update the README" -- --model opus
     """
     if extra and not extra[0].startswith("-"):
-        raise click.UsageError("a prompt goes after -m, and only flags for claude after --")
-    if (goal := goal_options.given(options)) and "goal" not in goal:
+        raise click.UsageError("a prompt goes after -m, and only flags for the agent after --")
+    if terms and "goal" not in terms:
         raise click.UsageError("the options of a goal need --goal")
-    settings, text = config.load(), common.prompt(message)
+    order: SpawnOrder = {
+        "dry_run": dry_run,
+        "text": acting.prompt(message),
+        "name": name,
+        "dir": folder,
+        "worktree": worktree,
+        "terminal": terminal,
+        "account": account,
+        "terms": terms,
+        "arguments": list(extra),
+    }
     if host:
-        acting.forward("spawn", "spawn", {"host": host}, common.passed(host=None))
-        return
-    where = {"cwd": os.path.abspath(os.path.expanduser(folder)), "account": spawn.account_for(settings, account)}
-    new = act.Act(settings, {"id": str(uuid.uuid4())} | where, dry_run=dry_run)
-    outcome = act.perform(new, lambda _: spawn.spawn(new, text, name, worktree, extra, goal, terminal), exists=False)
-    acting.emit_result(act.report(new.id, "spawn", outcome, "human", dry_run))
+        acting.on_host(host, None, "spawn", partial(hosts.ask, host, "spawn", order))
+    else:
+        run(order)

@@ -1,7 +1,13 @@
-from fleet.actions import end
 from fleet.cmds import acting, common
+from fleet.model.remote import Order
+from fleet.night import person
 
 
+def run(order: Order) -> None:
+    acting.each("stop", order, person.stop)
+
+
+@common.serves(Order, run)
 @common.command
 @common.sessions
 @common.dry_run
@@ -12,4 +18,4 @@ def main(words: tuple[str, ...], dry_run: bool) -> None:
     Example:
       fleet-scan | fleet-state --only stalled | fleet-stop
     """
-    acting.each("stop", words, dry_run, end.stop)
+    run({"sessions": list(words), "dry_run": dry_run})

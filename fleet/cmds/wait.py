@@ -1,4 +1,5 @@
 from fleet.cmds import common
+from fleet.model.session import State
 from fleet.sessions import choose, watch
 from fleet.setup import config
 from fleet.system import records
@@ -8,11 +9,11 @@ from fleet.system import records
 @common.sessions
 @common.parsed("--until", common.states, "STATE,...", required=True, help="The states to wait for.")
 @common.duration("--timeout", help="Give up after this long.")
-def main(words: tuple[str, ...], until: list[str], timeout: float | None) -> None:
+def main(words: tuple[str, ...], until: list[State], timeout: float | None) -> None:
     """Block until each session is in one of the states, and print it.
 
-    Exits 1 at the timeout, or once a session cannot get there unaided: it is dead, failed, judged or at a
-    gate, and no job will move it on.
+    A judged session counts as idle too. Exits 1 at the timeout, or once a session cannot get there unaided:
+    its job is held, or it is dead, failed, judged or at a gate and no job will move it on.
 
     \b
     Example:

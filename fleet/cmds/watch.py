@@ -1,5 +1,5 @@
-from fleet import Json
 from fleet.cmds import common
+from fleet.model.session import Session
 from fleet.sessions import choose, everywhere, watch
 from fleet.setup import config
 from fleet.system import records
@@ -21,7 +21,7 @@ def main(words: tuple[str, ...], folder: str | None, every: float) -> None:
     settings = config.load()
     named = {session["id"]: session for session in choose.sessions(settings, words)} if words else {}
 
-    def listing() -> list[Json]:
+    def listing() -> list[Session]:
         sessions = list(everywhere.refreshed(settings, named).values() if words else everywhere.recent(settings))
         return choose.in_folder(sessions, folder) if folder else sessions
 

@@ -13,8 +13,10 @@ def first_line(path: str) -> str:
 
 def root(folder: str) -> str | None:
     while not os.path.exists(folder + "/.git"):
-        if folder == (folder := os.path.dirname(folder)):
+        parent = os.path.dirname(folder)
+        if parent == folder:
             return None
+        folder = parent
     return folder
 
 
@@ -23,7 +25,9 @@ def branch(folder: str) -> str | None:
         return None
     git = os.path.join(top, first_line(top + "/.git").removeprefix("gitdir: ") or ".git")
     head = first_line(git + "/HEAD")
-    return head.removeprefix("ref: refs/heads/") if head.startswith("ref: ") else "HEAD" if head else None
+    if head.startswith("ref: "):
+        return head.removeprefix("ref: refs/heads/")
+    return "HEAD" if head else None
 
 
 def with_worktrees(folder: str) -> list[str]:

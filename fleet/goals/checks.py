@@ -6,37 +6,51 @@ import shutil
 import subprocess
 import time
 
-from fleet import Json
-from fleet.agents.claude import launch
+from fleet.agents.claude import variables
+from fleet.model.goal import CheckResult, Goal
 from fleet.system import programs, times
 
 KEPT_OUTPUT = 3000  # bytes, from the end
 TIMED_OUT = 124
+CANNOT_START = (126, 127)
+LINGER = 0.5  # seconds for which output is still read after the shell has ended
 
 
-def run(command: str, cwd: str, env: Json, seconds: float) -> Json:
-    """`{command, status, output}`. Whatever it started ends with it, or at the time limit."""
-    # It runs the agent's code, which gets none of the variables that pay for a model.
-    environment = launch.Command([], cwd, dict.fromkeys(launch.PAYERS) | env).environment()
-    shell, deadline, tail = shutil.which("bash", path=os.defpath) or "/bin/sh", time.monotonic() + seconds, b""
-    streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
-    with subprocess.Popen([shell, "-c", command], cwd=cwd, env=environment, start_new_session=True, **streams) as child:  # type: ignore[call-overload]
+def read_tail(child: subprocess.Popen[bytes], seconds: float) -> bytes:
+    """The end of its output. What it started in the background may hold the pipe open for ever."""
+    assert child.stdout
+    deadline, tail = time.monotonic() + seconds, b""
+    while time.monotonic() < deadline:
+        ended = child.poll() is not None
+        if ended:
+            deadline = min(deadline, time.monotonic() + LINGER)
+        readable = select.select([child.stdout], [], [], 0)[0]
+        chunk = os.read(child.stdout.fileno(), 1 << 16) if readable else b""
+        if chunk:
+            tail = (tail + chunk)[-KEPT_OUTPUT:]
+        elif ended:
+            break
+        else:
+            time.sleep(0.02)
+    return tail
+
+
+def run(command: str, goal: Goal, seconds: float) -> CheckResult:
+    """Whatever it started ends with it, or at the time limit."""
+    with subprocess.Popen(
+        [shutil.which("bash", path=os.defpath) or "/bin/sh", "-c", command],
+        cwd=goal["cwd"],
+        env=variables.unpaid(goal["env"]),
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        start_new_session=True,
+    ) as child:
         try:
-            while time.monotonic() < deadline:
-                over = child.poll() is not None
-                deadline = min(deadline, time.monotonic() + 0.5) if over else deadline
-                chunk = os.read(child.stdout.fileno(), 1 << 16) if select.select([child.stdout], [], [], 0)[0] else b""
-                tail = (tail + chunk)[-KEPT_OUTPUT:]
-                if not chunk:
-                    if over:
-                        break
-                    time.sleep(0.02)
+            output = read_tail(child, seconds).decode(errors="replace")
             status = child.poll()
         finally:
             programs.end_group(child.pid)
-    note = "" if status is not None else f"\n(ended at the time limit of {times.span(seconds)})"
-    return {
-        "command": command,
-        "status": TIMED_OUT if status is None else status,
-        "output": tail.decode(errors="replace") + note,
-    }
+    if status is None:
+        status, output = TIMED_OUT, f"{output}\n(ended at the time limit of {times.span(seconds)})"
+    return {"command": command, "status": status, "output": output}

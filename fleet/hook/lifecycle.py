@@ -1,51 +1,44 @@
-"""SessionStart and SessionEnd."""
+"""A session starts, or ends."""
+
+from __future__ import annotations
 
 import time
 
-from fleet import Json, hook
+from fleet import TYPE_CHECKING
+from fleet.agents.claude import accounts
 from fleet.hook import greeting
-from fleet.night import runs
-from fleet.store import database as store
-from fleet.store import intents
-from fleet.system import paths, processes
+from fleet.model.rules.presence import KEY_LIFETIME, intent_behind
+from fleet.night import presence
+from fleet.store import intents, notes, runs
+from fleet.system import processes
 
-EXITS = {"clear": "you cleared it", "resume": "you left it for another session"}
-
-
-def forked_from(pid: int) -> str | None:
-    import psutil
-
-    from fleet.agents.claude import flags
-
-    given = dict(flags.split(psutil.Process(pid).cmdline()[1:]))
-    return next(iter(given.get("--resume") or given.get("-r") or []), None)
+if TYPE_CHECKING:
+    from fleet.agents.claude.hooks import Hook
 
 
-def start(payload: Json) -> Json | None:
-    from fleet.agents.claude import launch
-
-    session, pid, source = payload["session_id"], hook.claude_pid(), payload.get("source")
-    if source == "compact":
-        return None
-    if (runs.unattended(session) or {}).get("own") == "starting" and store.get(session, "starting"):
-        runs.update(session, own=processes.mark(pid))  # in case the sweep that starts it is killed
-    if not runs.held_by_another(session, pid):
-        described = launch.observe(pid, paths.account()) if pid else None
-        with store.Transaction():
-            store.put(session, "started", time.time())
-            store.put(session, "starting", None)
-            if described:
-                store.put(session, "launch", described)
-    if source == "fork" and (original := forked_from(pid)) and store.get(original, "started"):
-        runs.person_did(original, "you forked it")
-    return greeting.on_start(payload)
-
-
-def end(payload: Json) -> None:
-    session, now, reason = payload["session_id"], time.time(), payload.get("reason")
-    if runs.held_by_another(session, hook.claude_pid()):
+def start(hook: Hook) -> None:
+    if hook.is_compaction:
         return
-    meant = reason != "other" or hook.scripted() or intents.behind(session, "exit", now)
-    store.put(session, "ended", {"how": "exit" if meant else "lost", "at": now})
-    if reason != "other":
-        runs.person_did(session, EXITS.get(reason or "", "you exited it"))
+    if greeting.is_second_writer(hook):
+        hook.tell(person=greeting.second_writer_warning(hook.session))
+        return
+    from fleet.agents.claude import launch  # noqa: PLC0415 - 15 ms, for psutil, which an end does not need
+
+    run = runs.unattended(hook.session)
+    if run and run["opening"] and notes.starting(hook.session):  # in case the step that starts it is killed
+        runs.update(hook.session, lambda now: {**now, "own": processes.identify(hook.pid), "opening": False})
+    notes.put_start(hook.session, time.time(), launch.observe(hook.pid, accounts.current()) if hook.pid else None)
+    original = launch.forked_from(hook.pid) if hook.is_fork else None
+    if original and notes.has_started(original):
+        presence.note(original, "ended", "you forked it")
+    greeting.on_start(hook)
+
+
+def end(hook: Hook) -> None:
+    if greeting.is_second_writer(hook):
+        return
+    now, what = time.time(), hook.exit_by_person
+    meant = what or hook.scripted or intent_behind(intents.of(hook.session, now - KEY_LIFETIME), "exit", now)
+    notes.put_end(hook.session, {"how": "exit" if meant else "lost", "at": now})
+    if what:
+        presence.note(hook.session, "ended", what)

@@ -1,105 +1,92 @@
-"""PermissionRequest: wait for fleet's answer, while the dialog stays usable."""
+"""A permission request: wait for fleet's answer, while the dialog stays usable."""
 
-import os
 import signal
 import sys
 import time
-from collections.abc import Iterator
 
-from fleet import Json, hook
 from fleet.actions import notify
-from fleet.agents.claude import messages, registry, transcript
-from fleet.model.rules import state
-from fleet.night import runs
+from fleet.agents.claude import accounts, tools
+from fleet.agents.claude.dialogs import Dialog
+from fleet.agents.claude.hooks import Hook
+from fleet.model.event import News
+from fleet.model.gate import Answer
+from fleet.model.rules.news import GATE_PATIENCE
+from fleet.sessions import scan
 from fleet.setup import config
-from fleet.store import database as store
-from fleet.store import requests
-from fleet.system import paths, processes, times
+from fleet.store import database, events, requests, runs
+from fleet.system import processes, times
+from fleet.system.text import brief
 
-GUIDANCE = (
-    "Nobody is here to answer, so this was denied. Do not try to get around that. "
-    'Go on with what is allowed, and list this under "## Blocked".'
-)
+DENIAL: Answer = {
+    "allow": False,
+    "message": "Nobody is here to answer, so this was denied. Do not try to get around that. "
+    'Go on with what is allowed, and list this under "## Blocked".',
+    "choices": [],
+}
 POLL = 0.1
-NO_DIALOG = 3  # seconds after which a request that opened none is left alone
+MOST_DENIED = 200
 
 
-def open_on_disk(payload: Json) -> Iterator[bool]:
-    """Each time it is asked: whether the transcript has this call, without a result."""
-    tool, path = payload["tool_name"], payload.get("transcript_path") or ""
-    wanted, digest, found = messages.summary(tool, payload["tool_input"]), None, False
-    while True:
-        if os.path.isfile(path) and (not digest or os.path.getsize(path) != digest["size"]):
-            digest = transcript.digest(path, payload["session_id"], old=digest)
-            calls = digest["facts"]["calls"].values()
-            found = any(name == tool and messages.summary(name, given) == wanted for name, given, _ in calls)
-        yield found
+def deny(hook: Hook, about: str) -> None:
+    with database.Transaction():
+        runs.update(
+            hook.session, lambda run: {**run, "impatient": True, "denied": [*run["denied"], about][-MOST_DENIED:]}
+        )
+        events.log(hook.session, "auto", "deny", events.UNANSWERED + about)
+    hook.answer(DENIAL)
 
 
-def while_asked(payload: Json) -> Iterator[None]:
-    """Goes on until the person answers by hand, of which Claude Code does not tell a hook."""
-    entry_file, owner = f"{paths.account()}/sessions/{hook.claude_pid()}.json", processes.mark(hook.claude_pid())
-    deadline, opened, was_open = time.monotonic() + NO_DIALOG, None, False
-    for is_open in open_on_disk(payload):
-        entry = registry.load(entry_file) or {}
-        waits = entry.get("statusUpdatedAt") if entry.get("status") == "waiting" else None
-        opened, was_open = opened or waits, was_open or is_open
-        over = waits != opened if opened else time.monotonic() > deadline
-        if over or was_open > is_open or not processes.lives(owner):
+def warn_of_denial(hook: Hook, name: str | None, number: int, about: str) -> float:
+    """Returns how long the person has. A fault in the settings must not leave the request open all night."""
+    settings, _ = config.read()
+    wait = settings["resume.gate_wait"]
+    said = f"It asks for {about}, which is denied unless you answer within {times.span(wait)}."
+    news: News = {"kind": "gate", "key": str(number), "detail": said}
+    notify.once(settings, hook.session, name, news, f"fleet-show {hook.session[:8]}")
+    return wait
+
+
+def tell_of_wait(hook: Hook) -> None:
+    """Sooner than the next sweep would."""
+    settings, _ = config.read()
+    if facts := scan.facts_of({**settings, "scan.config_dirs": [accounts.current()]}, hook.session):
+        notify.about(settings, facts)
+
+
+def wait_for_answer(hook: Hook, number: int, about: str, patience: float | None) -> None:
+    """With no `patience`, for as long as the person takes."""
+    owner, dialog, began, told = processes.identify(hook.pid), Dialog(hook), time.monotonic(), False
+
+    def is_asked() -> bool:
+        """A subagent's dialog is not shown while its hook waits, so that goes on only until the person is back."""
+        return runs.unattended(hook.session) is not None if hook.subagent else dialog.is_open()
+
+    while is_asked() and processes.lives(owner):
+        waited = time.monotonic() - began
+        if answer := requests.take(number):
+            hook.answer(answer)
             return
-        yield
+        if patience is not None and waited > patience and runs.unattended(hook.session):
+            if requests.answer(number, DENIAL):
+                deny(hook, about)
+                return
+        elif waited > GATE_PATIENCE + 2 and not told:
+            told = True
+            tell_of_wait(hook)
         time.sleep(POLL)
 
 
-def while_unattended(payload: Json) -> Iterator[None]:
-    """A subagent's dialog is not shown while its hook waits, so that goes on only until the person is back."""
-    owner = processes.mark(hook.claude_pid())
-    while runs.unattended(payload["session_id"]) and processes.lives(owner):
-        yield
-        time.sleep(POLL)
-
-
-def tell(session: str) -> None:
-    from fleet.sessions import scan
-
-    settings = config.load() | {"scan.config_dirs": [paths.account()]}
-    for record in scan.by_id(settings, [session]).values():
-        notify.about(settings, record)
-
-
-def deny(payload: Json, about: str) -> Json:
-    session = payload["session_id"]
-    with store.Transaction():
-        runs.update(session, impatient=True, denied=[*store.get(session, "run")["denied"][-199:], about])
-        store.log(session, "auto", "deny", f"nobody answered: {about}")
-    return hook.output(payload, decision={"behavior": "deny", "message": GUIDANCE})
-
-
-def request(payload: Json) -> Json | None:
-    session, tool, agent = payload["session_id"], payload["tool_name"], payload.get("agent_id")
-    run = runs.unattended(session)
-    if hook.scripted() or (agent and not run):
-        return None
-    about = f"{tool}: {state.brief(messages.summary(tool, payload['tool_input']))}"
+def request(hook: Hook) -> None:
+    run, call = runs.unattended(hook.session), hook.call(time.time())
+    if hook.scripted or (hook.subagent and not run):
+        return
+    about = f"{call['tool']}: {brief(tools.summary(call['tool'], call['input']))}"
     if run and run["impatient"]:
-        return deny(payload, about)
+        deny(hook, about)
+        return
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
-    number, deadline = requests.post(session, tool, payload["tool_input"], agent), float("inf")
-    tell_at = time.monotonic() + notify.GATE_PATIENCE + 2
+    number = requests.post(hook.session, call)
     try:
-        if run:
-            settings = config.load()
-            deadline = time.monotonic() + (wait := settings["resume.gate_wait"])
-            said = f"It asks for {about}, which is denied unless you answer within {times.span(wait)}."
-            notify.once(settings, run | {"id": session}, "gate", number, said, f"fleet-show {session[:8]}")
-        for _ in while_unattended(payload) if agent else while_asked(payload):
-            if decision := requests.take(number):
-                return hook.output(payload, decision=decision)
-            if time.monotonic() > tell_at:  # sooner than the next sweep would
-                tell_at = float("inf")
-                tell(session)
-            if time.monotonic() > deadline and runs.unattended(session) and requests.answer(number, {}):
-                return deny(payload, about)
+        wait_for_answer(hook, number, about, warn_of_denial(hook, run["name"], number, about) if run else None)
     finally:
         requests.withdraw(number)
-    return None

@@ -1,48 +1,55 @@
-"""Stop and StopFailure."""
+"""A turn ends, well or in a failure. What follows is a step of its own, which the session does not wait for."""
 
-from fleet import Json, hook
-from fleet.night import runs
-from fleet.store import database as store
+from __future__ import annotations
 
-MOST_BLOCKS = 2
+from fleet import TYPE_CHECKING
+from fleet.hook import greeting
+from fleet.model.rules import line
+from fleet.night import ledger, runs
+from fleet.store import goals, jobs, machine
+from fleet.store import runs as stored
 
+if TYPE_CHECKING:
+    from fleet.agents.claude.hooks import Hook
+    from fleet.model.run import Run
 
-def stop(payload: Json) -> Json | None:
-    """An unattended turn ends with a report, which goes into the ledger."""
-    session, said = payload["session_id"], payload.get("last_assistant_message") or ""
-    if not (run := runs.unattended(session)) or runs.held_by_another(session, hook.claude_pid()):
-        return None
-    from fleet.night import ledger, queue
-
-    helpers = any(task.get("type") == "subagent" for task in payload.get("background_tasks") or [])
-    # Of a turn that never gives the three sections, its own last words say more than its answer to a reminder.
-    if ledger.complete(said) or not run["blocks"]:
-        ledger.write(session, said)
-    if not ledger.complete(said) and not helpers and run["blocks"] < MOST_BLOCKS:
-        runs.update(session, blocks=run["blocks"] + 1)
-        return {"decision": "block", "reason": ledger.REMINDER}
-    if not helpers and not any(job["status"] == "pending" and job["text"] for job in queue.of([session])):
-        runs.finish(session, "its turn is over")
-    return None
+MOST_REMINDERS = 2
 
 
-def failure(payload: Json) -> None:
-    """Queue the resume. The payload lacks the reset time, so this waits for the transcript's record."""
-    if payload.get("agent_id") or hook.scripted() or not store.get(store.OURS, "installed"):
+def follow_up(hook: Hook) -> None:
+    from fleet.night import steps  # noqa: PLC0415 - 9 ms, for subprocess
+
+    steps.start("after-turn", hook.session)
+
+
+def take_report(hook: Hook, run: Run, may_remind: bool) -> bool:
+    """Put the turn's last words into the ledger. False if it has to go on, and give the three sections."""
+    complete = ledger.complete(hook.last_words)
+    # Of a turn that never gives them, its own last words say more than its answer to a reminder.
+    if complete or not run["reminders"]:
+        ledger.write(hook.session, hook.last_words)
+    if complete or not may_remind or run["reminders"] >= MOST_REMINDERS:
+        return True
+    stored.update(hook.session, lambda now: {**now, "reminders": run["reminders"] + 1})
+    hook.block(ledger.REMINDER)
+    return False
+
+
+def stop(hook: Hook) -> None:
+    if greeting.is_second_writer(hook):
         return
-    from fleet.actions import notify
-    from fleet.night import machine, situation
-    from fleet.sessions import scan
-    from fleet.setup import config
-    from fleet.system import paths, times
+    run, goal = stored.unattended(hook.session), goals.get(hook.session)
+    driven, goes_on = goal is not None and goal["drive"], hook.has_subagents_at_work
+    # The judge reads a driven turn's last words, which the answer to a reminder would replace.
+    if (run and not take_report(hook, run, may_remind=not driven and not goes_on)) or goes_on:
+        return
+    waiting = line.in_line(jobs.of(hook.session))
+    if run and not driven and not any(job["status"] == "pending" and job["text"] for job in waiting):
+        runs.finish(hook.session, run, "its turn is over")
+    if goal or waiting:
+        follow_up(hook)
 
-    session, settings = payload["session_id"], config.load() | {"scan.config_dirs": [paths.account()]}
 
-    def failed() -> scan.Sighting | None:
-        seen = scan.sighting(settings, session)
-        return seen if seen and seen.record["failure"] else None
-
-    if seen := times.until(failed, 3, every=0.1):
-        if situation.queue_resume(seen, settings):
-            machine.keep_awake(settings)
-        notify.about(settings, seen.record)
+def failure(hook: Hook) -> None:
+    if not hook.subagent and not hook.scripted and machine.installed_at():
+        follow_up(hook)

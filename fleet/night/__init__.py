@@ -1,1 +1,1 @@
-"""The night shift: jobs, unattended runs and their ledgers."""
+"""The night shift: the one engine that sends every automatic prompt, and unattended runs with their ledgers."""

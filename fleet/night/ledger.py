@@ -1,13 +1,18 @@
 """A run's ledger: the agent's own account of it, and apart from that what fleet saw."""
 
+from __future__ import annotations
+
 import os
 import re
 import time
 from contextlib import suppress
 
-from fleet import Json
-from fleet.store import database as store
-from fleet.system import text
+from fleet import TYPE_CHECKING
+from fleet.store import database, events, runs
+from fleet.system import paths, text
+
+if TYPE_CHECKING:
+    from fleet.model.run import Ledger, Run
 
 SECTIONS = ("Done", "Next", "Blocked")
 HEADING = r"(?im)^ {0,3}(?:#{1,6} *|(?=\*\*))\**(done|next|blocked)(?: steps)?[:* ]*\r?$"
@@ -16,7 +21,7 @@ REMINDER = (
     '"## Done", "## Next" and "## Blocked", each a short list or "Nothing". '
     "They are copied into the ledger that the user reads on coming back, so write no file for it."
 )
-MOST = 20_000  # characters of the agent's report, and a tenth of that in lines of each list
+KEPT_WORDS, KEPT_FILES, SHOWN_ITEMS = 20_000, 1000, 50
 
 
 def sections(message: str) -> dict[str, str]:
@@ -28,33 +33,51 @@ def complete(message: str) -> bool:
     return len(sections(message)) == len(SECTIONS)
 
 
-def path_of(session: str, run: Json) -> str:
-    return f"{run['cwd']}/.fleet/HANDOFF-{session[:8]}.md"
-
-
 def stamp(at: float) -> str:
     return time.strftime("%Y-%m-%d %H:%M %Z", time.localtime(at))
 
 
 def listing(title: str, items: list[str]) -> list[str]:
-    more = [f"and {len(items) - 50} more"] if len(items) > 50 else []
-    return [f"- {title}:{'' if items else ' none'}", *(f"  - {text.line(item)[:300]}" for item in items[:50] + more)]
+    if not items:
+        return [f"- {title}: none"]
+    lines = [f"- {title}:", *(f"  - {text.line(item)[:300]}" for item in items[:SHOWN_ITEMS])]
+    if len(items) > SHOWN_ITEMS:
+        lines.append(f"  - and {len(items) - SHOWN_ITEMS} more")
+    return lines
 
 
-def render(session: str, run: Json, report: Json) -> str:
-    # The agent's own headings are escaped, so that it cannot write fleet's part.
-    said = {name: re.sub(r"(?m)^( {0,3})#", r"\1\\#", body) for name, body in sections(report.get("said", "")).items()}
-    out = [f"# Handoff: {text.line(run['name'] or session[:8])}", ""]
-    out += [f"- Status: {'finished' if run['finished'] else 'running'}", f"- Last update: {stamp(report['at'])}"]
-    out += [f"- Session: {session}", "", "The three sections are the agent's own claims. Verify them."]
+def claims(said: str) -> list[str]:
+    """The agent's own headings are escaped, so that it cannot write fleet's part."""
+    found, lines = sections(said), []
     for name in SECTIONS:
-        out += ["", f"## {name}", "", said.get(name) or "(not reported)"]
-    if report.get("said") and len(said) < len(SECTIONS):
-        out += ["", "## Last reply", "", *(f"> {line}" for line in report["said"].splitlines())]
-    out += ["", "## Recorded by fleet", "", *(f"- {stamp(at)}: {text.line(why)}" for at, why in run["starts"])]
-    out += [f"- {stamp(run['finished'])}: ended: {text.line(run['why'])}"] if run["finished"] else []
-    out += listing("Commits", report["commits"]) + listing("Changed files, uncommitted ones included", report["files"])
-    return text.visible("\n".join(out + listing("Denied requests", run["denied"]))) + "\n"
+        body = re.sub(r"(?m)^( {0,3})#", r"\1\\#", found.get(name, ""))
+        lines += ["", f"## {name}", "", body or "(not reported)"]
+    if said and not complete(said):
+        lines += ["", "## Last reply", "", *(f"> {line}" for line in said.splitlines())]
+    return lines
+
+
+def render(session: str, run: Run, ledger: Ledger) -> str:
+    lines = [
+        f"# Handoff: {text.line(run['name'] or session[:8])}",
+        "",
+        f"- Status: {'finished' if run['finished'] else 'running'}",
+        f"- Last update: {stamp(ledger['at'])}",
+        f"- Session: {session}",
+        "",
+        "The three sections are the agent's own claims. Verify them.",
+        *claims(ledger["said"] or ""),
+        "",
+        "## Recorded by fleet",
+        "",
+        *(f"- {stamp(start['at'])}: {text.line(start['why'])}" for start in run["starts"]),
+    ]
+    if run["finished"]:
+        lines.append(f"- {stamp(run['finished'])}: ended: {text.line(run['why'] or '')}")
+    lines += listing("Commits", ledger["commits"])
+    lines += listing("Changed files, uncommitted ones included", ledger["files"])
+    lines += listing("Denied requests", run["denied"])
+    return text.visible("\n".join(lines)) + "\n"
 
 
 def save(path: str, content: str) -> None:
@@ -77,18 +100,34 @@ def touched(path: str, since: float) -> bool:
     return not os.path.lexists(path) or os.lstat(path).st_ctime >= since
 
 
+def head(cwd: str) -> str | None:
+    from fleet.git import commands as git  # noqa: PLC0415 - 7 ms, for subprocess
+
+    return git.head(cwd)
+
+
 def write(session: str, said: str | None = None) -> None:
     """Bring the ledger up to date. The store has it even where the file cannot be written."""
-    from fleet.git import commands as git
+    from fleet.git import commands as git  # noqa: PLC0415 - 7 ms, for subprocess
 
-    run = store.get(session, "run")
-    commits, files = git.since(run["cwd"], run["head"])
-    files = [name for name in files if touched(os.path.join(run["cwd"], name), run["since"])]
-    with store.Transaction():
-        report = (store.get(session, "report") or {}) | {"at": time.time(), "commits": commits, "files": files[:1000]}
-        report |= {} if said is None else {"said": said[-MOST:]}
-        store.put(session, "report", report)
+    run = runs.get(session)
+    if not run:
+        return
+    commits, changed = git.since(run["cwd"], run["head"])
+    files = [name for name in changed if touched(os.path.join(run["cwd"], name), run["since"])]
+    with database.Transaction():
+        before, run = runs.ledger(session), runs.get(session) or run
+        if said is None and before:
+            said = before["said"]
+        ledger: Ledger = {
+            "at": time.time(),
+            "said": said and said[-KEPT_WORDS:],
+            "commits": commits,
+            "files": files[:KEPT_FILES],
+        }
+        runs.put_ledger(session, ledger)
+        path = paths.ledger_file(run["cwd"], session)
         try:
-            save(path_of(session, run), render(session, store.get(session, "run"), report))
+            save(path, render(session, run, ledger))
         except OSError as error:
-            store.log(session, "auto", "ledger", f"not written to {path_of(session, run)}: {error.strerror}", False)
+            events.log(session, "auto", "ledger", f"not written to {path}: {error.strerror}", ok=False)

@@ -1,57 +1,49 @@
-"""Jobs in the store. Every change is conditional, so of two commands with the same idea one wins."""
+"""Add, change and cancel jobs, each with what follows from it."""
 
-import json
+from __future__ import annotations
 
-from fleet import TYPE_CHECKING, Json
-from fleet.store import database as store
+from fleet import TYPE_CHECKING
+from fleet.model.rules import changes, line
+from fleet.store import database, events, goals, jobs
 
 if TYPE_CHECKING:
-    from collections.abc import Collection
+    from fleet.model.event import Actor
+    from fleet.model.goal import Goal
+    from fleet.model.job import Job
 
 
-def select(condition: str, *values: object) -> list[Json]:
-    rows = store.run(f"SELECT n, job FROM jobs WHERE {condition} ORDER BY n", *values)
-    return [json.loads(row["job"]) | {"n": row["n"]} for row in rows]
+def is_news(old: Job, new: Job) -> bool:
+    if new["status"] == "running":
+        return False
+    return new["status"] != old["status"] or new["hold"] != old["hold"]
 
 
-def active() -> list[Json]:
-    return select("n IN (SELECT n FROM jobs INDEXED BY jobs_active WHERE status IN ('pending', 'running'))")
-
-
-def of(ids: "Collection[str]") -> list[Json]:
-    return select("id IN (SELECT value FROM json_each(?))", json.dumps(list(ids)))
-
-
-def in_line(jobs: list[Json]) -> list[Json]:
-    """One session's active jobs in their order: work that was cut off, then prompts by the times asked for."""
-    waiting = [job for job in jobs if job["status"] in ("pending", "running")]
-    return sorted(
-        waiting, key=lambda job: (job["status"] != "running", job["text"] is not None, job["asked"], job["n"])
-    )
-
-
-def add(job: Json) -> Json:
-    return job | {"n": store.insert("jobs", id=job["id"], status=job["status"], job=json.dumps(job))}
-
-
-def change(old: Json, new: Json, actor: str = "auto") -> bool:
+def change(old: Job, new: Job, actor: Actor = "auto") -> bool:
     """Replace a job, unless it has changed since it was read. A new status or hold is an event."""
+
+    def note_cycle(goal: Goal) -> Goal:
+        if goal["verdict"] and goal["verdict"]["turn"] == new["turn"]:
+            return {**goal, "driven": new["turn"] if new["sent"] else None}
+        return goal
+
     if new == old:
         return True
-    with store.Transaction():
-        if select("n = ?", old["n"]) != [old]:
+    with database.Transaction():
+        if not jobs.replace(old, new):
             return False
-        store.run("UPDATE jobs SET status = ?, job = ? WHERE n = ?", new["status"], json.dumps(new), old["n"])
-        if new["status"] != "running" and (new["status"], new["held"]) != (old["status"], old["held"]):
-            fine = new["status"] != "failed" and not new["held"]
-            store.log(old["id"], actor, "job", f"{new['status']}: {new['reason']}", fine)
+        if new["kind"] == "cycle" and new["sent"] != old["sent"]:
+            goals.update(new["session"], note_cycle)
+        if is_news(old, new):
+            fine = new["status"] != "failed" and not new["hold"]
+            events.log(new["session"], actor, "job", f"{new['status']}: {new['reason']}", fine)
     return True
 
 
 def cancel(session: str, reason: str, at: float, prompts_too: bool = False) -> int:
     """The person's doing. Returns how many jobs it ended."""
-    from fleet.night import jobs
-
-    with store.Transaction():
-        doomed = [job for job in in_line(of([session])) if prompts_too or job["text"] is None]
-        return sum(change(job, jobs.close(job, "cancelled", reason, at), "human") for job in doomed)
+    with database.Transaction():
+        waiting = line.in_line(jobs.of(session))
+        doomed = [job for job in waiting if prompts_too or line.gives_way(job)]
+        for job in doomed:
+            change(job, changes.close(job, "cancelled", reason, at), "human")
+    return len(doomed)

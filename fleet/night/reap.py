@@ -1,71 +1,76 @@
-"""fleet-reap: end unattended turns that churn, note the runs that are over, and close fleet's own processes."""
+"""fleet-reap: notify, note the runs that are over, and end what has to end."""
+
+from __future__ import annotations
 
 import time
-from collections.abc import Iterator
 
-from fleet import Json
+from fleet import TYPE_CHECKING
 from fleet.actions import notify
-from fleet.model.rules import state
-from fleet.night import endings, ledger, runs, situation
-from fleet.sessions import notes, scan
-from fleet.store import database as store
+from fleet.model.rules import attention, busy, news
+from fleet.model.rules import runs as rules
+from fleet.night import faults, ledger, presence, runs, situation, tidy
+from fleet.sessions import scan
+from fleet.store import runs as stored
+from fleet.system import errors, times
 
-KEPT_FOR = 90 * 86400  # intents, and the goal of a session whose transcript is gone
+if TYPE_CHECKING:
+    from collections.abc import Iterator
 
-
-def review(seen: scan.Sighting, settings: Json) -> Json | None:
-    """Bring a session's run up to date, tell of one that is over, and return it if it is unattended."""
-    if not (run := runs.catch_up(seen)):
-        return None
-    situation.queue_resume(seen, settings)
-    session = scan.by_id(settings, [seen.id])[seen.id] if seen.record["failure"] else seen.record
-    if not run["finished"] and (why := endings.ending(session)) and time.time() - run["latest"] > 2:
-        if seen.summary.get("replied", 0) > run["since"] and "said" not in store.get(seen.id, "report"):
-            from fleet.agents.claude import conversation
-
-            ledger.write(seen.id, conversation.whole(session)["last_reply"])
-        runs.finish(seen.id, why)
-    run = runs.unattended(seen.id)
-    if run and run["finished"] and (session["job"] or {}).get("status") != "failed":
-        hint = f"fleet-handoff {run['cwd']}"
-        notify.once(settings, session, "finished", run["latest"], f"Its unattended run ended: {run['why']}.", hint)
-    return run
+    from fleet.model.event import Result
+    from fleet.model.facts import Facts
+    from fleet.model.run import Run
+    from fleet.model.settings import Settings
 
 
-def tidy(settings: Json, now: float) -> None:
-    """Once a day, drop what is old, so that a year of use costs no time."""
-    if abs(now - (store.get(store.OURS, "tidied") or 0)) < 86400:
-        return
-    from fleet import goals
+def keep_last_words(facts: Facts, run: Run) -> None:
+    """Where no hook has put the agent's account into the ledger."""
+    session, written = facts["session"], stored.ledger(facts["session"]["id"])
+    if facts["transcript"]["replied"] > run["since"] and not (written and written["said"] is not None):
+        from fleet.agents.claude import conversation  # noqa: PLC0415 - 9 ms, for orjson
 
-    bound = store.every("goal")
-    for session in bound.keys() - {
-        key for key, one in scan.by_id(settings, bound).items() if one["transcript"] or one["process"]
-    }:
-        if now - bound[session]["revision"] > KEPT_FOR:
-            goals.remove(session)
-    with store.Transaction():
-        for session, run in store.every("run").items():
-            if now - run["latest"] > runs.REMEMBERED:
-                store.put(session, "old_run", run)
-                store.put(session, "run", None)
-        store.run("DELETE FROM intents WHERE at < ?", now - KEPT_FOR)
-        store.put(store.OURS, "tidied", now)
+        ledger.write(session["id"], conversation.whole(session)["last_reply"])
 
 
-def run(settings: Json, dry_run: bool = False) -> Iterator[Json]:
-    now = time.time()
-    ids = [session for session, one in store.every("run").items() if not one["back"]]
-    for seen in scan.sightings(settings, now - scan.DAY, ids).values():
-        if not dry_run and not notes.hidden(seen.record, seen.notes.get("hidden"), settings):
-            notify.about(settings, seen.record)
-        found = runs.unattended(seen.id) if dry_run else review(seen, settings)
-        session = state.add(seen.record, settings, now)
-        if found and (
-            endings.decide(session, found, settings, now) or (not dry_run and endings.crossed(session, found, settings))
-        ):
-            from fleet.actions import reap
+def review(facts: Facts, settings: Settings) -> Facts:
+    """Bring a session's run up to date, and tell of one that is over."""
+    session, name = facts["session"]["id"], facts["session"]["name"]
+    if presence.catch_up(facts):
+        facts = scan.facts_of(settings, session) or facts
+    run = rules.unattended(facts)
+    if not run:
+        return facts
+    why = rules.ending(facts, settings, time.time())
+    if why and not situation.wanted_job(facts, settings):
+        keep_last_words(facts, run)
+        runs.finish(session, run, why)
+        facts = scan.facts_of(settings, session) or facts
+    if ended := news.of_run(facts):
+        notify.once(settings, session, name, ended, f"fleet-handoff {run['cwd']}")
+    return facts
 
-            yield from reap.reap(settings, seen.id, dry_run)
+
+def look_after(facts: Facts, settings: Settings, dry_run: bool) -> Result | None:
     if not dry_run:
-        tidy(settings, now)
+        if not attention.stays_hidden(facts, settings, time.time()):
+            notify.about(settings, facts)
+        facts = review(facts, settings)
+    may_cross_reserve = rules.unattended(facts) and busy.is_working(facts["session"])
+    if not may_cross_reserve and not rules.cutoff(facts, settings, time.time()):
+        return None
+    from fleet.night import cutoffs  # noqa: PLC0415 - 40 ms
+
+    return cutoffs.apply(settings, facts["session"]["id"], dry_run)
+
+
+def run(settings: Settings, dry_run: bool) -> Iterator[Result]:
+    now = time.time()
+    for session, facts in scan.gather(settings, now - times.DAY, stored.every_unattended()).items():
+        try:
+            result = look_after(facts, settings, dry_run)
+        except Exception as error:
+            errors.complain(f"{session[:8]}: {faults.explain(error)}")
+            continue
+        if result:
+            yield result
+    if not dry_run:
+        tidy.daily(settings, now)

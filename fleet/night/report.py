@@ -2,52 +2,63 @@
 
 import time
 
-from fleet import Json
-from fleet.model.rules import state
+from fleet.model.event import Event
+from fleet.model.facts import Facts
+from fleet.model.rules import attention, presence, state
+from fleet.model.run import Report, Run
+from fleet.model.session import Session
+from fleet.model.settings import Settings
 from fleet.night import ledger
 from fleet.sessions import scan
-from fleet.store import database as store
+from fleet.store import events, goals, intents, runs
 from fleet.system import times
 
-
-def entry(seen: scan.Sighting, events: list[Json], settings: Json, after: float) -> Json:
-    session = state.add(seen.record, settings, time.time())
-    run = seen.notes.get("run") or seen.notes.get("old_run") or {}
-    run = run if max(run.get("latest", 0), run.get("finished") or 0) >= after else {}
-    report = seen.notes.get("report", {}) if run else {}
-    job = session["job"] or {}
-    stuck = (
-        job.get("held")
-        or job.get("reason", "").startswith("held")
-        or (job.get("status") == "failed" and session["failure"])
-    )
-    refused = [e["detail"] for e in events if not e["ok"] and e["action"] not in ("notify", "oracle", "drive")]
-    claims = ledger.sections(report.get("said", ""))
-    return session | {
-        "report": {
-            "needs_you": bool(session["state"] in state.NEED_A_PERSON or stuck),
-            "claims": claims,
-            "said": None if claims else report.get("said") or session["last_reply"],
-            "starts": [[times.iso(at), why] for at, why in run.get("starts", []) if at >= after],
-            "ended": run.get("why"),
-            "commits": report.get("commits", []),
-            "files": report.get("files", []),
-            "denied": [e["detail"].removeprefix("nobody answered: ") for e in events if e["action"] == "deny"],
-            "spent": None if run.get("tokens") is None else session["output_tokens"] - run["tokens"],
-            "refusals": list(dict.fromkeys(refused))[-3:],
-        }
-    }
+MOST_REFUSALS = 3
 
 
-def entries(settings: Json, since: float) -> list[Json]:
-    after = time.time() - since
-    events: dict[str, list[Json]] = {}
-    for event in store.events(None, after):
-        if event["id"] and event["actor"] == "auto":
-            events.setdefault(event["id"], []).append(event)
-    found = [
-        entry(seen, events.get(seen.id, []), settings, after)
-        for seen in scan.sightings(settings, after, events).values()
+def recent_run(facts: Facts, after: float) -> Run | None:
+    run = facts["notes"]["run"] or runs.retired(facts["session"]["id"])
+    return run if run and max(run["latest"], run["finished"] or 0) >= after else None
+
+
+def entry(facts: Facts, automatic: list[Event], settings: Settings, after: float) -> Session:
+    session = state.add(facts["session"], settings, time.time())
+    run = recent_run(facts, after)
+    written = runs.ledger(session["id"]) if run else None
+    said = written["said"] if written else None
+    claims = ledger.sections(said or "")
+    dropped = attention.dropped(facts, presence.last_sign(facts, intents.of(session["id"])), settings)
+    in_trouble = session["state"] in state.NEED_A_PERSON
+    refusals = [
+        one["detail"] for one in automatic if not one["ok"] and one["action"] not in ("notify", "oracle", "drive")
     ]
-    cutoff = times.iso(after) or ""
-    return [s for s in found if s["report"]["needs_you"] or s["id"] in events or (s["last_activity"] or "") >= cutoff]
+    report: Report = {
+        "needs_you": in_trouble or dropped is not None,
+        "why": None if in_trouble else dropped,
+        "claims": claims,
+        "said": None if claims else said or session["last_reply"],
+        "starts": [(times.iso(one["at"]), one["why"]) for one in run["starts"] if one["at"] >= after] if run else [],
+        "ended": run["why"] if run else None,
+        "commits": written["commits"] if written else [],
+        "files": written["files"] if written else [],
+        "denied": [one["detail"].removeprefix(events.UNANSWERED) for one in automatic if one["action"] == "deny"],
+        "spent": session["output_tokens"] - run["tokens"] if run and run["tokens"] is not None else None,
+        "refusals": list(dict.fromkeys(refusals))[-MOST_REFUSALS:],
+    }
+    return {**session, "report": report}
+
+
+def entries(settings: Settings, since: float) -> list[Session]:
+    """What waits for the person is listed even if it is older than `since`."""
+    after = time.time() - since
+    automatic: dict[str, list[Event]] = {}
+    for event in events.since(after):
+        if event["id"] and event["actor"] == "auto":
+            automatic.setdefault(event["id"], []).append(event)
+    taken_on = {*automatic, *scan.with_active_jobs(), *runs.every_unattended(), *goals.being_driven()}
+    found = []
+    for session, facts in scan.gather(settings, after, taken_on).items():
+        one = entry(facts, automatic.get(session, []), settings, after)
+        if one["report"]["needs_you"] or session in automatic or facts["transcript"]["active"] >= after:
+            found.append(one)
+    return found

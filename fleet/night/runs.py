@@ -1,96 +1,86 @@
-"""A run: the time that a session works unattended, from a job's prompt or an auto-continue on.
+"""Begin and end the runs in which sessions work unattended."""
 
-It is a note on the session. `finished` says that its work is over, and `back` that the person is.
-"""
+from __future__ import annotations
 
 import time
 
-from fleet import TYPE_CHECKING, Json, goals
-from fleet.store import database as store
-from fleet.system import processes
+from fleet import TYPE_CHECKING
+from fleet.agents.claude import NAME
+from fleet.night import ledger
+from fleet.store import database, machine
+from fleet.store import runs as stored
 
 if TYPE_CHECKING:
-    from fleet.sessions.scan import Sighting
+    from fleet.model.facts import Facts
+    from fleet.model.presence import Sign
+    from fleet.model.run import Run, Start
 
-REMEMBERED = 7 * 86400
-
-
-def unattended(session: str) -> Json | None:
-    run: Json | None = store.get(session, "run")
-    return run if run and not run["back"] else None
+MOST_STARTS = 50
+AUTO_CONTINUED = f"{NAME} continued by itself"
 
 
-def update(session: str, **fields: object) -> None:
-    with store.Transaction():
-        if run := store.get(session, "run"):
-            store.put(session, "run", run | fields)
+def new(cwd: str, at: float, tokens: int | None) -> Run:
+    return {
+        "name": None,
+        "cwd": cwd,
+        "head": ledger.head(cwd),
+        "tokens": tokens,
+        "since": at,
+        "latest": at,
+        "starts": [],
+        "finished": None,
+        "why": None,
+        "back": None,
+        "holder": None,
+        "own": None,
+        "opening": False,
+        "impatient": False,
+        "denied": [],
+        "reminders": 0,
+        "reported": False,
+    }
 
 
-def begin(session: str, cwd: str, name: str | None, why: str, at: float, tokens: int | None = None) -> None:
+def begin(session: str, name: str | None, cwd: str, start: Start, tokens: int | None = None) -> Run:
     """Start a run, or take up the one that the person has not come back to."""
-    from fleet.git import commands as git
-    from fleet.night import ledger
-
-    head = None if unattended(session) else git.head(cwd)
-    with store.Transaction():
-        run = unattended(session)
+    fresh = stored.unattended(session) or new(cwd, start["at"], tokens)  # git is asked outside the transaction
+    with database.Transaction():
+        run = stored.unattended(session)
         if not run:
-            run = dict.fromkeys(("back", "holder", "own", "impatient"))
-            run |= {"since": at, "cwd": cwd, "head": head, "tokens": tokens, "denied": [], "starts": []}
-            store.put(session, "report", None)
-        fresh = {"name": name, "finished": None, "why": None, "blocks": 0, "reported": False, "latest": at}
-        store.put(session, "run", run | fresh | {"starts": [*run["starts"], [at, why]][-50:]})
+            run = fresh
+            stored.put_ledger(session, None)
+        run = {**run, "name": name, "latest": start["at"], "starts": [*run["starts"], start][-MOST_STARTS:]}
+        run = {**run, "finished": None, "why": None, "reminders": 0, "reported": False}
+        stored.put(session, run)
     ledger.write(session)
-
-
-def finish(session: str, why: str) -> None:
-    from fleet.night import ledger
-
-    update(session, finished=time.time(), why=why)
-    ledger.write(session)
-
-
-def person_is_back(session: str, what: str, at: float) -> None:
-    if run := unattended(session):
-        update(session, back=at, reported=True, own=None)
-        if not run["finished"]:
-            finish(session, what)
-
-
-def person_did(session: str, what: str, prompt: bool = False) -> None:
-    """The person outranks the automation: this cancels the resume and ends the run."""
-    from fleet.night import queue
-
-    now = time.time()
-    with store.Transaction():
-        before = store.get(session, "person") or {}
-        store.put(session, "person", before | {"at": now, "what": what} | ({"prompted": now} if prompt else {}))
-        queue.cancel(session, what, now)
-    person_is_back(session, what, now)
-    if not prompt:  # one from fleet-send leaves the driving on
-        goals.take_over(session, what)
-
-
-def held_by_another(session: str, pid: int) -> Json | None:
-    """The run that holds this session in another live process."""
-    run = unattended(session)
-    holder = run and run["holder"]
-    return run if holder and holder[0] != pid and processes.lives(holder) else None
-
-
-def catch_up(seen: "Sighting") -> Json | None:
-    """Take in what hooks missed, from the transcript. Returns the run, if it is still unattended."""
-    from fleet.night import situation
-
-    run, (event, fired) = seen.notes.get("run"), seen.summary.get("auto_continue") or (None, 0)
-    known = (run or {}).get("latest", 0) + 5
-    if event == "fired" and fired > max(known, store.get(store.OURS, "installed") or fired):
-        if fired > time.time() - REMEMBERED:
-            begin(seen.id, seen.record["cwd"], seen.record["name"], "Claude Code continued by itself", fired)
-    elif not run or run["back"]:
-        return None
-    at, what = situation.person(seen)
-    if (run := unattended(seen.id)) and at > run["latest"]:
-        person_is_back(seen.id, what, at)
-        return None
     return run
+
+
+def begin_missed(facts: Facts) -> Run | None:
+    """The run of an auto-continue that no hook saw."""
+    notice, session, run = facts["transcript"]["auto_continue"], facts["session"], facts["notes"]["run"]
+    if not notice or notice["event"] != "fired" or not session["cwd"]:
+        return None
+    installed = machine.installed_at()
+    known_until = run["latest"] + 5 if run else 0
+    if installed and notice["at"] > max(known_until, installed, time.time() - stored.REMEMBERED):
+        return begin(session["id"], session["name"], session["cwd"], {"at": notice["at"], "why": AUTO_CONTINUED})
+    return None
+
+
+def finish(session: str, run: Run, why: str) -> None:
+    """Its work is over, unless it has had a new start since it was read."""
+
+    def finished(now: Run) -> Run:
+        return {**now, "finished": time.time(), "why": why} if now["latest"] == run["latest"] else now
+
+    stored.update(session, finished)
+    ledger.write(session)
+
+
+def hand_back(session: str, sign: Sign) -> None:
+    """The person is back, and any process is theirs."""
+    if run := stored.unattended(session):
+        stored.update(session, lambda now: {**now, "back": sign["at"], "reported": True, "own": None})
+        if not run["finished"]:
+            finish(session, run, sign["what"])

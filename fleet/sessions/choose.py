@@ -4,66 +4,93 @@ import os
 import re
 import sys
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from fleet import Json
-from fleet.agents.claude import history
+from fleet.agents.claude import accounts, history
 from fleet.git import checkouts
-from fleet.sessions import everywhere, scan
-from fleet.store import database as store
+from fleet.model.session import Session
+from fleet.model.settings import Settings
+from fleet.sessions import everywhere, piped, scan
+from fleet.store import notes
 from fleet.system import paths, records
 from fleet.system.errors import FleetError, Misuse, complain
 
 SHORTEST_PREFIX = 4
+MOST_LISTED = 20
 
 
-def in_folder(sessions: list[Json], folder: str) -> list[Json]:
+class Piped(NamedTuple):
+    """A record on stdin: what the choice of a session was based on."""
+
+    id: str
+    host: str | None
+    gate: str | None  # the id of the request that it showed
+    pid: int | None
+    has_goal: bool
+    demo: bool
+    streamed: bool  # it is from fleet-watch, which means it when it names a session again
+    record: Json
+
+
+def in_folder(sessions: list[Session], folder: str) -> list[Session]:
     tops = checkouts.with_worktrees(os.path.abspath(folder))
-    return [
-        s
-        for s in sessions
-        if s["cwd"] and not s["host"] and any(paths.within(os.path.realpath(s["cwd"]), t) for t in tops)
-    ]
+
+    def inside(cwd: str) -> bool:
+        return any(paths.within(os.path.realpath(cwd), top) for top in tops)
+
+    return [session for session in sessions if session["cwd"] and not session["host"] and inside(session["cwd"])]
 
 
-def listed(sessions: list[Json]) -> str:
-    rows = [f"\n  {s['id'][:8]}  {s['name'] or '-'}  {paths.tilde(s['cwd'] or '')}" for s in sessions[:20]]
-    return "".join(rows) + (f"\n  and {len(sessions) - 20} more" if len(sessions) > 20 else "")
+def listed(sessions: list[Session]) -> str:
+    rows = [f"{one['id'][:8]}  {one['name'] or '-'}  {paths.tilde(one['cwd'] or '')}" for one in sessions[:MOST_LISTED]]
+    if len(sessions) > MOST_LISTED:
+        rows.append(f"and {len(sessions) - MOST_LISTED} more")
+    return "".join(f"\n  {row}" for row in rows)
 
 
-def live_first(sessions: list[Json]) -> list[Json]:
-    """A name outlives `/clear`, and a folder its sessions, so the dead count only where none lives."""
+def live_first(sessions: list[Session]) -> list[Session]:
+    """A name can pass to a new session, and a folder outlives its sessions. So the dead count where none lives."""
     return [session for session in sessions if session["process"]] or sessions
 
 
-def matches(settings: Json, word: str) -> list[Json]:
-    if word == "." and (caller := os.environ.get("CLAUDE_CODE_SESSION_ID")):
-        word = caller
+def by_prefix(settings: Settings, prefix: str, recent: list[Session]) -> list[Session]:
+    ids = {session["id"] for session in recent} | set(notes.all_starting())
+    for account in settings["scan.config_dirs"]:
+        ids |= history.all_ids(account)
+    return list(scan.by_id(settings, [one for one in ids if one.startswith(prefix.lower())]).values())
+
+
+def matches(settings: Settings, word: str) -> list[Session]:
+    if word == ".":
+        word = accounts.calling_session() or word
     if exact := scan.by_id(settings, [word]):
         return list(exact.values())
-    sessions = scan.recent(settings, hidden=True)
+    recent = scan.recent(settings, hidden=True)
     if word == ".":
         here = os.path.realpath(".")
-        exactly = [s for s in sessions if s["cwd"] and os.path.realpath(s["cwd"]) == here]
-        return live_first(exactly or in_folder(sessions, "."))
-    ids = {session["id"] for session in sessions}
-    for account in settings["scan.config_dirs"]:
-        ids |= history.listing(account, 1e18, (), lambda _: None)[1]
-    ids |= store.every("starting").keys()
-    named = live_first([session for session in sessions if session["name"] == word])
+        exactly = [session for session in recent if session["cwd"] and os.path.realpath(session["cwd"]) == here]
+        return live_first(exactly or in_folder(recent, "."))
+    found = live_first([session for session in recent if session["name"] == word])
     # A name such as "db", even a mistyped one, must not be taken for the start of some id.
-    if len(word) >= (8 if named else SHORTEST_PREFIX):
-        prefixed = scan.by_id(settings, [one for one in ids if one.startswith(word.lower())])
-        named += [session for session in prefixed.values() if session not in named]
-    return named or [s for s in scan.recent(settings, everything=True) if s["name"] == word]
+    if len(word) >= (8 if found else SHORTEST_PREFIX):
+        named = {session["id"] for session in found}
+        found += [session for session in by_prefix(settings, word, recent) if session["id"] not in named]
+    return found or [session for session in scan.recent(settings, everything=True) if session["name"] == word]
 
 
-def find(settings: Json, word: str) -> Json:
-    """The one session that an id, a unique prefix, a name or `.` stands for."""
+def on_hosts(settings: Settings, word: str) -> list[Session]:
+    host, _, name = word.rpartition(":")
+    if name and re.fullmatch(r"[\w.@-]+", host):
+        return everywhere.named({**settings, "scan.hosts": [host]}, name)
+    return everywhere.named(settings, word)
+
+
+def find(settings: Settings, word: str) -> Session:
+    """The one session that an id, a unique prefix, a name or `.` stands for. One on this machine wins."""
     found = matches(settings, word)
-    if not found and word != ".":  # a session here wins, and HOST:NAME says otherwise
-        host, _, name = word.rpartition(":")
-        there = settings | {"scan.hosts": [host]} if re.fullmatch(r"[\w.@-]+", host) and name else settings
-        found = list(everywhere.ask(there, "scan", {"words": [name if there is not settings else word]}, quiet=True))
+    if not found and word != ".":
+        found = on_hosts(settings, word)
     if not found:
         raise FleetError(f"no session matches {word!r}", "fleet --all")
     if len(found) > 1:
@@ -71,34 +98,51 @@ def find(settings: Json, word: str) -> Json:
     return found[0]
 
 
-def with_id(record: Json) -> Json:
-    if record.get("ok") is not False and not (isinstance(record.get("id"), str) and record["id"]):
+def take(record: Json) -> Piped | None:
+    """None for the result of an action that was refused."""
+    if record.get("ok") is False:
+        return None
+    if not isinstance(record.get("id"), str) or not record["id"]:
         raise ValueError("the record has no session id")
-    return record
+    gate, process = record.get("gate"), record.get("process")
+    return Piped(
+        id=record["id"],
+        host=str(record["host"]) if record.get("host") else None,
+        gate=gate.get("id") if isinstance(gate, dict) else None,
+        pid=process.get("pid") if isinstance(process, dict) else None,
+        has_goal=bool(record.get("goal")),
+        demo=bool(record.get("demo")),
+        streamed="previous" in record,
+        record=record,
+    )
 
 
-def piped(settings: Json) -> Iterator[Json]:
-    """The records on stdin, less the results of actions that were refused."""
+def from_stdin(settings: Settings) -> Iterator[Piped]:
     if sys.stdin.isatty():
         raise Misuse(f"name a session, or pipe records in.{listed(scan.recent(settings))}")
-    return (record for record in records.read(with_id) if record.get("ok") is not False)
+    return (one for one in records.read(take) if one)
 
 
-def sessions(settings: Json, words: Sequence[str]) -> Iterator[Json]:
+def now(settings: Settings, chosen: Piped) -> Session:
+    """The session as it is at present."""
+    if chosen.demo:
+        return piped.session_from(chosen.record)
+    if chosen.host:
+        found = everywhere.on_host(settings, chosen.host, [chosen.id])
+    else:
+        found = list(scan.by_id(settings, [chosen.id]).values())
+    if not found:
+        where = f"{chosen.host}: " if chosen.host else ""
+        raise FleetError(f"{where}no session has the id {chosen.id}")
+    return found[0]
+
+
+def sessions(settings: Settings, words: Sequence[str]) -> Iterator[Session]:
     """Each session as it is now, once. One that cannot be found is reported, and the rest go on."""
     seen = set()
-    for wanted in words or piped(settings):
+    for wanted in words or from_stdin(settings):
         try:
-            if isinstance(wanted, str):
-                session = find(settings, wanted)
-            elif wanted.get("demo"):
-                session = wanted
-            elif wanted.get("host"):
-                if not (there := everywhere.at(settings, wanted["host"], [wanted["id"]])):
-                    raise FleetError(f"{wanted['host']}: no session has the id {wanted['id']}")
-                session = there[0]
-            elif not (session := scan.by_id(settings, [wanted["id"]]).get(wanted["id"], {})):
-                raise FleetError(f"no session has the id {wanted['id']}")
+            session = find(settings, wanted) if isinstance(wanted, str) else now(settings, wanted)
         except FleetError as error:
             complain(str(error))
             continue

@@ -1,44 +1,60 @@
 """Sessions on this machine and on the hosts, as one fleet. A fleet without hosts never loads ssh's side."""
 
-from fleet import TYPE_CHECKING, Json
+from __future__ import annotations
+
+from fleet import TYPE_CHECKING
 from fleet.sessions import scan
+from fleet.system import times
 from fleet.system.errors import FleetError, complain_once
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
+    from fleet.model.remote import ScanQuery
+    from fleet.model.session import Session
+    from fleet.model.settings import Settings
 
-def ask(settings: Json, verb: str, options: Json | None, quiet: bool = False, slack: float = 0) -> "Iterator[Json]":
+
+def query_for(sessions: list[str]) -> ScanQuery:
+    return {"sessions": sessions, "since": times.DAY, "all": False, "hidden": False}
+
+
+def on_hosts(settings: Settings, query: ScanQuery | None, quiet: bool = False) -> Iterator[Session]:
+    """Starts asking now. None is the usual scan."""
     if not settings["scan.hosts"]:
         return iter(())
-    from fleet.sessions import hosts
+    from fleet.sessions import hosts  # noqa: PLC0415 - 15 ms
 
-    return hosts.everywhere(settings, verb, options, quiet, slack)
+    return hosts.ask_all(settings, "scan", query, quiet=quiet)
 
 
-def recent(settings: Json) -> "Iterator[Json]":
-    remote = ask(settings, "scan", None)
+def recent(settings: Settings) -> Iterator[Session]:
+    remote = on_hosts(settings, None)
     yield from scan.recent(settings)
     yield from remote
 
 
-def at(settings: Json, host: str, ids: list[str]) -> list[Json]:
-    from fleet.sessions import hosts
-
-    return hosts.ask(host, "scan", {"words": ids}, seconds=settings["scan.host_timeout"], quiet=True)
+def named(settings: Settings, word: str) -> list[Session]:
+    return list(on_hosts(settings, query_for([word]), quiet=True))
 
 
-def refreshed(settings: Json, sessions: dict[str, Json]) -> dict[str, Json]:
+def on_host(settings: Settings, host: str, ids: list[str]) -> list[Session]:
+    from fleet.sessions import hosts  # noqa: PLC0415 - 15 ms
+
+    return hosts.ask(host, "scan", query_for(ids), seconds=settings["scan.host_timeout"], quiet=True)
+
+
+def refreshed(settings: Settings, sessions: dict[str, Session]) -> dict[str, Session]:
     """The same sessions now. One that ends before its first prompt leaves no file at all.
 
     Those on a host that does not answer stay as they were last seen: they are never called gone.
     """
-    found = scan.by_id(settings, [key for key, old in sessions.items() if not old.get("host")])
-    for host in {old["host"] for old in sessions.values() if old.get("host")}:
-        there = {key: old for key, old in sessions.items() if old.get("host") == host}
+    found = scan.by_id(settings, [key for key, old in sessions.items() if not old["host"]])
+    for host in {old["host"] for old in sessions.values() if old["host"]}:
+        there = {key: old for key, old in sessions.items() if old["host"] == host}
         try:
-            found |= {session["id"]: session for session in at(settings, host, list(there))}
+            found |= {session["id"]: session for session in on_host(settings, host, list(there))}
         except FleetError as error:
             complain_once(str(error))
             found |= there
-    return {key: found.get(key) or old | {"process": None, "gate": None} for key, old in sessions.items()}
+    return {key: found.get(key) or {**old, "process": None, "gate": None} for key, old in sessions.items()}

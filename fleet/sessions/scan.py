@@ -1,140 +1,130 @@
-"""Session records: the facts about each session, from Claude Code's files and fleet's notes."""
+"""Find sessions, and the facts about each, in the agent's files and fleet's store."""
+
+from __future__ import annotations
 
 import os
 import time
 from functools import partial
 
-from fleet import TYPE_CHECKING, Json
-from fleet.agents.claude import activity, cache, history, limits, registry, summaries
-from fleet.git import checkouts
-from fleet.sessions import notes
+from fleet import TYPE_CHECKING
+from fleet.agents.claude import activity, cache, history, registry, summaries
+from fleet.model.rules import attention
+from fleet.sessions import facts
+from fleet.sessions.facts import Sources
 from fleet.system import paths, times
 from fleet.system.errors import FleetError, complain_once
 
 if TYPE_CHECKING:
-    from collections.abc import Callable, Collection
+    from collections.abc import Collection
 
-DAY = 86400
+    from fleet.agents.claude.summaries import Source
+    from fleet.model.facts import Facts, Holder
+    from fleet.model.session import Session
+    from fleet.model.settings import Settings
+
 NEVER = float("inf")  # as `after`: only the sessions that are asked for by id
 
 
-class Sighting:
-    """All that is known of one session. `record` is the part that commands print."""
-
-    def __init__(self, session: str, account: str, holder: Json | None, doubt: str | None) -> None:
-        self.id, self.account, self.holder, self.doubt = session, account, holder, doubt
-        self.files: history.Files = {}
-        self.summary: Json = {}
-        self.notes: Json = {}
-        self.record: Json = {}
-
-    def describe(self) -> None:
-        summary, launch = self.summary, self.notes.get("launch", {})
-        active = summary.get("active") or None
-        holder = self.holder or notes.starting(self.notes.get("starting"))
-        if not holder:
-            old = registry.unlisted(summary.get("version"), active or 0)
-            process = registry.unknown(self.doubt) if self.doubt else old
-            holder = process and registry.holder({}, process)
-        live = holder or {}
-        cwd = live.get("cwd") or summary.get("cwd") or launch.get("cwd")
-        title = summary.get("custom-title") or summary.get("agent-name") or summary.get("ai-title")
-        self.record = {
-            "id": self.id,
-            "name": live.get("name") or title,
-            "cwd": cwd,
-            "branch": summary.get("branch") or (checkouts.branch(cwd) if cwd else None),
-            "transcript": summary.get("transcript"),
-            "host": None,
-            "account": self.account,
-            "model": summary.get("model"),
-            "permission_mode": summary.get("mode"),
-            "last_prompt": summary.get("prompt"),
-            "last_reply": summary.get("reply"),
-            "last_activity": times.iso(active),
-            "output_tokens": summary.get("output_tokens", 0),
-            "context_tokens": summary.get("usage", 0),
-            "turn": summary.get("turn"),
-            "process": live.get("process"),
-            "ended": None if holder else notes.ended(self.notes),
-            **activity.facts(summary, holder, self.notes.get("requests", [])),
-            "failure": limits.failure(summary["error"]) if summary.get("turn") == "failed" else None,
-            "job": notes.job(self.notes.get("jobs", [])),
-            "unattended": bool((run := self.notes.get("run")) and not run["back"]),
-            "goal": notes.goal(self.notes.get("goal"), summary),
-            "quota": self.notes.get("quota"),
-        }
-
-
-def from_store(ask: "Callable[[], Json]") -> Json:
-    """A store that cannot be read hides no session, and one that does not exist is not even loaded."""
-    try:
-        return ask() if os.path.exists(paths.state_dir() + "/fleet.db") else {}
-    except FleetError as error:
-        complain_once(str(error))
-        return {}
-
-
-def read(settings: Json, after: float, ids: "Collection[str]") -> list[Sighting]:
-    """The sessions in `ids` and, unless `after` is NEVER, those that are live or were active since."""
-    seen: dict[str, Sighting] = {}
+def from_files(
+    settings: Settings, after: float, ids: Collection[str]
+) -> tuple[dict[str, Sources], dict[str, str | None]]:
+    """The sessions that the agent knows, and for each account why one that it does not list may be live."""
+    places: dict[str, Source] = {}
+    holders: dict[str, Holder] = {}
     doubts = {}
     for account in settings["scan.config_dirs"]:
-        holders, doubts[account] = registry.live(account)
-        wanted = set(ids) if after == NEVER else {*ids, *holders}
-        found, names = history.listing(account, after, wanted, partial(summaries.owner, account))
+        live, doubts[account] = registry.live(account)
+        wanted = set(ids) if after == NEVER else {*ids, *live}
+        files, names = history.listing(account, after, wanted, partial(summaries.owner, account))
         if after != NEVER:
             cache.prune(account, names)
-        for session in found.keys() | (holders.keys() & wanted):
+        for session in files.keys() | (live.keys() & wanted):
             # Accounts can share their transcripts through a link. The one with the process has the session.
-            if session not in seen or session in holders:
-                seen[session] = Sighting(session, account, holders.get(session), doubts[account])
-                seen[session].files = found.get(session, {})
-    known = summaries.gather([(one.account, one.id, one.files) for one in seen.values() if one.files])
-    noted = from_store(lambda: notes.about({*ids, *seen}))
-    readings = from_store(lambda: notes.readings(settings["scan.config_dirs"]))
-    for session in ids:  # one that never got a prompt has no file but fleet's
-        if session not in seen and (account := noted.get(session, {}).get("launch", {}).get("account")) in doubts:
-            seen[session] = Sighting(session, account, None, doubts[account])
-    for one in seen.values():
-        one.summary, one.notes = known.get(one.id, {}), noted.get(one.id, {})
-        if not one.holder and (account := one.notes.get("launch", {}).get("account")) in doubts:
-            one.account = account
-        one.notes["quota"] = readings.get(one.account)
-        for fault in one.summary.get("faults", ()):
+            if session not in places or session in live:
+                places[session] = {"account": account, "session": session, "files": files.get(session, {})}
+        holders |= live
+    known = summaries.gather([place for place in places.values() if place["files"]])
+    found = {}
+    for session, place in places.items():
+        found[session] = Sources(session, place["account"], known.get(session) or summaries.blank())
+        found[session].holder = holders.get(session)
+    return found, doubts
+
+
+def add_store(found: dict[str, Sources], settings: Settings) -> None:
+    """A store that cannot be read hides no session, and one that does not exist is not even loaded."""
+    if not os.path.exists(paths.store_file()):
+        return
+    from fleet.sessions import stored  # noqa: PLC0415 - 3 ms, for sqlite3
+
+    try:
+        stored.add_to(found, settings["scan.config_dirs"])
+    except FleetError as error:
+        complain_once(str(error))
+
+
+def with_active_jobs() -> set[str]:
+    if not os.path.exists(paths.store_file()):
+        return set()
+    from fleet.sessions import stored  # noqa: PLC0415 - 3 ms, for sqlite3
+
+    try:
+        return stored.with_active_jobs()
+    except FleetError as error:
+        complain_once(str(error))
+        return set()
+
+
+def read(settings: Settings, after: float, ids: Collection[str]) -> dict[str, Sources]:
+    """The sessions in `ids` and, unless `after` is NEVER, those that are live or were active since."""
+    found, doubts = from_files(settings, after, ids)
+    for session in ids:  # one that never got a prompt has no file, and only its launch tells its account
+        found.setdefault(session, Sources(session, "", summaries.blank()))
+    add_store(found, settings)
+    kept = {}
+    for session, sources in found.items():
+        for fault in sources.summary["faults"]:
             complain_once(fault)
-        one.describe()
-    return [one for one in seen.values() if one.holder or one.id in ids or (one.summary["active"] or -1) >= after]
+        if sources.account and (sources.holder or session in ids or (sources.summary["active"] or -1) >= after):
+            sources.doubt = doubts[sources.account]
+            kept[session] = sources
+    return kept
 
 
-def sightings(settings: Json, after: float, ids: "Collection[str]") -> dict[str, Sighting]:
+def gather(settings: Settings, after: float, ids: Collection[str] = ()) -> dict[str, Facts]:
     """As `read`, but a session caught between its two files is read again, so that they agree."""
-    seen = {one.id: one for one in read(settings, after, ids)}
+    found = read(settings, after, ids)
     deadline = time.monotonic() + activity.FLUSH
     while time.monotonic() < deadline:
         now = time.time()
-        behind = [one.id for one in seen.values() if one.holder and activity.trailing(one.summary, one.holder, now)]
+        behind = [key for key, one in found.items() if one.holder and activity.trailing(one.summary, one.holder, now)]
         if not behind:
             break
         time.sleep(0.03)
         for session in behind:
-            del seen[session]
-        seen |= {one.id: one for one in read(settings, NEVER, behind)}
-    return seen
+            del found[session]
+        found |= read(settings, NEVER, behind)
+    return {session: facts.of(sources) for session, sources in found.items()}
 
 
-def recent(settings: Json, since: float = DAY, everything: bool = False, hidden: bool = False) -> list[Json]:
+def recent(
+    settings: Settings, since: float = times.DAY, everything: bool = False, hidden: bool = False
+) -> list[Session]:
     """Sessions that are live, have a job or were active lately, newest first."""
-    found = sightings(settings, -1 if everything else time.time() - since, from_store(notes.with_jobs)).values()
-    shown = [
-        o.record for o in found if everything or hidden or not notes.hidden(o.record, o.notes.get("hidden"), settings)
-    ]
+    now = time.time()
+    found = gather(settings, -1 if everything else now - since, with_active_jobs()).values()
+    shown = [one["session"] for one in found if everything or hidden or not attention.stays_hidden(one, settings, now)]
     return sorted(shown, key=lambda session: (session["last_activity"] or "~", session["id"]), reverse=True)
 
 
-def sighting(settings: Json, session: str) -> Sighting | None:
-    return sightings(settings, NEVER, [session]).get(session)
+def facts_of(settings: Settings, session: str) -> Facts | None:
+    return gather(settings, NEVER, [session]).get(session)
 
 
-def by_id(settings: Json, ids: "Collection[str]") -> dict[str, Json]:
-    return {session: one.record for session, one in sightings(settings, NEVER, ids).items()}
+def by_id(settings: Settings, ids: Collection[str]) -> dict[str, Session]:
+    return {session: one["session"] for session, one in gather(settings, NEVER, ids).items()}
+
+
+def unstarted(session: str, account: str, cwd: str | None) -> Facts:
+    """The facts about a session that has no file and no process."""
+    return facts.of(Sources(session, account, {**summaries.blank(), "cwd": cwd}))

@@ -5,15 +5,14 @@ import sys
 import time
 from collections.abc import Callable, Collection, Iterator
 
-from fleet import Json
-from fleet.model.rules import state
-from fleet.night import jobs
+from fleet.model.rules import attention, state
+from fleet.model.session import Session, State
+from fleet.model.settings import Settings
 from fleet.sessions import everywhere
 from fleet.system import times
 from fleet.system.errors import complain
 
-WAIT_EVERY = 0.15
-JOB_DELAY = 3  # seconds that the hook may take to queue a resume after a failure
+LOOK_EVERY, LOOK_AT_HOSTS_EVERY = 0.15, 1  # seconds
 
 
 def pause(seconds: float) -> None:
@@ -27,58 +26,58 @@ def pause(seconds: float) -> None:
         time.sleep(seconds)
 
 
-def changes(settings: Json, listing: Callable[[], list[Json]], every: float) -> Iterator[Json]:
-    """Each session once, then again whenever it has a new state, request or finished turn."""
-    last: dict[str, Json] = {}
+def has_news(old: Session, new: Session) -> bool:
+    """A new state, a new request, or a whole turn between two looks."""
+    if old["state"] != new["state"]:
+        return True
+    if old["gate"] and new["gate"] and old["gate"]["id"] != new["gate"]["id"]:
+        return True
+    settled = new["state"] not in ("run", "stalled", "gate")
+    return settled and old["last_activity"] != new["last_activity"]
 
-    def mark(session: Json) -> object:
-        settled = session["state"] not in ("run", "stalled", "gate")
-        return session["state"], (session["gate"] or {}).get("id"), settled and session["last_activity"]
 
+def changes(settings: Settings, listing: Callable[[], list[Session]], every: float) -> Iterator[Session]:
+    """Each session once, then again whenever it has news."""
+    last: dict[str, Session] = {}
     while True:
         sessions = {session["id"]: session for session in listing()}
         if left := {key: old for key, old in last.items() if key not in sessions and old["process"]}:
             sessions |= everywhere.refreshed(settings, left)
         sessions = {key: state.add(session, settings, time.time()) for key, session in sessions.items()}
         for key, session in sessions.items():
-            if key not in last or mark(last[key]) != mark(session):
-                yield session | {"previous": last[key]["state"] if key in last else None}
+            if key not in last:
+                yield {**session, "previous": None}
+            elif has_news(last[key], session):
+                yield {**session, "previous": last[key]["state"]}
         last = sessions
         pause(every)
 
 
-def stuck(session: Json, now: float) -> bool:
-    """Whether nothing will change its state without a person's help. An idle one may get a prompt at any time."""
-    kind, job, process = session["state"], session.get("job") or {}, session["process"] or {}
-    if session.get("demo"):
-        return True
-    if job.get("status") in jobs.ACTIVE and not job["held"] and kind != "gate":
-        return False
-    if session["failure"] and now - times.epoch(session["failure"]["at"]) < JOB_DELAY:
-        return False
-    if kind == "gate":
-        return not session["unattended"]
-    return not process or process["status"] == "suspended" or kind in ("error", "done", "drift", "halted")
+def standing(session: Session) -> str:
+    said = f"{session['name'] or session['id']} is {session['state']}: {session['reason']}"
+    job = session["job"]
+    return f"{said} Its {job['kind']} is {job['reason']}." if job and job["held"] else said
 
 
-def wait(settings: Json, sessions: list[Json], states: Collection[str], timeout: float | None) -> Iterator[Json]:
+def wait(
+    settings: Settings, sessions: list[Session], states: Collection[State], timeout: float | None
+) -> Iterator[Session]:
     """Each session as it reaches one of the states."""
-    deadline = time.monotonic() + (float("inf") if timeout is None else timeout)
+    began = time.monotonic()
     waiting = {session["id"]: session for session in sessions}
     while True:
-        for key, facts in list(waiting.items()):
-            session = state.add(facts, settings, time.time())
-            now = f"{session.get('name') or key} is {session['state']}: {session['reason']}"
-            if session["state"] in states:
+        for key in list(waiting):
+            session = state.add(waiting[key], settings, time.time())
+            if attention.has_reached(session, states):
                 yield session
-            elif stuck(session, time.time()):
-                complain(f"it cannot get there unaided. {now}")
-            elif time.monotonic() >= deadline:
-                complain(f"timed out after {times.span(timeout or 0)}. {now}")
+            elif attention.needs_help(session, time.time()):
+                complain(f"it cannot get there unaided. {standing(session)}")
+            elif timeout is not None and time.monotonic() - began >= timeout:
+                complain(f"timed out after {times.span(timeout)}. {standing(session)}")
             else:
                 continue
             del waiting[key]
         if not waiting:
             return
-        pause(1 if any(session.get("host") for session in waiting.values()) else WAIT_EVERY)
+        pause(LOOK_AT_HOSTS_EVERY if any(session["host"] for session in waiting.values()) else LOOK_EVERY)
         waiting = everywhere.refreshed(settings, waiting)

@@ -5,6 +5,8 @@ import os
 import shlex
 from contextlib import suppress
 
+import click
+
 from fleet.sessions import scan
 from fleet.setup import config
 from fleet.system import assets, paths, programs, text
@@ -33,19 +35,27 @@ def replaceable(path: str) -> bool:
     return True
 
 
+def parameters_of(verb: str) -> list[click.Parameter]:
+    with suppress(ModuleNotFoundError, AttributeError):
+        if verb.replace("-", "").isalpha():
+            return list(importlib.import_module(f"fleet.cmds.{verb.replace('-', '_')}").main.params)
+    return []
+
+
+def candidates(words: list[str]) -> list[str]:
+    verb = os.path.basename(words[0]).removeprefix("fleet").lstrip("-")
+    if not verb and len(words) <= 2:
+        return [name.removeprefix("fleet-") for name in commands() if name != "fleet"]
+    parameters = parameters_of(verb or words[1])
+    options = [one for one in parameters if isinstance(one, click.Option) and not one.hidden]
+    if words[-1].startswith("-"):
+        return [flag for option in options for flag in option.opts]
+    is_value = any(words[-2] in option.opts for option in options if not option.is_flag)
+    if is_value or not any(parameter.name == "words" for parameter in parameters):
+        return []
+    return [text.line(one["name"] or one["id"][:8]) for one in scan.recent(config.load(), hidden=True)]
+
+
 def offers(words: list[str]) -> list[str]:
     """What the last of the words on a command line could become."""
-    verb, typed = os.path.basename(words[0]).removeprefix("fleet").lstrip("-"), words[-1]
-    verb = verb or (words[1] if len(words) > 2 else "")
-    found: list[str] = []
-    if not verb:
-        found = [name[6:] for name in commands()[1:]]
-    elif verb.replace("-", "").isalpha():
-        with suppress(ModuleNotFoundError, AttributeError):
-            parameters = importlib.import_module(f"fleet.cmds.{verb.replace('-', '_')}").main.params
-            valued = {flag for p in parameters if not getattr(p, "is_flag", True) for flag in p.opts}
-            if typed.startswith("-"):
-                found = [flag for p in parameters if not getattr(p, "hidden", True) for flag in p.opts]
-            elif words[-2] not in valued and any(p.name == "words" for p in parameters):
-                found = [text.line(s["name"] or s["id"][:8]) for s in scan.recent(config.load(), hidden=True)]
-    return sorted({word for word in found if word.startswith(typed)})
+    return sorted({word for word in candidates(words) if word.startswith(words[-1])})

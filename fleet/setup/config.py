@@ -1,9 +1,14 @@
 """Settings: the defaults, then config.toml, then FLEET_<SECTION>_<KEY>."""
 
+from __future__ import annotations
+
 import json
 import os
+import re
+import shlex
 
 from fleet import TYPE_CHECKING, Json
+from fleet.agents.claude import PROGRAM, accounts, modes
 from fleet.system import paths, times
 from fleet.system.errors import Misuse
 
@@ -11,26 +16,29 @@ if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any
 
+    from fleet.model.settings import Settings
+
 # Set when another machine's fleet runs this command. What this command starts must not inherit it.
 REMOTE = os.environ.pop("FLEET_REMOTE", None)
+NO_LIMIT = 10**15
+MOST_BAD_LINES = 20
 
 
 def duration(value: object) -> float:
     return times.duration(str(value))
 
 
-def number(least: int, most: int = 10**15) -> "Callable[[object], int]":
+def number(least: int, most: int = NO_LIMIT) -> Callable[[object], int]:
     def read(value: object) -> int:
         if not str(value).strip().isdecimal() or not least <= int(str(value)) <= most:
-            raise ValueError(
-                f"{value!r} is not a whole number from {least}" + (f" to {most}" if most < 10**15 else " up")
-            )
+            upper = "up" if most == NO_LIMIT else f"to {most}"
+            raise ValueError(f"{value!r} is not a whole number from {least} {upper}")
         return int(str(value))
 
     return read
 
 
-def words(value: object, split: "Callable[[str], list[str]]") -> list[str]:
+def words(value: object, split: Callable[[str], list[str]]) -> list[str]:
     """A list of strings; from a variable, a JSON array or whatever `split` takes apart."""
     if isinstance(value, str):
         value = json.loads(value) if value.lstrip().startswith("[") else split(value)
@@ -44,12 +52,10 @@ def folders(value: object) -> list[str]:
     found = [os.path.expanduser(os.path.expandvars(name.strip())) for name in names if name.strip()]
     if relative := [name for name in found if not os.path.isabs(name)]:
         raise ValueError(f"{relative[0]!r} must start with / or ~")
-    return list(dict.fromkeys(map(os.path.abspath, found or [paths.account()])))
+    return list(dict.fromkeys(map(os.path.abspath, found or [accounts.current()])))
 
 
 def argv(value: object) -> list[str]:
-    import shlex
-
     if not (found := words(value, shlex.split)):
         raise ValueError("the command is empty")
     return [os.path.expanduser(word) for word in found]
@@ -60,9 +66,7 @@ def hosts(value: object) -> list[str]:
 
 
 def time_of_day(value: object) -> str:
-    import re
-
-    from fleet.system.wallclock import time_in
+    from fleet.system.wallclock import time_in  # noqa: PLC0415 - 12 ms, for dateutil
 
     said = str(value).strip().lower()
     if not re.fullmatch(r"[\d:.]+ ?([ap]\.?m\.?)?|noon", said) or (found := time_in(said)) is None:
@@ -84,19 +88,18 @@ def word(value: object) -> str:
 
 
 def mode(value: object) -> str:
-    modes = ("manual", "default", "acceptEdits", "plan", "auto", "dontAsk", "bypassPermissions")
-    if value not in modes:
-        raise ValueError(f"{value!r} is not one of {', '.join(modes)}")
+    if value not in modes.NAMES:
+        raise ValueError(f"{value!r} is not one of {', '.join(modes.NAMES)}")
     return str(value)
 
 
-# name: (how to read it, its default as read)
-SETTINGS: "dict[str, tuple[Callable[[Any], object], object]]" = {
+# name: (how to read it, its default as read). model/settings.py has each one's type.
+SETTINGS: dict[str, tuple[Callable[[object], object], object]] = {
     "scan.config_dirs": (folders, []),
     "scan.hosts": (hosts, []),
     "scan.host_timeout": (duration, 8.0),
     "state.stall_after": (duration, 600.0),
-    "spawn.command": (argv, ["claude"]),
+    "spawn.command": (argv, [PROGRAM]),
     "sweep.every": (duration, 300.0),
     "resume.auto": (switch, True),
     "resume.buffer": (duration, 120.0),
@@ -133,57 +136,102 @@ def variable(name: str) -> str:
     return "FLEET_" + name.replace(".", "_").upper()
 
 
-def from_file(path: str) -> Json:
+def parse(text: str, path: str, faults: list[str]) -> Json:
+    """A line that does not parse is a fault, and is left out."""
+    import tomllib  # noqa: PLC0415 - 4 ms
+
+    lines = text.split("\n")
+    for _ in range(MOST_BAD_LINES):
+        try:
+            return tomllib.loads("\n".join(lines))
+        except ValueError as error:
+            where = re.search(r"at line (\d+)", str(error))
+            if not where:  # it is at the end
+                faults.append(f"{path}: {error}")
+                lines = "\n".join(lines).rstrip().split("\n")[:-1]
+                continue
+            # Spelled out, the line gives away a curly quote or a no-break space.
+            faults.append(f"{path}: {error}: {lines[int(where[1]) - 1]!a}")
+            lines[int(where[1]) - 1] = ""
+    return {}
+
+
+def from_file(path: str, faults: list[str]) -> dict[str, object]:
     try:
         with open(path, encoding="utf-8-sig") as file:
             text = file.read()
     except (FileNotFoundError, NotADirectoryError):
         return {}
-    except UnicodeError:
-        raise Misuse(f"{path} is not UTF-8 text; save it as UTF-8") from None
-    import re
-    import tomllib
-
-    try:
-        document = tomllib.loads(text)
-    except ValueError as error:
-        # Spelled out, the line gives away a curly quote or a no-break space.
-        where = re.search(r"at line (\d+)", str(error))
-        raise Misuse(f"{path}: {error}" + (f": {text.split(chr(10))[int(where[1]) - 1]!a}" if where else "")) from None
-    flat: Json = {}
-    for section, table in document.items():
-        flat |= {f"{section}.{k}": v for k, v in table.items()} if isinstance(table, dict) else {section: table}
+    except (OSError, UnicodeError) as error:
+        why = (
+            f"cannot be read: {error.strerror}" if isinstance(error, OSError) else "is not UTF-8 text; save it as UTF-8"
+        )
+        faults.append(f"{path} {why}")
+        return {}
+    flat: dict[str, object] = {}
+    for section, table in parse(text, path, faults).items():
+        if isinstance(table, dict):
+            flat |= {f"{section}.{key}": value for key, value in table.items()}
+        else:
+            flat[section] = table
     return flat
 
 
-def unknown(name: str, known: list[str], source: str) -> Misuse:
-    from difflib import get_close_matches
+def unknown(name: str, known: list[str]) -> str:
+    from difflib import get_close_matches  # noqa: PLC0415 - 1 ms
 
     close = get_close_matches(name, known, n=1)
-    return Misuse(f"{source}: unknown setting {name}" + (f"; did you mean {close[0]}?" if close else ""))
+    return f"unknown setting {name}; did you mean {close[0]}?" if close else f"unknown setting {name}"
 
 
-def defaults() -> Json:
-    return {name: default for name, (_, default) in SETTINGS.items()} | {"scan.config_dirs": folders([])}
-
-
-def load() -> Json:
-    path = paths.config_file()
-    given = {name: (value, path) for name, value in from_file(path).items()}
+def from_environment(faults: list[str]) -> dict[str, object]:
     names = {variable(name): name for name in SETTINGS}
     # Other products also use FLEET_ variables, so only those in one of our sections must be known.
-    sections = tuple({variable(name.split(".")[0] + ".") for name in SETTINGS})
-    for key, value in os.environ.items():
-        if key.startswith(sections) and value:
-            if key not in names:
-                raise unknown(key, list(names), "environment")
-            given[names[key]] = value, key
-    settings = defaults()
-    for name, (value, source) in given.items():
+    sections = tuple({variable(name.partition(".")[0] + ".") for name in SETTINGS})
+    found: dict[str, object] = {}
+    for key in os.environ:
+        if not key.startswith(sections) or not os.environ[key]:
+            continue
+        if key in names:
+            found[names[key]] = os.environ[key]
+        else:
+            faults.append(f"environment: {unknown(key, list(names))}")
+    return found
+
+
+def with_defaults(given: dict[str, object]) -> Settings:
+    found: Any = {name: default for name, (_, default) in SETTINGS.items()} | {"scan.config_dirs": folders([])} | given
+    settings: Settings = found
+    return settings
+
+
+def defaults() -> Settings:
+    return with_defaults({})
+
+
+def read() -> tuple[Settings, list[str]]:
+    """The settings that can be read, with defaults for the rest, and what is wrong with those."""
+    path, given = paths.config_file(), {}
+    faults: list[str] = []
+    in_file, in_environment = from_file(path, faults), from_environment(faults)
+    for name, value in (in_file | in_environment).items():
+        source = variable(name) if name in in_environment else path
         if name not in SETTINGS:
-            raise unknown(name, list(SETTINGS), source)
+            faults.append(f"{source}: {unknown(name, list(SETTINGS))}")
+            continue
         try:
-            settings[name] = SETTINGS[name][0](value)
+            given[name] = SETTINGS[name][0](value)
         except ValueError as error:
-            raise Misuse(f"{source}: {name}: {error}") from None
-    return settings | {"scan.hosts": []} if REMOTE else settings
+            faults.append(f"{source}: {name}: {error}")
+    if REMOTE:
+        given["scan.hosts"] = []
+    return with_defaults(given), faults
+
+
+def load() -> Settings:
+    if REMOTE == "options":  # to go on would be to ignore its options, --dry-run among them
+        raise Misuse("the calling fleet is older than this one; install the same release on both machines")
+    settings, faults = read()
+    if faults:
+        raise Misuse(faults[0])
+    return settings

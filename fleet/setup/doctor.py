@@ -1,211 +1,225 @@
-"""The check before bed. Each finding is `{check, ok, detail, hint}`."""
+"""The check before bed. Each line passes or gives its fix."""
 
-import json
 import os
 import shutil
-import sys
 import time
 from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
-from fleet import Json, schedulers, terminals
-from fleet.agents.claude import launch, messages, registry, settings
-from fleet.model.rules import state
-from fleet.night import machine, quota
+from fleet import schedulers, terminals
+from fleet.agents.claude import NAME, PROGRAM, health, modes, registry, variables
+from fleet.agents.claude import settings as agent_settings
+from fleet.model.event import Finding
+from fleet.model.rules import pace, quota, state
+from fleet.model.session import Session
+from fleet.model.settings import Settings
 from fleet.sessions import scan
 from fleet.setup import scratch
-from fleet.store import database as store
-from fleet.system import paths, programs, times
+from fleet.store import accounts, machine, notes
+from fleet.system import desktop, paths, power, programs, times
 from fleet.system.errors import FleetError
 from fleet.terminals.base import Refused, Unreachable
 
-TESTED_WITH = (2, 1, 358)
-Findings = Iterator[tuple[str, str | None]]  # what was found, and its fix if it needs one
+
+class Line(NamedTuple):
+    detail: str
+    fix: str | None = None
 
 
 def scheduler_env() -> dict[str, str]:
     """All that a sweep has when the scheduler starts it."""
-    installed = store.get(store.OURS, "scheduler") or {"env": {"PATH": os.environ.get("PATH", "")}}
-    return {name: os.environ[name] for name in ("HOME", "USER", "LOGNAME") if name in os.environ} | dict(
-        installed["env"]
-    )
+    scheduled = machine.scheduler()
+    own = {name: os.environ[name] for name in ("HOME", "USER", "LOGNAME") if name in os.environ}
+    return own | (scheduled["env"] if scheduled else {"PATH": os.environ.get("PATH", "")})
 
 
-def hooks(config: Json) -> Findings:
-    for account in config["scan.config_dirs"]:
-        path = f"{account}/settings.json"
-        content = settings.read(path)[1]
-        if content.get("disableAllHooks"):
-            yield f"{paths.tilde(path)} turns all hooks off", "remove disableAllHooks from it"
-        elif settings.changed(content, settings.wanted(programs.sibling("fleet-hook"))) != content:
-            yield f"missing from {paths.tilde(path)}, or another fleet's", "fleet-install"
+def check_hooks(settings: Settings) -> Iterator[Line]:
+    for account in settings["scan.config_dirs"]:
+        path = agent_settings.path_in(account)
+        before, after = agent_settings.edit(path, programs.sibling("fleet-hook"))
+        if switch := agent_settings.switch_against_hooks(path):
+            yield Line(f"{paths.tilde(path)} turns all hooks off", f"remove {switch} from it")
+        elif before != after:
+            yield Line(f"missing from {paths.tilde(path)}, or another fleet's", "fleet-install")
         else:
-            yield f"in {paths.tilde(path)}", None
+            yield Line(f"in {paths.tilde(path)}")
     log = f"{paths.state_dir()}/hook.log"
-    if os.path.exists(log) and time.time() - os.path.getmtime(log) < 86400:
-        yield "one failed within the last day", f"read {paths.tilde(log)}, and delete it"
-    if not config["resume.auto"]:
-        yield "resume.auto is off, so only the jobs that you schedule run", None
+    if os.path.exists(log) and time.time() - os.path.getmtime(log) < times.DAY:
+        yield Line("one failed within the last day", f"read {paths.tilde(log)}, and delete it")
+    if not settings["resume.auto"]:
+        yield Line("resume.auto is off, so only the jobs that you schedule run")
 
 
-def scheduler(config: Json) -> Findings:
+def check_scheduler(settings: Settings) -> Iterator[Line]:
     found = [one for one in schedulers.ALL if one.installed()]
     if not found:
-        yield "none is installed, so nothing will be resumed", "fleet-install"
+        yield Line("none is installed, so nothing is resumed after a long wait or a reboot", "fleet-install")
     for one in found:
         why, fix = one.trouble() or ("installed", None)
-        yield f"{one.NAME}: {why}", fix
+        yield Line(f"{one.NAME}: {why}", fix)
 
 
-def sweep(config: Json) -> Findings:
-    age = time.time() - last["at"] if (last := store.get(store.OURS, "sweep")) else None
-    fix = f"run fleet-sweep, and read {paths.tilde(paths.state_dir())}/sweep.log"
-    if age is None:
-        new = time.time() - (store.get(store.OURS, "installed") or 0) < config["sweep.every"] + 60
-        yield (
-            ("the first is due soon", None) if new and store.get(store.OURS, "scheduler") else ("none has run yet", fix)
+def check_sweep(settings: Settings) -> Iterator[Line]:
+    last, every, now = machine.last_sweep(), 60 * pace.sweep_minutes(settings), time.time()
+    fix = f"run fleet-sweep, and read {paths.tilde(paths.log_file())}"
+    if last:
+        age = now - last["at"]
+        yield Line(f"the last ran {times.span(age)} ago", fix if age > 2 * every + 60 else None)
+    elif machine.scheduler() and now - (machine.installed_at() or 0) < every + 60:
+        yield Line("the first is due soon")
+    else:
+        yield Line("none has run yet", fix)
+
+
+def check_tools(settings: Settings) -> Iterator[Line]:
+    path, command = scheduler_env()["PATH"], settings["notify.command"]
+    for name in PROGRAM, "tmux":
+        if found := shutil.which(name, path=path):
+            yield Line(f"{name} is {paths.tilde(found)}")
+        else:
+            yield Line(f"{name} is not on the scheduler's PATH", f"install {name}, then run fleet-install again")
+    notifier = command[0] if command else desktop.PROGRAM
+    if not shutil.which(notifier, path=path):
+        fix = "correct notify.command, then run fleet-install again" if command else None
+        yield Line(
+            f"without {notifier}, notifications go only to fleet-log; notify.command can send them elsewhere", fix
         )
-    else:
-        yield f"the last ran {times.span(age)} ago", fix if age > 2 * config["sweep.every"] + 60 else None
 
 
-def tools(config: Json) -> Findings:
-    for name in "claude", "tmux":
-        if found := shutil.which(name, path=scheduler_env()["PATH"]):
-            yield f"{name} is {paths.tilde(found)}", None
+def check_login(settings: Settings) -> Iterator[Line]:
+    in_shell = ", ".join(variables.payers(os.environ))
+    cause = f": a sweep does not have {in_shell}" if in_shell else ""
+    for account in settings["scan.config_dirs"]:
+        if health.is_logged_in(account, scheduler_env()):
+            yield Line(f"{paths.tilde(account)} is logged in without this shell's variables")
         else:
-            yield f"{name} is not on the scheduler's PATH", f"install {name}, then run fleet-install again"
-    notifier = (config["notify.command"] or ["osascript" if sys.platform == "darwin" else "notify-send"])[0]
-    if not shutil.which(notifier, path=scheduler_env()["PATH"]):
-        fix = "correct notify.command, then run fleet-install again" if config["notify.command"] else None
-        yield f"without {notifier}, notifications go only to fleet-log; notify.command can send them elsewhere", fix
+            yield Line(f"{paths.tilde(account)} is not logged in for the scheduler{cause}", health.LOG_IN)
 
 
-def login(config: Json) -> Findings:
-    for account in config["scan.config_dirs"]:
-        env = scheduler_env()
-        env.pop("CLAUDE_CONFIG_DIR", None)
-        env |= {"CLAUDE_CONFIG_DIR": folder} if (folder := launch.account_env(account)["CLAUDE_CONFIG_DIR"]) else {}
-        said = programs.run(["claude", "auth", "status"], env=env, seconds=30).stdout
-        if said.startswith("{") and json.loads(said).get("loggedIn"):
-            yield f"{paths.tilde(account)} is logged in without this shell's variables", None
-        else:
-            shell = ", ".join(launch.payers(os.environ))
-            only = f": a sweep does not have {shell}" if shell else ""
-            yield f"{paths.tilde(account)} is not logged in for the scheduler{only}", "claude auth login"
-
-
-def version(config: Json) -> Findings:
-    found = messages.version(programs.output(["claude", "--version"], env=scheduler_env(), seconds=30))
-    name, tested = (".".join(map(str, number)) for number in (found, TESTED_WITH))
-    if found < registry.RELIABLE_FROM:
-        yield f"Claude Code {name} is too old to list its sessions", "claude update"
+def check_version(settings: Settings) -> Iterator[Line]:
+    release = health.version(scheduler_env())
+    if not health.lists_its_sessions(release):
+        yield Line(f"{NAME} {release} is too old to list its sessions", health.UPDATE)
+    elif release != health.TESTED_WITH:
+        yield Line(f"{NAME} {release}; fleet is tested with {health.TESTED_WITH}")
     else:
-        yield f"Claude Code {name}" + (f"; fleet is tested with {tested}" if found != TESTED_WITH else ""), None
+        yield Line(f"{NAME} {release}")
 
 
-def files(config: Json) -> Findings:
-    odd = []
-    for seen in scan.sightings(config, time.time() - scan.DAY, ()).values():
-        unread = seen.holder and 0 < seen.holder["prompted"] < time.time() - 30 and not seen.summary.get("active")
-        if unread or "does not say" in (seen.record["process"] or {}).get("why", ""):
-            odd.append(seen.id[:8])
-    odd += [doubt for account in config["scan.config_dirs"] if (doubt := registry.live(account)[1])]
+def check_files(settings: Settings) -> Iterator[Line]:
+    found = scan.gather(settings, time.time() - times.DAY)
+    odd = [session[:8] for session, facts in found.items() if health.looks_odd(facts)]
+    odd += filter(None, (registry.live(account)[1] for account in settings["scan.config_dirs"]))
     if odd:
-        yield f"Claude Code's files do not look as expected: {', '.join(odd)}", "upgrade fleet and Claude Code"
+        yield Line(f"{NAME}'s files do not look as expected: {', '.join(odd)}", f"upgrade fleet and {NAME}")
     else:
-        yield "Claude Code's files look as expected", None
+        yield Line(f"{NAME}'s files look as expected")
 
 
-def power(config: Json) -> Findings:
-    tool = "caffeinate" if sys.platform == "darwin" else "systemd-inhibit"
-    if not machine.on_mains():
-        yield "on battery, so the machine will sleep", "plug it in, and leave the lid open"
+def check_power(settings: Settings) -> Iterator[Line]:
+    if not power.on_mains():
+        yield Line("on battery, so the machine will sleep", "plug it in, and leave the lid open")
+    elif shutil.which(power.PROGRAM):
+        yield Line("on mains")
     else:
-        yield "on mains" + ("" if shutil.which(tool) else f"; without {tool}, fleet cannot keep it awake"), None
+        yield Line(f"on mains; without {power.PROGRAM}, fleet cannot keep it awake")
 
 
-def sessions(config: Json) -> Findings:
-    now, fine = time.time(), True
-    for session in (state.add(one, config, now) for one in scan.recent(config) if one["process"] or one["job"]):
-        name, short = session["name"] or session["id"][:8], session["id"][:8]
-        mode = session["permission_mode"] or (store.get(session["id"], "launch") or {}).get("mode")
-        if session["state"] == "gate":
-            found = f"{name}: {session['reason']}", f"fleet-show {short}"
-        elif (session["job"] or {}).get("held"):
-            found = f"{name}: its job is {session['job']['reason']}", f"fleet-schedule {short} --at now"
-        elif session["process"] and mode in ("default", "manual", "plan"):
-            named = "plan" if mode == "plan" else "manual"
-            found = f"{name} is in {named} mode, and will stop at a prompt", f"fleet-attach {short}, then Shift-Tab"
-        else:
-            continue
-        fine = False
-        yield found
-    if fine:
-        yield "none is set to stop at a prompt", None
-
-
-def reserve(config: Json) -> Findings:
+def check_reserve(settings: Settings) -> Iterator[Line]:
     """From the last reading: a new one could open a five-hour window."""
-    for account in config["scan.config_dirs"]:
-        name, reading = paths.tilde(account), quota.last(account)
+    now = time.time()
+    for account in settings["scan.config_dirs"]:
+        name, reading = paths.tilde(account), accounts.reading(account)
         if not reading:
-            yield (
-                f"{name} has no reading yet: fleet-quota shows whether it has a reserve",
-                None,
-            )
-        elif not any(reading[key] for key in quota.WINDOWS):
-            yield f"{name} reports no figures, as with an API key, so it has no reserve", None
-        elif held := quota.reserve(reading, config, time.time(), time.time()):
-            yield f"nothing automatic will start on {name}: {held[0]}", "wait, or lower the reserve"
+            yield Line(f"{name} has no reading yet: fleet-quota shows whether it has a reserve")
+        elif not quota.windows(reading):
+            yield Line(f"{name} reports no figures, as with an API key, so it has no reserve")
+        elif reserve := quota.reserve(reading, settings, now, now):
+            yield Line(f"nothing automatic will start on {name}: {reserve['reason']}", "wait, or lower the reserve")
         else:
-            yield f"{name} was outside its reserve {times.span(time.time() - reading['at'])} ago", None
+            yield Line(f"{name} was outside its reserve {times.span(now - reading['at'])} ago")
 
 
-def reach(config: Json) -> Findings:
+def refusal(pid: int, clues: dict[str, str]) -> str | None:
+    try:
+        terminals.find(pid, clues)
+    except Unreachable as error:
+        return str(error) if isinstance(error, Refused) else None
+    return None
+
+
+def check_reach(settings: Settings) -> Iterator[Line]:
     """Terminals that refuse fleet, and the setting that would let it in."""
-    live = [(s, s["process"]) for s in scan.recent(config) if s["process"] and s["process"].get("entrypoint") == "cli"]
-    own = [(None, os.getpid())] * bool(terminals.here())
-    refusals = set()
-    for session, pid in own + [(s["id"], process["pid"]) for s, process in live if process["kind"] != "bg"]:
-        try:
-            terminals.find(pid, (store.get(session, "launch") or {}).get("terminal", {}) if session else {})
-        except Refused as refusal:
-            refusals.add(str(refusal))
-        except Unreachable:
+    found = {refusal(os.getpid(), {})} if terminals.here() else set()
+    for session in scan.recent(settings):
+        process, launch = session["process"], notes.launch(session["id"])
+        if not process or not process["pid"] or process["status"] == "unknown":
             continue
-    for said in sorted(refusals):
+        if not registry.in_background(process) and not registry.embedded_in(process):
+            found.add(refusal(process["pid"], launch["terminal"] if launch else {}))
+    refusals = sorted(said for said in found if said)
+    for said in refusals:
         why, _, fix = said.partition("; ")
-        yield why, fix or "see docs/terminals.md"
+        yield Line(why, fix or "see docs/terminals.md")
     if not refusals:
-        yield "no terminal refuses fleet", None
+        yield Line("no terminal refuses fleet")
 
 
-CHECKS: list[Callable[[Json], Findings]] = [
-    hooks,
-    scheduler,
-    sweep,
-    tools,
-    login,
-    version,
-    files,
-    power,
-    reserve,
-    reach,
-    sessions,
-]
+def will_stop(session: Session) -> Line | None:
+    short, job, launch = session["id"][:8], session["job"], notes.launch(session["id"])
+    name, mode = session["name"] or short, session["permission_mode"] or (launch["mode"] if launch else None)
+    if session["state"] == "gate":
+        return Line(f"{name}: {session['reason']}", f"fleet-show {short}")
+    if job and job["held"]:
+        return Line(f"{name}: its job is {job['reason']}", f"fleet-schedule {short} --at now")
+    if session["process"] and mode and modes.stops_to_ask(mode):
+        fix = f"fleet-attach {short}, then {modes.HOW_TO_CHANGE}"
+        return Line(f"{name} is in {modes.spoken(mode)} mode, and will stop at a prompt", fix)
+    return None
 
 
-def findings(config: Json, name: str | None = None) -> Iterator[Json]:
+def check_sessions(settings: Settings) -> Iterator[Line]:
+    lines = (will_stop(state.add(session, settings, time.time())) for session in scan.recent(settings))
+    yield from [line for line in lines if line] or [Line("none is set to stop at a prompt")]
+
+
+def check_terminal(name: str) -> Iterator[Line]:
+    chosen = terminals.here() if name == "here" else terminals.NAMED[name]
+    if not chosen:
+        raise FleetError("this is no terminal that fleet can steer", "fleet-doctor --terminal tmux")
+    for works in scratch.prove(chosen):
+        yield Line(f"{chosen.NAME} {works}")
+
+
+CHECKS: dict[str, Callable[[Settings], Iterator[Line]]] = {
+    "hooks": check_hooks,
+    "scheduler": check_scheduler,
+    "sweep": check_sweep,
+    "tools": check_tools,
+    "login": check_login,
+    "version": check_version,
+    "files": check_files,
+    "power": check_power,
+    "reserve": check_reserve,
+    "reach": check_reach,
+    "sessions": check_sessions,
+}
+
+
+def findings_of(check: str, lines: Iterator[Line]) -> Iterator[Finding]:
+    try:
+        for detail, fix in lines:
+            yield {"check": check, "ok": fix is None, "detail": detail, "hint": fix}
+    except FleetError as error:
+        yield {"check": check, "ok": False, "detail": str(error), "hint": error.hint}
+    except (OSError, ValueError) as error:
+        yield {"check": check, "ok": False, "detail": str(error), "hint": None}
+
+
+def findings(settings: Settings, terminal: str | None) -> Iterator[Finding]:
     """Of every check or, given a terminal's name or "here", of that terminal alone."""
-
-    def terminal(_: Json) -> Findings:
-        if not (chosen := terminals.here() if name == "here" else terminals.NAMED[name or ""]):
-            raise FleetError("this is no terminal that fleet can steer", "fleet-doctor --terminal tmux")
-        yield from ((f"{chosen.NAME} {works}", None) for works in scratch.prove(chosen))
-
-    for check in [terminal] if name else CHECKS:
-        try:
-            for detail, fix in check(config):
-                yield {"check": check.__name__, "ok": fix is None, "detail": detail, "hint": fix}
-        except (FleetError, OSError, ValueError) as error:
-            yield {"check": check.__name__, "ok": False, "detail": str(error), "hint": getattr(error, "hint", None)}
+    if terminal:
+        yield from findings_of("terminal", check_terminal(terminal))
+        return
+    for name, check in CHECKS.items():
+        yield from findings_of(name, check(settings))

@@ -1,4 +1,4 @@
-"""Prove a terminal in a scratch pane, with a small echoing program in place of Claude Code."""
+"""Prove a terminal in a scratch pane, with a small echoing program in place of the agent."""
 
 import os
 import signal
@@ -7,8 +7,8 @@ from collections.abc import Iterator
 
 from fleet import terminals
 from fleet.actions import start
-from fleet.agents.claude import launch
-from fleet.system import processes, times
+from fleet.agents.claude.commands import Command
+from fleet.system import programs, times
 from fleet.system.errors import FleetError
 from fleet.terminals.base import ENTER, ESCAPE, Terminal
 
@@ -25,11 +25,13 @@ SAMPLE = "-'a\" \\n $é;"
 
 def prove(terminal: Terminal) -> Iterator[str]:
     """Each thing that works, until one does not."""
-    command, found = launch.Command([sys.executable, "-c", ECHO], os.getcwd(), {}), []
-    # It is looked for while the starter still waits: the variables of a process in mid-exec cannot be read.
-    mark = start.hand_over(
-        command, terminal.open, "fleet-test", lambda _, new: found.append(terminals.find(new[0], {}))
-    )[1]
+    command, found = Command([sys.executable, "-c", ECHO], os.getcwd(), {}), []
+
+    def find_pane(started: start.Started) -> None:
+        """While the starter still waits: the variables of a process in mid-exec cannot be read."""
+        found.append(terminals.find(started.process["pid"], {}))
+
+    process = start.hand_over(command, terminal.open, "fleet-test", find_pane).process
     pane = found[0]
     try:
         yield "opens a pane"
@@ -48,4 +50,4 @@ def prove(terminal: Terminal) -> Iterator[str]:
             raise FleetError("text and keys do not arrive as they were sent")
         yield "types text and keys unchanged"
     finally:
-        processes.end(mark, signal.SIGTERM, 5)
+        programs.end(process, signal.SIGTERM, 5)

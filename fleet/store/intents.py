@@ -1,37 +1,34 @@
-"""Claude Code records fleet's input as the person's. So fleet commits an intent before it types."""
+"""The input that fleet has given, or is about to give."""
+
+from __future__ import annotations
 
 import time
-import zlib
 
-from fleet import Json
-from fleet.agents.claude.messages import squeeze
-from fleet.store import database as store
+from fleet import TYPE_CHECKING
+from fleet.store import database
 
-LIFETIME = 600  # an intent that has not shown by then never will
-
-
-def fingerprint(text: str) -> str:
-    """Of the start alone, which is all that a scan keeps of a prompt."""
-    return f"{zlib.crc32(squeeze(text.strip()[:400])[:100].encode(errors='replace')):08x}"
+if TYPE_CHECKING:
+    from fleet.model.event import Actor
+    from fleet.model.presence import InputKind, Intent
 
 
-def commit(session: str, actor: str, kind: str, text: str = "") -> int:
-    """`kind` is prompt, key or exit."""
-    return store.insert("intents", at=time.time(), id=session, actor=actor, kind=kind, print=fingerprint(text))
+def commit(session: str, actor: Actor, kind: InputKind, fingerprint: str) -> int:
+    statement = "INSERT INTO intents (at, id, actor, kind, print) VALUES (?, ?, ?, ?, ?)"
+    return database.insert(statement, time.time(), session, actor, kind, fingerprint)
 
 
-def seen(intent: int, at: float) -> None:
-    store.run("UPDATE intents SET seen = ? WHERE n = ? AND seen IS NULL", at, intent)
+def mark_seen(number: int, at: float) -> None:
+    database.run("UPDATE intents SET seen = ? WHERE n = ? AND seen IS NULL", at, number)
 
 
-def behind(session: str, kind: str, at: float, text: str = "", slack: float = 0.5) -> Json | None:
-    """The intent that explains some input at that time. None means that it was the person's own.
+def of(session: str, after: float = 0) -> list[Intent]:
+    """Oldest first."""
+    query = "SELECT n, at, actor, kind, print, seen FROM intents WHERE id = ? AND at >= ? ORDER BY n"
+    return [
+        {"number": number, "at": at, "actor": actor, "kind": kind, "fingerprint": fingerprint, "seen": seen}
+        for number, at, actor, kind, fingerprint, seen in database.run(query, session, after)
+    ]
 
-    An intent explains one input only: once seen, it fits none that is more than `slack` seconds away.
-    """
-    rows = store.run(
-        "SELECT * FROM intents WHERE id = ? AND kind = ? AND print = ? AND ? BETWEEN at - 0.01 AND at + ?"
-        " AND (seen IS NULL OR abs(seen - ?) < ?) ORDER BY n DESC LIMIT 1",
-        *(session, kind, fingerprint(text), at, LIFETIME if kind == "prompt" else 20, at, slack),
-    )
-    return dict(rows[0]) if rows else None
+
+def drop(before: float) -> None:
+    database.run("DELETE FROM intents WHERE at < ?", before)

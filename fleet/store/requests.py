@@ -1,45 +1,57 @@
 """Permission requests whose hook is waiting for fleet's answer."""
 
+from __future__ import annotations
+
 import json
 import os
-import time
 
-from fleet import Json
-from fleet.store import database as store
+from fleet import TYPE_CHECKING
+from fleet.store import database
 from fleet.system import processes
 
+if TYPE_CHECKING:
+    from fleet.model.gate import Answer, Call, Request
 
-def post(session: str, tool: str, arguments: Json, agent: str | None) -> int:
-    request = {"tool": tool, "input": arguments, "agent": agent, "at": time.time(), "hook": processes.mark(os.getpid())}
-    return store.insert("requests", id=session, request=json.dumps(request), taken=False)
+KEPT_TAKEN = 100  # rows, for whoever still asks whether their answer was taken
 
 
-def waiting() -> dict[str, list[Json]]:
+def post(session: str, call: Call) -> int:
+    """For the hook that calls this."""
+    request = json.dumps({**call, "hook": processes.identify(os.getpid())})
+    return database.insert("INSERT INTO gates (session, request, taken) VALUES (?, ?, 0)", session, request)
+
+
+def waiting() -> dict[str, list[Request]]:
     """By session, oldest first."""
-    found: dict[str, list[Json]] = {}
-    for row in store.run("SELECT * FROM requests WHERE answer IS NULL ORDER BY n"):
-        if processes.lives((request := json.loads(row["request"]))["hook"]):
-            found.setdefault(row["id"], []).append(request | {"n": row["n"]})
+    found: dict[str, list[Request]] = {}
+    for number, session, value in database.run("SELECT number, session, request FROM gates WHERE answer IS NULL"):
+        request: Request = json.loads(value)
+        request["number"] = number
+        if processes.lives(request["hook"]):
+            found.setdefault(session, []).append(request)
     return found
 
 
-def answer(number: int, decision: Json) -> bool:
+def answer(number: int, given: Answer) -> bool:
     """Give a request its one answer. False if it has one already, or has gone."""
-    with store.Transaction():
-        store.run("UPDATE requests SET answer = ? WHERE n = ? AND answer IS NULL", json.dumps(decision), number)
-        return bool(store.run("SELECT changes()")[0][0])
+    with database.Transaction():
+        database.run("UPDATE gates SET answer = ? WHERE number = ? AND answer IS NULL", json.dumps(given), number)
+        return bool(database.run("SELECT changes()")[0][0])
 
 
-def take(number: int) -> Json | None:
-    rows = store.run("SELECT answer FROM requests WHERE n = ? AND answer IS NOT NULL", number)
-    if rows:
-        store.run("UPDATE requests SET taken = 1, request = '{}', answer = '{}' WHERE n = ?", number)
-    return json.loads(rows[0][0]) if rows else None
+def take(number: int) -> Answer | None:
+    rows = database.run("SELECT answer FROM gates WHERE number = ? AND answer IS NOT NULL", number)
+    if not rows:
+        return None
+    database.run("UPDATE gates SET taken = 1, request = '{}', answer = '{}' WHERE number = ?", number)
+    given: Answer = json.loads(rows[0][0])
+    return given
 
 
-def taken(number: int) -> bool:
-    return bool(store.run("SELECT 1 FROM requests WHERE n = ? AND taken", number))
+def was_taken(number: int) -> bool:
+    return bool(database.run("SELECT 1 FROM gates WHERE number = ? AND taken", number))
 
 
 def withdraw(number: int) -> None:
-    store.run("DELETE FROM requests WHERE (n = ? AND NOT taken) OR (taken AND n < ? - 100)", number, number)
+    statement = "DELETE FROM gates WHERE (number = ? AND NOT taken) OR (taken AND number < ?)"
+    database.run(statement, number, number - KEPT_TAKEN)

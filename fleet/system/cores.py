@@ -8,9 +8,10 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any, TypeVar
 
 T = TypeVar("T")
+R = TypeVar("R", bound=Any)  # of types that `marshal` knows
 
 
-def fork(work: Callable[[T], Any], share: Sequence[T]) -> tuple[int, int]:
+def fork(work: Callable[[T], R], share: Sequence[T]) -> tuple[int, int]:
     """Start a worker that writes each result to a pipe, behind its length. Returns the pipe and the pid."""
     reading, writing = os.pipe()
     if (pid := os.fork()) == 0:
@@ -28,7 +29,7 @@ def fork(work: Callable[[T], Any], share: Sequence[T]) -> tuple[int, int]:
     return reading, pid
 
 
-def spread(work: Callable[[T], Any], shares: Sequence[Sequence[T]]) -> Iterator[Any]:
+def spread(work: Callable[[T], R], shares: Sequence[Sequence[T]]) -> Iterator[R]:
     """Run each share in a process of its own, and yield the results, of plain types, as they come."""
     workers = {}
     for share in shares:
@@ -37,7 +38,8 @@ def spread(work: Callable[[T], Any], shares: Sequence[Sequence[T]]) -> Iterator[
     while workers:
         for pipe in select.select(workers, [], [])[0]:
             pid, left, data = workers[pipe]
-            data += (chunk := os.read(pipe, 1 << 16))
+            chunk = os.read(pipe, 1 << 16)
+            data += chunk
             while len(data) >= (end := 4 + int.from_bytes(data[:4])):
                 yield marshal.loads(data[4:end])
                 del data[:end], left[0]

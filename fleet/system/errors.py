@@ -1,9 +1,13 @@
 """How fleet says no."""
 
+from __future__ import annotations
+
+import gc
 import os
 import sys
 
 from fleet import TYPE_CHECKING
+from fleet.system.text import visible
 
 if TYPE_CHECKING:
     from collections.abc import Callable
@@ -34,8 +38,6 @@ def fail(code: int = 1) -> None:
 
 
 def warn(message: str) -> None:
-    from fleet.system.text import visible
-
     print(f"{os.path.basename(sys.argv[0])}: {visible(message)}", file=sys.stderr)
 
 
@@ -52,7 +54,12 @@ def complain_once(message: str) -> None:
         complain(message)
 
 
-def run(work: "Callable[[], object]") -> "NoReturn":
+def leave(code: int) -> NoReturn:
+    gc.freeze()  # or Python's last act is to search all its objects for cycles, which takes 2 ms
+    sys.exit(code)
+
+
+def run(work: Callable[[], object]) -> NoReturn:
     """Run a command, turning each expected failure into one message and an exit status."""
     try:
         work()
@@ -65,4 +72,4 @@ def run(work: "Callable[[], object]") -> "NoReturn":
         fail(2 if isinstance(error, Misuse) else 1)
     except OSError as error:
         complain(str(error))
-    sys.exit(status)
+    leave(status)

@@ -1,12 +1,7 @@
 """Where fleet keeps its files, and how it writes them."""
 
 import os
-from _thread import get_ident
-
-from fleet import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    from collections.abc import Mapping
+import time
 
 MAX_LOG = 256 << 10
 
@@ -28,9 +23,17 @@ def state_dir() -> str:
     return xdg("XDG_STATE_HOME", "~/.local/state") + "/fleet"
 
 
-def account(env: "Mapping[str, str]" = os.environ) -> str:
-    """The config directory that Claude Code uses in an environment."""
-    return os.path.abspath(os.path.expanduser(env.get("CLAUDE_CONFIG_DIR") or "~/.claude"))
+def store_file() -> str:
+    return state_dir() + "/fleet.db"
+
+
+def log_file() -> str:
+    """Of scheduled sweeps, and of detached steps."""
+    return state_dir() + "/sweep.log"
+
+
+def ledger_file(project: str, session: str) -> str:
+    return f"{project}/.fleet/HANDOFF-{session[:8]}.md"
 
 
 def private(folder: str) -> str:
@@ -43,7 +46,7 @@ def private(folder: str) -> str:
 
 def replace(path: str, data: bytes, mode: int = 0o600, *, durable: bool = True) -> None:
     """Write a file so that a reader sees all of it or none. A symlink is replaced, not followed."""
-    draft = f"{path}.{os.getpid()}-{get_ident()}.tmp"
+    draft = f"{path}.{os.urandom(6).hex()}.tmp"
     descriptor = os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
     try:
         with open(descriptor, "wb") as out:
@@ -59,12 +62,16 @@ def replace(path: str, data: bytes, mode: int = 0o600, *, durable: bool = True) 
 
 
 def append_log(name: str, text: str) -> None:
-    """Add to a log in the state directory. A full one becomes NAME.1, in place of the one before."""
-    path = f"{private(state_dir())}/{name}"
-    with open(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600), "w", errors="replace") as log:
-        log.write(text[-MAX_LOG:])
-        if log.tell() > MAX_LOG:
-            os.replace(path, path + ".1")
+    """Add to a log in the state directory, if that can be done. A full one becomes NAME.1."""
+    path = f"{state_dir()}/{name}"
+    try:
+        private(state_dir())
+        with open(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600), "w", errors="replace") as log:
+            log.write(f"{time.strftime('%Y-%m-%d %H:%M:%S')} {text[-MAX_LOG:]}")
+            if log.tell() > MAX_LOG:
+                os.replace(path, path + ".1")
+    except OSError:
+        return
 
 
 def within(path: str, folder: str) -> bool:
@@ -74,11 +81,3 @@ def within(path: str, folder: str) -> bool:
 def tilde(path: str) -> str:
     home = os.path.expanduser("~").rstrip("/")
     return "~" + path[len(home) :] if home and within(path, home) else path
-
-
-def label(account: str) -> str:
-    """An account's short name: `work` for ~/.claude-work or ~/work/.claude, and `default` for ~/.claude."""
-    parent, name = os.path.split(account)
-    if name == ".claude":
-        return "default" if tilde(parent) == "~" else os.path.basename(parent)
-    return name.removeprefix(".").removeprefix("claude").lstrip("-_.") or name

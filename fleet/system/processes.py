@@ -1,4 +1,6 @@
-"""Facts about processes. A process is its pid together with its start, as pids are reused."""
+"""Whether a process lives, found out without a costly import."""
+
+from __future__ import annotations
 
 import os
 import sys
@@ -7,9 +9,8 @@ import time
 from fleet import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from typing import Any
+    from fleet.system.process_id import ProcessId
 
-    import psutil
 
 LINUX = sys.platform == "linux"
 
@@ -17,8 +18,7 @@ LINUX = sys.platform == "linux"
 def probe(pid: int) -> tuple[str, bool] | None:
     """A live process's start and whether it is suspended. None if it is dead, OSError if unknown.
 
-    The start is spelled as in Claude Code's registry: clock ticks on Linux, `ps -o lstart` in UTC
-    elsewhere.
+    The start is in clock ticks on Linux, and elsewhere as `ps -o lstart` gives it in UTC.
     """
     if LINUX:
         try:
@@ -28,7 +28,7 @@ def probe(pid: int) -> tuple[str, bool] | None:
             os.stat("/proc/self/stat")  # without /proc, nothing is known
             return None
         return None if fields[0] in b"ZX" else (fields[19].decode(), fields[0] == b"T")
-    import psutil
+    import psutil  # noqa: PLC0415 - 10 ms
 
     try:
         process = psutil.Process(pid)
@@ -48,71 +48,20 @@ def same_start(one: str, other: str) -> bool:
     return abs(first - second) <= 5
 
 
-def mark(pid: int) -> "list[Any]":
-    """What identifies a process from now on."""
-    return [pid, (probe(pid) or ["0"])[0]]
+def identify(pid: int) -> ProcessId:
+    """What tells this process from any later one with its pid."""
+    found = probe(pid)
+    return {"pid": pid, "start": found[0] if found else "0"}
 
 
-def lives(marked: "list[Any]") -> bool:
-    found = probe(marked[0])
-    return found is not None and same_start(marked[1], found[0])
-
-
-def end(marked: "list[Any]", number: int, seconds: float) -> bool:
-    """Signal the marked process and no other, and tell whether it then ended."""
-    from signal import SIGCONT
-
-    from fleet.system.times import until
-
-    try:
-        if lives(marked):
-            os.kill(marked[0], number)
-            os.kill(marked[0], SIGCONT)
-    except ProcessLookupError:
-        return True
-    return until(lambda: not lives(marked), seconds)
-
-
-def environment(pid: int) -> dict[str, str]:
-    """Empty where the system hides it, as macOS may."""
-    import psutil
-
-    try:
-        return psutil.Process(pid).environ()
-    except (psutil.Error, OSError):
-        return {}
-
-
-def terminal(pid: int) -> str | None:
-    import psutil
-    import psutil._psposix
-
-    # psutil lists the ttys once per process, and would not know one that is newer.
-    getattr(psutil._psposix.get_terminal_map, "cache_clear", lambda: None)()
-    try:
-        return psutil.Process(pid).terminal()
-    except psutil.Error:
-        return None
-
-
-def parents_on_terminal(pid: int) -> "list[psutil.Process]":
-    """A process's ancestors, for as far up as they share its terminal."""
-    import psutil
-
-    found, tty = [], terminal(pid)
-    try:
-        for parent in psutil.Process(pid).parents() if tty else []:
-            if parent.terminal() != tty:
-                break
-            found.append(parent)
-    except psutil.Error:
-        pass
-    return found
+def lives(process: ProcessId) -> bool:
+    found = probe(process["pid"])
+    return found is not None and same_start(process["start"], found[0])
 
 
 def boot_time() -> float:
     if sys.platform == "linux":
         return time.time() - time.clock_gettime(time.CLOCK_BOOTTIME)
-    import psutil
+    import psutil  # noqa: PLC0415 - 10 ms
 
     return psutil.boot_time()

@@ -1,5 +1,7 @@
 """The one door to outside programs: an argument list, no shell, and a time limit."""
 
+from __future__ import annotations
+
 import os
 import shutil
 import signal
@@ -9,16 +11,43 @@ import tempfile
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
+from fleet import TYPE_CHECKING
+from fleet.system import processes, times
 from fleet.system.errors import FleetError
+
+if TYPE_CHECKING:
+    from fleet.system.process_id import ProcessId
 
 
 class Failed(FleetError):
     """A program is missing, took too long, or said no."""
 
 
+class TimedOut(Failed):
+    """It took too long."""
+
+
 def end_group(pid: int) -> None:
     with suppress(ProcessLookupError, PermissionError):
         os.killpg(pid, signal.SIGKILL)
+
+
+def end(process: ProcessId, number: int, seconds: float) -> bool:
+    """Signal this process and no other, and tell whether it then ended."""
+    with suppress(ProcessLookupError):
+        if processes.lives(process):
+            os.kill(process["pid"], number)
+            os.kill(process["pid"], signal.SIGCONT)
+    return times.until(lambda: not processes.lives(process), seconds)
+
+
+def detach(argv: Sequence[str], env: Mapping[str, str] | None = None, log: str = os.devnull) -> ProcessId:
+    """Start a program that outlives this one, and holds none of its terminal, pipes or directory."""
+    with open(os.open(log, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600), "wb") as out:
+        child = subprocess.Popen(
+            argv, stdin=subprocess.DEVNULL, stdout=out, stderr=out, env=env, cwd=os.sep, start_new_session=True
+        )
+    return processes.identify(child.pid)
 
 
 def run(
@@ -45,7 +74,7 @@ def run(
             except BaseException as error:
                 end_group(child.pid)
                 if isinstance(error, subprocess.TimeoutExpired):
-                    raise Failed(f"{name} did not answer within {seconds:g} s") from None
+                    raise TimedOut(f"{name} did not answer within {seconds:g} s") from None
                 raise
         messages.seek(0)
         err = messages.read().decode(errors="replace")

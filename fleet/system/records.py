@@ -1,5 +1,7 @@
 """JSON lines in and out: the one reader and the one writer."""
 
+from __future__ import annotations
+
 import json
 import re
 import sys
@@ -8,7 +10,7 @@ from fleet import TYPE_CHECKING, Json
 from fleet.system.errors import MALFORMED, Misuse, complain
 
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable, Iterator
+    from collections.abc import Callable, Iterable, Iterator, Mapping
     from typing import TypeVar
 
     T = TypeVar("T")
@@ -18,7 +20,7 @@ MAX_LINE = 16 << 20
 AWKWARD = re.compile("[\x7f-\x9f\u2028\u2029]")
 
 
-def encode(record: Json) -> bytes:
+def encode(record: Mapping[str, object]) -> bytes:
     text = json.dumps(record, ensure_ascii=False, separators=(",", ":"))
     return AWKWARD.sub(lambda found: f"\\u{ord(found[0]):04x}", text).encode(errors="replace") + b"\n"
 
@@ -28,12 +30,17 @@ def write(data: bytes) -> None:
     sys.stdout.buffer.flush()
 
 
-def emit_all(records: "Iterable[Json]") -> None:
+def emit(record: Mapping[str, object]) -> None:
+    """One write, which Python's buffer keeps whole between threads."""
+    write(encode(record))
+
+
+def emit_all(records: Iterable[Mapping[str, object]]) -> None:
     for record in records:
-        write(encode(record))
+        emit(record)
 
 
-def show(lines: "Iterable[str]") -> None:
+def show(lines: Iterable[str]) -> None:
     for line in lines:
         write(line.encode(errors="replace") + b"\n")
 
@@ -50,7 +57,7 @@ def decode(line: bytes) -> Json:
     return record
 
 
-def read(take: "Callable[[Json], T]") -> "Iterator[T]":
+def read(take: Callable[[Json], T]) -> Iterator[T]:
     """Each record on stdin, through `take`. A line that cannot be taken is reported, and the rest go on."""
     if sys.stdin.isatty():
         raise Misuse("reads records on stdin", "fleet-scan | fleet-state | fleet-fmt")

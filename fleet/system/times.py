@@ -1,5 +1,7 @@
 """Times and durations, as records hold them and as people write them."""
 
+from __future__ import annotations
+
 import re
 import time
 from datetime import UTC, datetime
@@ -12,12 +14,18 @@ if TYPE_CHECKING:
 
     T = TypeVar("T")
 
+DAY = 86400
 UNITS = {"w": 604800, "d": 86400, "h": 3600, "m": 60, "s": 1}
 AMOUNT = r"(\d+(?:\.\d+)?) *(w(?:eeks?)?|d(?:ays?)?|h(?:ours?|rs?)?|m(?:inutes?|ins?)?|s(?:econds?|ecs?)?)"
 
 
-def iso(when: float | None) -> str | None:
-    return None if when is None else time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(when))
+def iso(when: float) -> str:
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(when))
+
+
+def iso_or_none(when: float | None) -> str | None:
+    """0 is never, too."""
+    return iso(when) if when else None
 
 
 def epoch(text: str) -> float:
@@ -46,8 +54,10 @@ def span(seconds: float) -> str:
 
 def countdown(seconds: float) -> str:
     """As `span`, with the next unit too where it matters."""
-    rest = seconds % (UNITS["d"] if seconds >= UNITS["d"] else UNITS["h"])
-    return span(seconds) + (f" {span(rest)}" if seconds >= UNITS["h"] and rest >= UNITS["m"] else "")
+    rest = seconds % (DAY if seconds >= DAY else UNITS["h"])
+    if seconds >= UNITS["h"] and rest >= UNITS["m"]:
+        return f"{span(seconds)} {span(rest)}"
+    return span(seconds)
 
 
 def clock(when: float, now: float) -> str:
@@ -59,7 +69,7 @@ def clock(when: float, now: float) -> str:
     return time.strftime(form, time.localtime(when))
 
 
-def until(condition: "Callable[[], T]", seconds: float, every: float = 0.03) -> "T":
+def until(condition: Callable[[], T], seconds: float, every: float = 0.03) -> T:
     """Ask until the answer is true or the time is up, and return the last answer."""
     deadline = time.monotonic() + seconds
     while not (answer := condition()) and time.monotonic() < deadline:

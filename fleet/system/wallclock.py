@@ -1,15 +1,20 @@
 """Turn a time as people write it ("3am", "Mon 12:00am", "Oct 31, 9am (Europe/Berlin)") into a moment."""
 
 import re
+from contextlib import suppress
 from datetime import date, datetime, time, timedelta, tzinfo
+from typing import Literal
 
 from dateutil import tz
+
+from fleet.system import times
 
 MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 WEEKDAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
 MONTH = rf"\b({'|'.join(MONTHS)})[a-z]*\.?"
 DAY = r"(\d{1,2})(?:st|nd|rd|th)?\b(?![:.]\d| ?[ap]\.?m\b)"
 YEAR = r"(?:,? (\d{4})\b)?"
+FILLERS = r"[\d:.,()/+-]+|[ap]\.?m\.?|at|on|noon|midnight|today|tomorrow|st|nd|rd|th|\w+(/\w+)+"
 # Only abbreviations with one usual meaning: IST and CST have several.
 HOURS = {"UTC": 0, "GMT": 0, "Z": 0, "BST": 1, "CET": 1, "CEST": 2, "EET": 2, "EEST": 3, "JST": 9, "KST": 9}
 HOURS |= {"EST": -5, "EDT": -4, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7, "AEST": 10, "AEDT": 11}
@@ -27,7 +32,8 @@ def zone_in(text: str) -> tzinfo:
     if named := re.search(r"(?:\(|\d |[mM] )([A-Z][A-Za-z]{1,30}(?:/[A-Za-z][\w+-]{0,30}){1,2})", text):
         zone = tz.gettz(named[1])
     elif offset := re.search(r"(?:UTC|GMT|:\d\d(?:\.\d+)? ?)([+-])(\d{1,2}):?(\d\d)?\b", text):
-        zone = tz.tzoffset(None, int(offset[1] + "1") * (int(offset[2]) * 3600 + int(offset[3] or 0) * 60))
+        seconds = int(offset[2]) * 3600 + int(offset[3] or 0) * 60
+        zone = tz.tzoffset(None, -seconds if offset[1] == "-" else seconds)
     elif short := re.search(after_time + r"(?:\(([A-Z][A-Za-z]{1,30})\)|(Z|UTC|utc|[A-Z]{1,4}T)\b)", text):
         name = short[1] or short[2].upper()
         if name in HOURS:
@@ -45,10 +51,13 @@ def time_in(text: str) -> time | None:
     if found := re.search(r"(?<![\d:])(\d{1,2})(?:[:.](\d\d))?(?::(\d\d))? ?([ap])\.?m\b", text):
         if not 1 <= int(found[1]) <= 12:
             raise ValueError("the hour is out of range")
-        return time(int(found[1]) % 12 + 12 * (found[4] == "p"), int(found[2] or 0), int(found[3] or 0))
+        hour = int(found[1]) % 12 + (12 if found[4] == "p" else 0)
+        return time(hour, int(found[2] or 0), int(found[3] or 0))
     if found := re.search(r"(?<![\d:+-])(\d{1,2}):(\d\d)(?::(\d\d))?", text):
         return time(int(found[1]), int(found[2]), int(found[3] or 0))
-    return time(12) if re.search(r"\bnoon\b", text) else time(0) if "midnight" in text else None
+    if re.search(r"\bnoon\b", text):
+        return time(12)
+    return time(0) if "midnight" in text else None
 
 
 def date_in(text: str, today: date) -> date | None:
@@ -63,8 +72,11 @@ def date_in(text: str, today: date) -> date | None:
     else:
         return today + timedelta(1) if "tomorrow" in text else None
     numbers = MONTHS.index(month) + 1, int(day)
+    if year:
+        return date(int(year), *numbers)
     yesterday = today - timedelta(1)
-    return date(int(year or yesterday.year + (numbers < (yesterday.month, yesterday.day))), *numbers)
+    is_past = numbers < (yesterday.month, yesterday.day)
+    return date(yesterday.year + 1 if is_past else yesterday.year, *numbers)
 
 
 def next_time(text: str, now: float, slack: float = 0) -> float:
@@ -86,4 +98,33 @@ def next_time(text: str, now: float, slack: float = 0) -> float:
         for one in days
         for fold in (0, 1)
     )
-    return next((moment for moment in moments if moment > now - slack), moments[-1])
+    return next((one for one in moments if one > now - slack), moments[-1])
+
+
+def strict_time(text: str, now: float) -> float:
+    """As `next_time`, for a text that holds nothing else."""
+    if re.match(r"\d{4}-\d\d-\d\d", text) and not re.search("[a-y]{2}", text.lower()):
+        return datetime.fromisoformat(text).timestamp()
+    known = "|".join([*(f"{name}[a-z]*" for name in MONTHS + WEEKDAYS), *HOURS, *REGIONS, FILLERS])
+    if stray := re.sub(f"(?i)(?<![a-z])(?:{known})(?![a-z])|[\\d\\W]", "", text):
+        raise ValueError(f"{stray!r} means nothing in a time")
+    return next_time(text, now)
+
+
+def moment(text: str, now: float) -> float | Literal["reset"]:
+    """What `--at` names."""
+    words = text.strip()
+    if words.lower() == "now":
+        return now
+    if words.lower() == "reset":
+        return "reset"
+    with suppress(ValueError):
+        return now + times.duration(re.sub(r"(?i)^(in |\+)", "", words))
+    try:
+        when = strict_time(words, now)
+    except (ValueError, OverflowError) as error:
+        forms = "now, reset, a time such as 3am, a duration or an ISO time"
+        raise ValueError(f"{text!r} is not {forms}: {error}") from None
+    if when < now - 60:
+        raise ValueError(f"{text!r} is in the past")
+    return when

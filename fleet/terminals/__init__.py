@@ -3,7 +3,7 @@
 import os
 from collections.abc import Mapping
 
-from fleet.system import processes
+from fleet.system import inspection
 from fleet.system.errors import MALFORMED, FleetError
 from fleet.terminals import apple, cmux, ghostty, iterm2, kitty, orca, tmux, warp, wezterm, zellij
 from fleet.terminals.base import Occupant, Pane, Refused, Terminal, Unreachable
@@ -17,32 +17,44 @@ NAMED = {terminal.NAME: terminal for terminal in INSIDE_OUT}
 
 def occupant(pid: int, recorded: Mapping[str, str]) -> Occupant | None:
     """`recorded` is what a hook saw of its variables, for systems that hide them."""
-    pids, tty = [pid, *(parent.pid for parent in processes.parents_on_terminal(pid))], processes.terminal(pid)
-    return Occupant(pids, tty, processes.environment(pid) or recorded) if tty else None
+    tty = inspection.terminal(pid)
+    if not tty:
+        return None
+    parents = [parent.pid for parent in inspection.parents_on_terminal(pid)]
+    return Occupant([pid, *parents], tty, inspection.environment(pid) or recorded)
+
+
+def claim(terminal: Terminal, inside: Occupant) -> Pane | None:
+    """tmux can be asked even about a process whose variables are unknown."""
+    if not terminal.around(inside.env) and (inside.env or terminal is not tmux):
+        return None
+    try:
+        return terminal.find(inside)
+    except (OSError, *MALFORMED) as error:
+        raise FleetError(f"{terminal.NAME} gave an answer that fleet cannot read: {error!r}") from None
 
 
 def find(pid: int, recorded: Mapping[str, str]) -> Pane:
     """The one pane that is confirmed to hold a process."""
-    inside, troubles = occupant(pid, recorded), []
-    for rank in RANKS if inside else []:
-        claims = []
+    inside, nowhere = occupant(pid, recorded), f"it runs (pid {pid}) in no terminal that fleet can reach"
+    if not inside:
+        raise Unreachable(nowhere)
+    troubles: list[FleetError] = []
+    for rank in RANKS:
+        panes = []
         for terminal in rank:
             try:
-                if inside and (terminal.around(inside.env) or (terminal is tmux and not inside.env)):
-                    claims.append(terminal.find(inside))
+                if pane := claim(terminal, inside):
+                    panes.append(pane)
             except FleetError as error:
                 troubles.append(error)
-            except (OSError, *MALFORMED) as error:
-                troubles.append(FleetError(f"{terminal.NAME} gave an answer that fleet cannot read: {error!r}"))
-        if len(panes := [pane for pane in claims if pane]) > 1:
+        if len(panes) > 1:
             raise Unreachable(f"both {panes[0].terminal} and {panes[1].terminal} claim to hold it")
         if panes:
             return panes[0]
     if refusals := [trouble for trouble in troubles if isinstance(trouble, Refused)]:
         raise refusals[0]
-    raise Unreachable(
-        f"it runs (pid {pid}) in no terminal that fleet can reach" + "".join(f"; {one}" for one in troubles)
-    )
+    raise Unreachable("; ".join([nowhere, *map(str, troubles)]))
 
 
 def here() -> Terminal | None:

@@ -1,8 +1,9 @@
-"""A `--bg` session, which has no terminal: fleet lends `claude attach` one of its own."""
+"""A background session, which has no terminal: fleet lends one of its own to the command that attaches to it."""
 
 import os
 import re
 import select
+import shlex
 import subprocess
 import termios
 from collections.abc import Callable, Mapping, Sequence
@@ -24,7 +25,7 @@ class AttachedPane(Pane):
         self.child: subprocess.Popen[bytes] | None = None
 
     def connect(self) -> None:
-        import pyte
+        import pyte  # noqa: PLC0415 - 25 ms
 
         self.screen = pyte.Screen(COLUMNS, ROWS)
         self.stream = pyte.ByteStream(self.screen)
@@ -43,11 +44,12 @@ class AttachedPane(Pane):
         data = b""
         try:
             while len(data) < 1 << 20 and select.select([self.master], [], [], 0.01)[0]:
-                data += (chunk := os.read(self.master, 1 << 16))
+                chunk = os.read(self.master, 1 << 16)
                 if not chunk:
                     raise EOFError
+                data += chunk
         except (OSError, EOFError):
-            raise FleetError("claude attach ended early", self.hint()) from None
+            raise FleetError(f"{self.hint()} ended early", self.hint()) from None
         self.stream.feed(re.sub(UNKNOWN_TO_PYTE, b"", data))
         return "\n".join(self.screen.display)
 
@@ -63,7 +65,7 @@ class AttachedPane(Pane):
         return partial(programs.interactive, self.argv, self.env)
 
     def hint(self) -> str:
-        return f"claude attach {self.argv[-1]}"
+        return shlex.join(self.argv)
 
     def close(self) -> None:
         if self.child:

@@ -47,7 +47,9 @@ class TmuxPane(Pane):
             return None
         if not programs.terminal():
             raise FleetError("there is no terminal here to attach", self.hint())
-        argv = ["tmux", "-S", self.socket, "attach-session", *["-r"] * watch, "-t", self.id]
+        argv = ["tmux", "-S", self.socket, "attach-session", "-t", self.id]
+        if watch:
+            argv.append("-r")
         return partial(programs.interactive, argv, {k: v for k, v in os.environ.items() if k != "TMUX"})
 
     def hint(self) -> str:

@@ -1,120 +1,141 @@
 """One session in full, and its conversation."""
 
-import json
+from __future__ import annotations
+
 import time
 from collections.abc import Iterator
 
-from fleet import Json
+from fleet import TYPE_CHECKING
+from fleet.agents.claude import accounts, tools
 from fleet.agents.claude import conversation as words
-from fleet.store import database as store
+from fleet.model.event import Event
+from fleet.model.goal import CheckResult, GoalRecord
+from fleet.model.session import Session
+from fleet.store import events
 from fleet.system import paths, text, times
 from fleet.views import table
 
-SPEAKERS = {"prompt": ("Prompt", "cyan"), "reply": ("Claude", "green"), "error": ("Error", "red")}
-RESULT_LINES = 6
-EVENTS = 10
+if TYPE_CHECKING:
+    from fleet.system.text import Style
+
+SPEAKERS: dict[words.Kind, tuple[str, Style]] = {
+    "prompt": ("Prompt", "cyan"),
+    "reply": (words.SPEAKER, "green"),
+    "error": ("Error", "red"),
+}
+RESULT_LINES, OUTPUT_LINES, EVENTS = 6, 8, 10
+
+Labelled = tuple[str, str | None]  # a label, and its text if it has any
 
 
-def section(title: str, body: str | None, colour: bool, style: str = "bold") -> Iterator[str]:
+def block(title: str, body: str, colour: bool, style: Style) -> Iterator[str]:
+    yield text.paint(text.line(title), style, colour)
+    for line in text.visible(body).split("\n"):
+        yield f"  {line}".rstrip()
+
+
+def section(title: str, body: str | None, colour: bool, style: Style = "bold") -> Iterator[str]:
     if body:
         yield ""
-        yield text.paint(text.line(title), style, colour)
-        yield from (f"  {line}".rstrip() for line in text.visible(body).split("\n"))
+        yield from block(title, body, colour, style)
 
 
-def request(gate: Json) -> str | None:
-    """Every argument of the call that waits, so that nothing is approved unseen."""
-    arguments = gate.get("input")
-    if not isinstance(arguments, dict) or not arguments:
-        return gate.get("summary")
-    parts = []
-    for key, value in arguments.items():
-        if key == "questions" and gate["kind"] == "question":
-            for question in value:
-                parts.append(question["question"])
-                parts += [f"  - {o['label']}: {o.get('description', '')}" for o in question.get("options", [])]
-        else:
-            shown = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, indent=2)
-            parts.append(f"{key}:\n{shown}" if "\n" in shown else f"{key}: {shown}")
-    return "\n".join(parts)
+def check_text(result: CheckResult) -> str:
+    if result["status"] == 0:
+        return f"{result['command']} passes"
+    tail = result["output"].strip().splitlines()[-OUTPUT_LINES:]
+    return "\n  ".join([f"{result['command']} fails with {result['status']}", *tail])
 
 
-def goal_facts(goal: Json | None) -> Iterator[tuple[str, str]]:
+def goal_facts(goal: GoalRecord) -> Iterator[Labelled]:
     """The goal, and what the oracle verified."""
-    if not goal:
-        return
-    yield from ((key.replace("_", " "), goal[key]) for key in ("goal", "done_when", "rubric") if goal.get(key))
+    yield "goal", goal["goal"]
+    yield "done when", goal["done_when"]
+    yield "rubric", goal["rubric"]
     used = f"{goal['cycles']} of {goal['max_cycles']} cycles, {goal['spent']:,} of {goal['budget']:,} tokens"
-    yield "used", used + ", driven" * goal["drive"]
-    yield from ((key.replace("_", " "), goal[key]) for key in ("halted", "unjudged", "taken_over") if goal.get(key))
+    yield "used", f"{used}, driven" if goal["drive"] else used
+    yield "halted", goal["halted"]
+    yield "unjudged", goal["unjudged"]
+    yield "taken over", goal["taken_over"]
     if goal["verdict"]:
-        yield "verdict", f"{goal['verdict']}{'' if goal['current'] else ', for an earlier turn'}: {goal['reason']}"
-        yield "rests on", goal["rests_on"] + (f", at tree {goal['tree'][:12]}" if goal["tree"] else "")
-    for result in goal.get("results") or []:
-        tail = "".join(f"\n  {line}" for line in result["output"].strip().splitlines()[-8:] if result["status"])
-        yield (
-            "verified",
-            f"{result['command']} {'fails with ' + str(result['status']) if result['status'] else 'passes'}{tail}",
-        )
-    yield from (("check", command) for command in ([] if goal.get("results") else goal["checks"]))
-    yield from (("warning", warning) for warning in goal.get("warnings") or [])
+        verdict = goal["verdict"] if goal["current"] else f"{goal['verdict']}, for an earlier turn"
+        yield "verdict", f"{verdict}: {goal['reason']}"
+        yield "rests on", f"{goal['rests_on']}, at tree {goal['tree'][:12]}" if goal["tree"] else goal["rests_on"]
+    if goal["results"]:
+        yield from (("verified", check_text(result)) for result in goal["results"])
+    else:
+        yield from (("check", command) for command in goal["checks"])
+    yield from (("warning", warning) for warning in goal["warnings"] or [])
 
 
-def top(session: Json, colour: bool) -> Iterator[str]:
+def top(session: Session, colour: bool) -> Iterator[str]:
     """The state and, at a gate, the whole request."""
     yield table.title(session, colour)
-    if (gate := session.get("gate")) and (asked := request(gate)):
-        yield from list(section(f"Request: {gate.get('tool') or gate.get('kind')}", asked, colour, "yellow"))[1:]
+    gate = session["gate"]
+    if gate and (request := tools.in_full(gate)):
+        yield from block(f"Request: {gate['tool'] or gate['kind']}", request, colour, "yellow")
     else:
         yield text.line(session["reason"])
 
 
-def page(session: Json, colour: bool) -> Iterator[str]:
+def plain_facts(session: Session, now: float) -> Iterator[Labelled]:
+    process, job, account, active = session["process"], session["job"], session["account"], session["last_activity"]
+    yield "id", session["id"]
+    yield "host", session["host"]
+    if account and accounts.label(account) != "default":
+        yield "account", paths.tilde(account)
+    yield "directory", paths.tilde(session["cwd"] or "")
+    yield "branch", session["branch"]
+    yield "model", session["model"]
+    yield "mode", session["permission_mode"]
+    if process:
+        yield "process", f"{process['pid'] or '?'}, {process['status']}"
+    if active:
+        yield "active", f"{times.span(now - times.epoch(active))} ago"
+    if job:
+        yield "job", f"{job['status']}, due {times.clock(times.epoch(job['due']), now)}: {job['reason']}"
+    yield "output", f"{session['output_tokens'] or 0:,} tokens"
+
+
+def page(session: Session, colour: bool) -> Iterator[str]:
     session, now = words.whole(session), time.time()
-    process, tool, job = (session.get(field) or {} for field in ("process", "tool", "job"))
-    active = session.get("last_activity")
+    goal, tool, failure = session["goal"], session["tool"], session["failure"]
     yield from top(session, colour)
-    facts = {
-        "id": session["id"],
-        "host": session.get("host"),
-        "account": session.get("account")
-        and paths.label(session["account"]) != "default"
-        and paths.tilde(session["account"]),
-        "directory": paths.tilde(session.get("cwd") or ""),
-        "branch": session.get("branch"),
-        "model": session.get("model"),
-        "mode": session.get("permission_mode"),
-        "process": process and f"{process.get('pid') or '?'}, {process.get('status')}",
-        "active": active and f"{times.span(now - times.epoch(active))} ago",
-        "job": job and f"{job['status']}, due {times.clock(times.epoch(job['due']), now)}: {job['reason']}",
-        "output": f"{session.get('output_tokens') or 0:,} tokens",
-    }
-    yield from section("Goal", "\n".join(f"{label}: {body}" for label, body in goal_facts(session["goal"])), colour)
-    yield from section(f"Running: {tool.get('name')}", tool.get("summary"), colour)
-    yield from section("Failure", (session.get("failure") or {}).get("message"), colour, "red")
-    yield from section("Last prompt", session.get("last_prompt"), colour)
-    yield from section(
-        "Last reply" + ", which is only its claim" * bool(session["goal"]), session.get("last_reply"), colour
-    )
+    if goal:
+        yield from section("Goal", "\n".join(f"{label}: {body}" for label, body in goal_facts(goal) if body), colour)
+    if tool:
+        yield from section(f"Running: {tool['name']}", tool["summary"], colour)
+    if failure:
+        yield from section("Failure", failure["message"], colour, "red")
+    yield from section("Last prompt", session["last_prompt"], colour)
+    yield from section("Last reply, which is only its claim" if goal else "Last reply", session["last_reply"], colour)
     yield ""
-    for label, value in facts.items():
-        if value:
-            yield f"{text.paint(label.ljust(10), 'dim', colour)}{text.line(str(value))}"
-    events = [] if session.get("demo") else store.events([session["id"]])[-EVENTS:]
-    yield from section("Events", "\n".join(event(one, now) for one in events), colour)
+    for label, body in plain_facts(session, now):
+        if body:
+            yield text.paint(label.ljust(10), "dim", colour) + text.line(str(body))
+    latest = [] if session.get("demo") else events.since(0, [session["id"]])[-EVENTS:]
+    yield from section("Events", "\n".join(event_line(event, now) for event in latest), colour)
 
 
-def event(one: Json, now: float) -> str:
-    when = times.clock(times.epoch(one["at"]), now)
-    return f"{when} {one['actor']} {one['action']}{'' if one['ok'] else ' ✗'}: {text.line(one['detail'])}"
+def event_line(event: Event, now: float) -> str:
+    action = event["action"] if event["ok"] else f"{event['action']} ✗"
+    return f"{times.clock(times.epoch(event['at']), now)} {event['actor']} {action}: {text.line(event['detail'])}"
 
 
-def conversation(session: Json, colour: bool) -> Iterator[str]:
+def excerpt(said: str, colour: bool) -> Iterator[str]:
+    lines = said.strip().split("\n")
+    if len(lines) > RESULT_LINES:
+        lines[RESULT_LINES:] = [f"… {len(lines) - RESULT_LINES} more lines"]
+    for line in lines:
+        yield text.paint(f"    {text.line(line[:300])}", "dim", colour)
+
+
+def conversation(session: Session, colour: bool) -> Iterator[str]:
     now = time.time()
     yield text.paint(f"{table.name_of(session)}  {text.line(session['id'])}", "bold", colour)
-    if not session.get("transcript"):
-        yield from section("Prompt", session.get("last_prompt") or "None yet.", colour)
-        yield from section("Claude", session.get("last_reply"), colour)
+    if not session["transcript"]:
+        yield from section("Prompt", session["last_prompt"] or "None yet.", colour)
+        yield from section(words.SPEAKER, session["last_reply"], colour)
         return
     for at, kind, said in words.entries(session["transcript"]):
         if kind in SPEAKERS:
@@ -123,7 +144,4 @@ def conversation(session: Json, colour: bool) -> Iterator[str]:
         elif kind == "call":
             yield "  → " + text.visible(said).replace("\n", "\n    ")
         elif said.strip():
-            shown = said.strip().split("\n")
-            more = [f"… {len(shown) - RESULT_LINES} more lines"] if len(shown) > RESULT_LINES else []
-            for line in shown[:RESULT_LINES] + more:
-                yield text.paint(f"    {text.line(line[:300])}", "dim", colour)
+            yield from excerpt(said, colour)

@@ -1,54 +1,70 @@
 """The one thing about a session that is worth its line in the table."""
 
-from fleet import Json
+from fleet.agents.claude import tools
+from fleet.model.failure import FailureRecord
+from fleet.model.job import JobRecord
+from fleet.model.session import Session
 from fleet.system import text, times
 
 
-def command(subject: Json, tool: str | None) -> str:
-    """A call on one line. Line breaks and hidden characters show, as they change what a command does."""
-    summary = text.visible(subject["summary"][:400]).strip().replace("\n", " ↵ ")
-    return summary if tool in ("Bash", "AskUserQuestion", None) else f"{tool} {summary}"
+def call(tool: str | None, summary: str) -> str:
+    """On one line. Line breaks and hidden characters show, as they change what a command does."""
+    shown = text.visible(summary[:400]).strip().replace("\n", " ↵ ")
+    return shown if tools.speaks_for_itself(tool) else f"{tool} {shown}"
 
 
-def job_note(job: Json, failure: Json, now: float) -> str:
-    kind, due = job.get("kind", "job"), times.epoch(job["due"])
-    if due <= now or job.get("held"):
+def job_note(job: JobRecord, failure: FailureRecord | None, now: float) -> str:
+    kind, due = job["kind"], times.epoch(job["due"])
+    if job["held"]:
         return f"{kind} {job['reason']}"
-    if failure.get("resets_at"):
+    if due <= now:
+        return f"{kind} {job['reason']}" if job["reason"].startswith("waits") else f"{kind}: {job['reason']}"
+    if failure and failure["resets_at"]:
         return f"resets {times.clock(times.epoch(failure['resets_at']), now)}, {kind} {times.clock(due, now)}"
-    return f"{kind} at {times.clock(due, now)}: {job.get('text') or failure.get('message') or 'continue'}"
+    about = job["text"] or (failure["message"] if failure else None) or "continue"
+    return f"{kind} at {times.clock(due, now)}: {about}"
 
 
-def note_of(session: Json, now: float) -> str:
-    kind, gate, tool = session["state"], session.get("gate") or {}, session.get("tool")
-    failure, goal = session.get("failure") or {}, session.get("goal") or {}
-    if kind == "gate" and gate.get("summary") and gate.get("kind") in ("permission", "question"):
-        return command(gate, gate.get("tool"))
-    if (session.get("job") or {}).get("status") == "pending" and kind in ("limited", "error", "idle", "gone"):
-        return job_note(session["job"], failure, now)
-    if kind == "limited" and failure.get("resets_at"):
-        reset = times.epoch(failure["resets_at"])
-        when = times.clock(reset, now)
-        return f"resets {when}, in {times.countdown(reset - now)}" if reset > now else f"limit reset at {when}"
-    if kind == "run" and tool:
-        return command(tool, tool["name"])
-    if kind in ("idle", "gone") and session.get("turn", "ended") == "ended" and session.get("last_reply"):
-        shell = (session.get("process") or {}).get("status") == "shell"
-        return f"{'(background shell) ' * shell}{session['last_reply']}"
-    cause = {"error": failure.get("message"), "halted": goal.get("halted")}.get(kind)
-    return str(cause or (kind in ("done", "drift") and goal.get("reason")) or session.get("reason") or "")
+def limit_note(resets_at: str, now: float) -> str:
+    reset = times.epoch(resets_at)
+    when = times.clock(reset, now)
+    return f"resets {when}, in {times.countdown(reset - now)}" if reset > now else f"limit reset at {when}"
 
 
-def goal_mark(goal: Json, kind: str) -> str:
+def particulars(session: Session, now: float) -> str | None:
+    """What says more than the state's reason does."""
+    state, gate, tool, job = session["state"], session["gate"], session["tool"], session["job"]
+    failure, goal, process = session["failure"], session["goal"], session["process"]
+    if state == "gate" and gate and gate["summary"] and gate["kind"] in ("permission", "question"):
+        return call(gate["tool"], gate["summary"])
+    if state in ("limited", "error", "idle", "gone") and job and job["status"] == "pending":
+        return job_note(job, failure, now)
+    if state == "limited" and failure and failure["resets_at"]:
+        return limit_note(failure["resets_at"], now)
+    if state == "run" and tool:
+        return call(tool["name"], tool["summary"])
+    if state in ("idle", "gone") and session["turn"] in ("ended", None) and (reply := session["last_reply"]):
+        return f"(background shell) {reply}" if process and process["status"] == "shell" else reply
+    if state == "error" and failure:
+        return failure["message"]
+    if state == "halted" and goal:
+        return goal["halted"]
+    return goal["reason"] if goal and state in ("done", "drift") else None
+
+
+def goal_mark(session: Session) -> str:
     """Such as "↻ 3/12 progress: ", with the arrow for a driven goal. A state that names the verdict is enough."""
-    if "cycles" not in goal:
+    goal = session["goal"]
+    if not goal or not goal["max_cycles"]:
         return ""
-    verdict = "unjudged" if goal.get("unjudged") else goal.get("verdict") if kind not in ("done", "drift") else None
-    return (
-        text.line(f"{'↻' if goal.get('drive') else 'goal'} {goal['cycles']}/{goal.get('max_cycles')} {verdict or ''}")
-        + ": "
-    )
+    words = ["↻" if goal["drive"] else "goal", f"{goal['cycles']}/{goal['max_cycles']}"]
+    if goal["unjudged"]:
+        words.append("unjudged")
+    elif goal["verdict"] and session["state"] not in ("done", "drift"):
+        words.append(goal["verdict"])
+    return text.line(" ".join(words)) + ": "
 
 
-def of(session: Json, now: float) -> str:
-    return goal_mark(session.get("goal") or {}, session["state"]) + text.line(note_of(session, now)[:1000])
+def of(session: Session, now: float) -> str:
+    note = str(particulars(session, now) or session.get("reason") or "")
+    return goal_mark(session) + text.line(note[:1000])

@@ -3,56 +3,93 @@
 import time
 from collections.abc import Iterator
 
-from fleet import Json
+from fleet.model.event import Finding
+from fleet.model.job import JobRecord
 from fleet.model.rules import state
+from fleet.model.session import Session
 from fleet.system import text, times
 from fleet.views import detail, table
+from fleet.views.detail import Labelled
+
+MOST_LINES = 12  # under one label
 
 
 def few(items: list[str], most: int = 5) -> str:
-    return "; ".join(items[:most]) + (f"; and {len(items) - most} more" if len(items) > most else "")
+    if len(items) > most:
+        items = [*items[:most], f"and {len(items) - most} more"]
+    return "; ".join(items)
 
 
-def facts(session: Json) -> Iterator[tuple[str, str]]:
-    report, job, now = session["report"], session["job"] or {}, time.time()
-    for at, why in report["starts"]:
-        yield "unattended", f"{times.clock(times.epoch(at), now)} {why}"
-    yield "ended", report["ended"] or ""
-    if job.get("status") in ("pending", "failed"):
-        due = f", due {times.clock(times.epoch(job['due']), now)}" * (job["status"] == "pending" and not job["held"])
-        yield "job", f"{job['status']}{due}: {job['reason']}"
-    yield from detail.goal_facts(session["goal"])
-    yield from ((f"claims {name.lower()}", body) for name, body in report["claims"].items())
-    yield "claims", state.brief(report["said"] or "")
+def job_text(job: JobRecord, now: float) -> str:
+    if job["status"] == "pending" and not job["held"]:
+        return f"pending, due {times.clock(times.epoch(job['due']), now)}: {job['reason']}"
+    return f"{job['status']}: {job['reason']}"
+
+
+def spent_text(session: Session) -> str:
+    unattended, total = session["report"]["spent"], session["output_tokens"]
+    if unattended is None:
+        return f"{total:,} output tokens in all"
+    return f"{unattended:,} output tokens unattended, {total:,} in all"
+
+
+def next_command(session: Session) -> str:
+    name = f"{session['host']}:{session['id'][:8]}" if session["host"] else session["id"][:8]
+    job = session["job"]
+    return f"fleet-schedule {name} --at now" if job and job["held"] else f"fleet-show {name}"
+
+
+def facts(session: Session) -> Iterator[Labelled]:
+    report, job, now = session["report"], session["job"], time.time()
+    why = report.get("why") or ""
+    yield "waits", why
+    for at, start in report["starts"]:
+        yield "unattended", f"{times.clock(times.epoch(at), now)} {start}"
+    if report["ended"] and report["ended"] not in why:
+        yield "ended", report["ended"]
+    if job and job["status"] in ("pending", "failed") and job["reason"] not in why:
+        yield "job", job_text(job, now)
+    if session["goal"]:
+        yield from detail.goal_facts(session["goal"])
+    for name, body in report["claims"].items():
+        yield f"claims {name.lower()}", body
+    yield "claims", text.brief(report["said"] or "")
     yield "commits", few(report["commits"])
     yield "changed", few(report["files"], 8)
     yield "denied", few(report["denied"])
-    yield "trouble", few([one for one in report["refusals"] if job.get("reason", "\0") not in one])
-    night = f"{report['spent']:,} output tokens unattended, " if report["spent"] is not None else ""
-    yield "spent", f"{night}{session['output_tokens']:,}{'' if night else ' output tokens'} in all"
+    yield "trouble", few([one for one in report["refusals"] if not (job and job["reason"] in one)])
+    yield "spent", spent_text(session)
     if report["needs_you"]:
-        short = (f"{session['host']}:" if session["host"] else "") + session["id"][:8]
-        yield "next", f"fleet-schedule {short} --at now" if job.get("held") else f"fleet-show {short}"
+        yield "next", next_command(session)
 
 
-def page(sessions: list[Json], since: float, colour: bool) -> Iterator[str]:
-    urgent = sum(session["report"]["needs_you"] for session in sessions)
-    count = f"{len(sessions)} session{'s' * (len(sessions) != 1)}"
-    yield f"The last {times.span(since)}: {count}, {urgent or 'none'} waiting for you."
-    heading = ""
-    for session in sorted(sessions, key=lambda s: (not s["report"]["needs_you"], state.STATES.index(s["state"]))):
-        if urgent and heading != (heading := "Needs you" if session["report"]["needs_you"] else "The rest"):
-            yield from ("", text.paint(heading, "bold", colour))
-        yield from ("", f"{table.title(session, colour)}  {table.project_of(session)}")
-        yield f"  {text.line(session['reason'])}"
-        for label, body in facts(session):
-            for number, line in enumerate([line for line in body.splitlines() if line.strip()][:12]):
-                yield f"  {text.paint(('' if number else label).ljust(15), 'dim', colour)}{text.line(line)}"
+def entry(session: Session, colour: bool) -> Iterator[str]:
+    yield ""
+    yield f"{table.title(session, colour)}  {table.project_of(session)}"
+    yield f"  {text.line(session['reason'])}"
+    for label, body in facts(session):
+        lines = [line for line in (body or "").splitlines() if line.strip()]
+        for number, line in enumerate(lines[:MOST_LINES]):
+            margin = label if number == 0 else ""
+            yield f"  {text.paint(margin.ljust(15), 'dim', colour)}{text.line(line)}"
 
 
-def finding(found: Json, colour: bool) -> Iterator[str]:
-    mark = text.paint("✓", "green", colour) if found["ok"] else text.paint("✗", "red", colour)
-    where = f"{found['host']}: " if found.get("host") else ""
-    yield f"{mark} {text.line(found['check']):<10} {text.line(where + found['detail'])}"
+def page(sessions: list[Session], since: float, colour: bool) -> Iterator[str]:
+    ordered = sorted(sessions, key=lambda session: state.STATES.index(session["state"]))
+    urgent = [session for session in ordered if session["report"]["needs_you"]]
+    rest = [session for session in ordered if not session["report"]["needs_you"]]
+    count = text.counted(len(sessions), "session")
+    yield f"The last {times.span(since)}: {count}, {len(urgent) or 'none'} waiting for you."
+    for heading, group in ("Needs you", urgent), ("The rest", rest):
+        if urgent and group:
+            yield ""
+            yield text.paint(heading, "bold", colour)
+        for session in group:
+            yield from entry(session, colour)
+
+
+def finding(found: Finding, colour: bool) -> Iterator[str]:
+    where = f"{found['host']}: " if "host" in found else ""
+    yield f"{text.tick(found['ok'], colour)} {text.line(found['check']):<10} {text.line(where + found['detail'])}"
     if found["hint"]:
         yield f"{'fix:':>12} {text.line(found['hint'])}"

@@ -1,7 +1,7 @@
-"""What fleet-pick remembers between two runs of its helper, in a private temporary folder.
+"""The picker's rows and preview, and what it remembers between two runs of its helper.
 
 fzf keeps the cursor's position through a reload, not its row, and drops its marks. So the rows keep
-their order here, new ones are appended, and the marks are ours.
+their order in a private temporary folder, new ones are appended, and the marks are ours.
 """
 
 import json
@@ -9,101 +9,115 @@ import os
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from typing import Any, Literal
 
-from fleet import Json
+from fleet.agents.claude import demo
+from fleet.model.event import Result
 from fleet.model.rules import state
-from fleet.sessions import demo, everywhere
-from fleet.setup import config
+from fleet.model.session import Session
+from fleet.model.settings import Settings
+from fleet.sessions import everywhere, piped
 from fleet.system import paths, text
 from fleet.views import detail, table
 
+# Each has a file of its own, as fzf runs several helpers at once.
+Memory = Literal["rows", "marks", "seen", "said"]
+
+
+def is_demo(folder: str) -> bool:
+    return os.path.exists(f"{folder}/demo")
+
 
 class Picker:
-    def __init__(self, folder: str) -> None:
-        self.folder, self.demo = folder, os.path.exists(f"{folder}/demo")
-        self.settings = config.defaults() if self.demo else config.load()
+    def __init__(self, folder: str, settings: Settings) -> None:
+        self.folder, self.settings, self.demo = folder, settings, is_demo(folder)
+        self.colour = not os.environ.get("NO_COLOR")
 
-    def load(self, name: str) -> Json:
+    def load(self, name: Memory) -> Any:
         with suppress(FileNotFoundError), open(f"{self.folder}/{name}.json") as file:
-            return dict(json.load(file))
-        return {}
+            return json.load(file)
+        return None
 
-    def save(self, name: str, value: Json) -> None:
+    def save(self, name: Memory, value: object) -> None:
         paths.replace(f"{self.folder}/{name}.json", json.dumps(value).encode(), durable=False)
 
-    def sessions(self, known: dict[str, Json] | None = None) -> dict[str, Json]:
+    def shown(self) -> dict[str, Session]:
+        """As the rows last showed them, in their order."""
+        return self.load("rows") or {}
+
+    def marks(self) -> set[str]:
+        return set(self.load("marks") or [])
+
+    def sessions(self, known: dict[str, Session] | None = None) -> dict[str, Session]:
         """The fleet or, of the sessions that were known, how they are now."""
+        found: Iterable[Session]
         if self.demo:
-            found: Iterable[Json] = [one for one in demo.sessions(time.time()) if known is None or one["id"] in known]
+            found = [
+                piped.session_from(one) for one in demo.records(time.time()) if known is None or one["id"] in known
+            ]
+        elif known is None:
+            found = everywhere.recent(self.settings)
         else:
-            found = (
-                everywhere.recent(self.settings)
-                if known is None
-                else everywhere.refreshed(self.settings, known).values()
-            )
+            found = everywhere.refreshed(self.settings, known).values()
         return {one["id"]: state.add(one, self.settings, time.time()) for one in found}
 
     def rows(self, columns: int, sort: bool) -> Iterator[str]:
         """Three header lines, then one row per session: its id and three fields to show, between tabs."""
-        listed, now = self.sessions(), time.time()
-        old = {} if sort else self.load("rows")
+        listed, old, marks, now = self.sessions(), {} if sort else self.shown(), self.marks(), time.time()
         sessions = self.sessions({key: one for key, one in old.items() if key not in listed}) | listed
         rows = {key: table.row(one, self.settings, now) for key, one in sessions.items()}
         order = [*old, *sorted(rows.keys() - old.keys(), key=lambda key: table.order(rows[key]))]
         self.save("rows", {key: sessions[key] for key in order})
-        colour, marks = not os.environ.get("NO_COLOR"), self.load("marks")
-        layout = table.Layout(list(rows.values()), columns - 4, colour)
-        said = self.load("said")
-        headers = [
-            text.paint(text.line(said.get("text", "")), "green" if said.get("ok") else "red", colour),
-            " ".join(layout.summary(list(rows.values()))),
-            " " + layout.header(),
-        ]
-        yield from (f"\t{header}" for header in headers)
+        layout = table.Layout(list(rows.values()), columns - 4, self.colour)
+        yield "\t" + (self.load("said") or "")
+        yield "\t" + " ".join(layout.summary(list(rows.values())))
+        yield "\t " + layout.header()
         for key in order:
             first, name, place, *rest = layout.parts(rows[key])
-            cells = [first, name + layout.gap + place, layout.gap.join(rest)]
-            yield f"{key}\t{'*' if marks.get(key) else ' '}" + f"{layout.gap[1:]}\t".join(cells)
+            mark, between = "*" if key in marks else " ", layout.gap[1:] + "\t"
+            yield f"{key}\t{mark}" + between.join([first, name + layout.gap + place, layout.gap.join(rest)])
 
     def preview(self, key: str, lines: int, columns: int) -> Iterator[str]:
         """The session's page. A request that fits on it counts as seen."""
-        for session in self.sessions({name: one for name, one in self.load("rows").items() if name == key}).values():
-            page = list(detail.page(session, not os.environ.get("NO_COLOR")))
-            yield from page
-            height = sum(
-                1 + text.width(line.expandtabs()) // max(1, columns - 2) for line in detail.top(session, False)
-            )
-            self.save("seen", {key: (session["gate"] or {}).get("id") if height <= lines else None})
+        shown = self.shown()
+        if key not in shown:
+            return
+        session = self.sessions({key: shown[key]})[key]
+        yield from detail.page(session, self.colour)
+        height = sum(1 + text.width(line.expandtabs()) // max(1, columns - 2) for line in detail.top(session, False))
+        gate = session["gate"]
+        self.save("seen", [key, gate["id"]] if gate and height <= lines else None)
 
     def mark(self, key: str) -> None:
-        marks = self.load("marks")
-        self.save("marks", marks | {key: not marks.get(key)})
+        self.save("marks", list(self.marks() ^ {key}))
 
-    def chosen(self, key: str) -> list[Json]:
-        """The marked sessions, else the one under the cursor, as the rows last showed them."""
-        rows, marks = self.load("rows"), self.load("marks")
-        return [one for name, one in rows.items() if marks.get(name)] or ([rows[key]] if key in rows else [])
+    def chosen(self, key: str) -> list[Session]:
+        """The marked sessions, else the one under the cursor."""
+        shown = self.shown()
+        keys = self.marks() & shown.keys() or {key}
+        return [session for session in shown.values() if session["id"] in keys]
 
-    def unseen(self, sessions: list[Json]) -> Iterator[str]:
-        """The whole of each request that the preview has not shown."""
+    def unseen(self, sessions: list[Session]) -> Iterator[str]:
+        """The whole of each request that the preview has not shown, and of each question."""
         for session in sessions:
-            if (gate := session["gate"]) and (
-                gate["kind"] == "question" or self.load("seen").get(session["id"]) != gate["id"]
-            ):
+            gate = session["gate"]
+            if gate and (gate["kind"] == "question" or self.load("seen") != [session["id"], gate["id"]]):
                 yield from detail.top(session, False)
                 yield ""
 
-    def tell(self, results: list[Json]) -> None:
-        """Put an action's results into the header. Rows that the person hid go."""
-        rows = self.load("rows")
-        worst = sorted(results, key=lambda result: result["ok"])
-        if worst:
-            first = worst[0]
-            name = table.name_of(rows[first["id"]]) + ": " if first["id"] in rows else ""
-            count = f"{sum(result['ok'] for result in results)} of {len(results)} done. " * (len(results) > 1)
-            self.save(
-                "said", {"ok": first["ok"], "text": f"{count}{'✓' if first['ok'] else '✗'} {name}{first['detail']}"}
-            )
+    def say(self, said: str, ok: bool) -> None:
+        """In the header."""
+        self.save("said", text.paint(text.line(said), "green" if ok else "red", self.colour))
+        self.save("marks", [])
+
+    def tell(self, results: list[Result]) -> None:
+        """The worst of an action's results. Rows that the person hid go."""
+        shown, worst = self.shown(), min(results, key=lambda result: result["ok"])
+        words = [text.tick(worst["ok"], colour=False)]
+        if len(results) > 1:
+            words.insert(0, f"{sum(result['ok'] for result in results)} of {len(results)} done.")
+        if worst["id"] in shown:
+            words.append(table.name_of(shown[worst["id"]]) + ":")
+        self.say(" ".join([*words, worst["detail"]]), worst["ok"])
         hidden = {result["id"] for result in results if result["ok"] and result["action"] == "hide"}
-        self.save("rows", {key: one for key, one in rows.items() if key not in hidden})
-        self.save("marks", {})
+        self.save("rows", {key: one for key, one in shown.items() if key not in hidden})

@@ -1,16 +1,25 @@
 """The table of sessions."""
 
+from __future__ import annotations
+
 import os
 from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from fleet import Json
+from fleet import TYPE_CHECKING
+from fleet.agents.claude import accounts, worktrees
+from fleet.model.quota import QuotaRecord, WindowRecord
 from fleet.model.rules import state
-from fleet.system import paths, text, times
+from fleet.model.session import Session, State
+from fleet.model.settings import Settings
+from fleet.system import text, times
 from fleet.views import headline
 
-LOOKS = {
+if TYPE_CHECKING:
+    from fleet.system.text import Style
+
+LOOKS: dict[State, tuple[str, Style | None]] = {
     "gate": ("◆", "yellow"),
     "error": ("✗", "red"),
     "drift": ("≠", "red"),
@@ -28,7 +37,7 @@ STATE_CELLS, AGE_CELLS, COUNT_CELLS = 9, 4, 4
 
 class Row(NamedTuple):
     id: str
-    state: str
+    state: State
     name: str
     project: str
     branch: str
@@ -41,78 +50,93 @@ class Row(NamedTuple):
     account: str | None
 
 
-def name_of(session: Json) -> str:
-    return text.line(session.get("name") or "") or text.line(session["id"])[:8]
+def name_of(session: Session) -> str:
+    return text.line(session["name"] or "") or text.line(session["id"])[:8]
 
 
-def title(session: Json, colour: bool) -> str:
+def title(session: Session, colour: bool) -> str:
     glyph, style = LOOKS[session["state"]]
     return f"{text.paint(glyph + ' ' + session['state'], style, colour)}  {name_of(session)}"
 
 
-def project_of(session: Json) -> str:
-    repository = (session.get("cwd") or "").split("/.claude/worktrees/")[0]
-    host = f"{session['host']}/" if session.get("host") else ""
+def project_of(session: Session) -> str:
+    repository = worktrees.main_checkout(session["cwd"] or "")
+    host = f"{session['host']}/" if session["host"] else ""
     return text.line(host + (os.path.basename(repository.rstrip("/")) or repository))
 
 
-def row(session: Json, settings: Json, now: float) -> Row:
+def row(session: Session, settings: Settings, now: float) -> Row:
     if session["state"] not in LOOKS:
         raise ValueError(f"{session['state']!r} is not a state")
-    since, tokens = (
-        session.get("since") or session.get("last_activity"),
-        int(session.get("output_tokens") or 0),
-    )
-    goal = session.get("goal") or {}
+    since, goal, job = session.get("since") or session["last_activity"], session["goal"], session["job"]
+    tokens = int(session["output_tokens"] or 0)
+    spent, budget = (goal["spent"], goal["budget"]) if goal and goal["budget"] else (tokens, settings["goal.budget"])
     return Row(
         id=session["id"],
         state=session["state"],
         name=name_of(session),
         project=project_of(session),
-        branch=text.line(session.get("branch") or ""),
+        branch=text.line(session["branch"] or ""),
         age=now - times.epoch(since) if since else None,
         tokens=tokens,
-        share=goal.get("spent", tokens) / (goal.get("budget") or settings["goal.budget"]),
+        share=spent / budget,
         note=headline.of(session, now),
-        dead=session["state"] == "gone" and (session.get("job") or {}).get("status") != "pending",
+        dead=session["state"] == "gone" and not (job and job["status"] == "pending"),
         demo=bool(session.get("demo")),
-        account=None if session.get("host") else session.get("account"),
+        account=None if session["host"] else session["account"] or None,
     )
 
 
-def quota_line(reading: Json, named: bool, now: float) -> str:
-    parts = []
-    for key, name in ("five_hour", "5h"), ("seven_day", "week"):
-        if window := reading.get(key):
-            reset = times.epoch(window["resets_at"])
-            parts.append(
-                f"{name} {window['used']:.0f}% until {times.clock(reset, now)}" if reset > now else f"{name} reset"
-            )
-    whose = " ".join(filter(None, ["Quota", reading.get("host"), paths.label(reading["account"]) * named]))
-    return text.line(
-        f"{whose}: {', '.join(parts) or 'no figures'} ({times.span(now - times.epoch(reading['at']))} ago)"
-    )
+def window_text(name: str, window: WindowRecord, now: float) -> str:
+    reset = times.epoch(window["resets_at"])
+    return f"{name} {window['used']:.0f}% until {times.clock(reset, now)}" if reset > now else f"{name} reset"
+
+
+def quota_line(reading: QuotaRecord, named: bool, now: float) -> str:
+    whose = ["Quota"]
+    if host := reading.get("host"):
+        whose.append(host)
+    if named:
+        whose.append(accounts.label(reading["account"]))
+    windows = {"5h": reading["five_hour"], "week": reading["seven_day"]}
+    figures = ", ".join(window_text(name, window, now) for name, window in windows.items() if window)
+    age = times.span(now - times.epoch(reading["at"]))
+    return text.line(f"{' '.join(whose)}: {figures or 'no figures'} ({age} ago)")
 
 
 def order(one: Row) -> tuple[int, bool, float]:
     """Within a state: the longest wait for a person first, else the newest."""
-    return state.STATES.index(one.state), one.dead, (one.age or 0) * (-1 if one.state == "gate" else 1)
+    age = one.age or 0
+    return state.STATES.index(one.state), one.dead, -age if one.state == "gate" else age
 
 
 class Layout:
-    """Column widths for a set of rows on one terminal."""
+    """Column widths for a set of rows on one terminal. With no rows, for any that may come."""
 
     def __init__(self, rows: list[Row], columns: int, colour: bool) -> None:
         self.columns, self.colour = columns, colour
-        self.gap = " " if columns < 120 else "  "
-        self.bar = 0 if columns < 70 else 4 if columns < 120 else 8
+        self.gap, self.bar = " ", 0
+        if columns >= 120:
+            self.gap, self.bar = "  ", 8
+        elif columns >= 70:
+            self.bar = 4
         self.several_accounts = len({one.account for one in rows} - {None}) > 1
-        most = max(8, columns // 6)
-        self.name = min(most, max([4, *(text.width(one.name) for one in rows)]) if rows else most)
-        places = [text.width(one.project + one.branch) + 1 for one in rows]
-        self.place = min(most + columns // 40, max([7, *places]) if rows else most)
+        self.name = self.place = max(8, columns // 6)
+        if rows:
+            longest_name = max(text.width(one.name) for one in rows)
+            longest_place = max(text.width(one.project + one.branch) + 1 for one in rows)
+            self.name = min(self.name, max(len("NAME"), longest_name))
+            self.place = min(self.place + columns // 40, max(len("PROJECT"), longest_place))
 
-    def cells(self, *cells: tuple[str, str | None]) -> list[str]:
+    def tokens(self, one: Row) -> str:
+        count = text.count(one.tokens).rjust(COUNT_CELLS)
+        if not self.bar:
+            return count
+        least = 1 if one.share >= 0.02 else 0
+        filled = min(self.bar, max(least, round(one.share * self.bar)))
+        return f"{('▰' * filled).ljust(self.bar, '▱')} {count}"
+
+    def cells(self, *cells: tuple[str, Style | None]) -> list[str]:
         """Paint cells, and cut whatever reaches past the last column."""
         room, parts = self.columns, []
         for content, style in cells:
@@ -123,7 +147,7 @@ class Layout:
         return parts
 
     def header(self) -> str:
-        tokens = "TOKENS"[: self.bar + COUNT_CELLS + bool(self.bar)].ljust(self.bar + COUNT_CELLS + bool(self.bar))
+        tokens = "TOKENS".ljust(self.bar + 1 + COUNT_CELLS) if self.bar else "TOKE"
         titles = "  STATE".ljust(STATE_CELLS), "NAME".ljust(self.name), "PROJECT".ljust(self.place), " AGE"
         return self.gap.join(self.cells(*((title, "dim") for title in (*titles, tokens, "NOW"))))
 
@@ -139,23 +163,21 @@ class Layout:
 
     def parts(self, one: Row) -> list[str]:
         glyph, style = LOOKS[one.state]
-        filled = min(self.bar, max(one.share >= 0.02, round(one.share * self.bar)))
-        bar = "▰" * filled + "▱" * (self.bar - filled) + " " * bool(self.bar)
-        account = f"[{text.line(paths.label(one.account))}] " if self.several_accounts and one.account else ""
-        quiet = "dim" if one.dead else None
+        account = f"[{text.line(accounts.label(one.account))}] " if self.several_accounts and one.account else ""
+        quiet: Style | None = "dim" if one.dead else None
         return self.cells(
             (f"{glyph} {one.state}".ljust(STATE_CELLS), style),
             (text.fit(one.name, self.name), quiet or "bold"),
             (self.where(one), quiet),
             (("-" if one.age is None else times.span(one.age)).rjust(AGE_CELLS), quiet),
-            (bar + text.count(one.tokens).rjust(COUNT_CELLS), "red" if one.share >= 0.9 else "dim"),
+            (self.tokens(one), "red" if one.share >= 0.9 else "dim"),
             (account + one.note, style if one.state in ("gate", "error") else quiet),
         )
 
     def summary(self, rows: list[Row]) -> Iterator[str]:
         counts = Counter(one.state for one in rows)
         parts = [(f"{counts[name]} {name}", LOOKS[name][1]) for name in state.STATES if counts[name]]
-        shown = f"{len(rows)} {'demo ' * any(one.demo for one in rows)}session{'s' * (len(rows) != 1)}:"
+        shown = text.counted(len(rows), "demo session" if any(one.demo for one in rows) else "session") + ":"
         used = len(shown)
         for content, style in parts:
             if used + len(content) + 2 > self.columns:

@@ -4,6 +4,8 @@ One file per session holds two checksummed parts: a small summary, which is all 
 unchanged session reads, and the digests that reading continues from.
 """
 
+from __future__ import annotations
+
 import marshal
 import os
 import zlib
@@ -15,14 +17,14 @@ if TYPE_CHECKING:
     from collections.abc import Collection
     from typing import Any
 
-FORMAT = 1  # seeds the checksum: raise it when a digest's meaning changes
+FORMAT = 2  # seeds the checksum: raise it when a digest's meaning changes
 
 
 def folder(account: str) -> str:
     return f"{paths.cache_dir()}/{zlib.crc32(os.fsencode(account)):08x}"
 
 
-def load(path: str, part: int = 0) -> "Any":
+def load(path: str, part: int = 0) -> Any:
     try:
         with open(path, "rb") as file:
             for _ in range(part + 1):
@@ -33,17 +35,19 @@ def load(path: str, part: int = 0) -> "Any":
         return None
 
 
-def save(path: str, *parts: "Any") -> None:
+def save(path: str, *parts: object) -> None:
     try:
-        blobs = map(marshal.dumps, parts)
-        data = b"".join(len(b).to_bytes(4) + zlib.crc32(b, FORMAT).to_bytes(4) + b for b in blobs)
+        data = b""
+        for part in parts:
+            blob = marshal.dumps(part)  # type: ignore[arg-type]
+            data += len(blob).to_bytes(4) + zlib.crc32(blob, FORMAT).to_bytes(4) + blob
         paths.private(os.path.dirname(path))
         paths.replace(path, data, durable=False)
     except (OSError, ValueError):
         return
 
 
-def prune(account: str, names: "Collection[str]") -> None:
+def prune(account: str, names: Collection[str]) -> None:
     """Drop what is known of transcripts that no longer exist."""
     try:
         for name in os.listdir(folder(account)):

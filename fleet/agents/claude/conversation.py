@@ -1,23 +1,34 @@
 """A session's own words, uncut."""
 
 from collections.abc import Iterator
+from typing import Literal, NamedTuple
 
 from fleet import Json
-from fleet.agents.claude import lines, messages, transcript
+from fleet.agents.claude import lines, messages, tools, transcript
+from fleet.model.session import Session
 from fleet.system.errors import MALFORMED
 from fleet.system.times import epoch
 
+SPEAKER = "Claude"
+Kind = Literal["prompt", "wake", "interrupt", "result", "reply", "error", "call", "notice"]
 
-def whole(session: Json) -> Json:
+
+class Entry(NamedTuple):
+    at: float
+    kind: Kind
+    text: str
+
+
+def whole(session: Session) -> Session:
     """The record with its last prompt and reply at full length."""
-    cut = any(len(session.get(key) or "") == messages.KEPT_TEXT for key in ("last_prompt", "last_reply"))
-    if not cut or session.get("host") or not session.get("transcript"):
+    cut = any(len(text or "") == messages.KEPT_TEXT for text in (session["last_prompt"], session["last_reply"]))
+    if not cut or session["host"] or not session["transcript"]:
         return session
     facts = transcript.digest(session["transcript"], session["id"])["facts"]
-    return session | {"last_prompt": facts.get("prompt"), "last_reply": facts.get("reply")}
+    return {**session, "last_prompt": facts.get("prompt"), "last_reply": facts.get("reply")}
 
 
-def parts(record: Json) -> Iterator[tuple[str, str]]:
+def parts(record: Json) -> Iterator[tuple[Kind, str]]:
     if record["type"] in ("user", "attachment"):
         kind, text = messages.user_input(record)
         if kind == "result":
@@ -31,19 +42,19 @@ def parts(record: Json) -> Iterator[tuple[str, str]]:
             yield "error" if record.get("isApiErrorMessage") else "reply", text
         for block in content if isinstance(content, list) else []:
             if block["type"] == "tool_use":
-                yield "call", f"{block['name']}: {messages.summary(block['name'], block['input'])}"
+                yield "call", f"{block['name']}: {tools.summary(block['name'], block['input'])}"
     elif record["type"] == "system" and record.get("subtype") in ("compact_boundary", "informational"):
         yield "notice", str(record["content"])
 
 
-def entries(path: str) -> Iterator[tuple[float, str, str]]:
-    """When, what kind and what, for each thing said or done in the main conversation."""
+def entries(path: str) -> Iterator[Entry]:
+    """Each thing said or done in the main conversation."""
     seen = set()
     for record in lines.records(path):
         try:
             if record.get("isSidechain") or record.get("uuid") in seen:
                 continue
-            found = [(epoch(record["timestamp"]), kind, text) for kind, text in parts(record)]
+            found = [Entry(epoch(record["timestamp"]), kind, text) for kind, text in parts(record)]
             seen.add(record.get("uuid") or "")
         except MALFORMED:
             continue

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from fleet.model.launch import Options
+
 NONE, ONE, MAYBE, MANY = range(4)  # how many values a flag takes
 
 
@@ -32,6 +34,7 @@ DROPPED = table(
     "--file",
 )
 BYPASS, ALLOW_BYPASS = "--dangerously-skip-permissions", "--allow-dangerously-skip-permissions"
+NOT_NEW = ("-r", "--resume", "-c", "--continue", "--session-id", "-p", "--print", "--bg", "--background")
 SECRET = r'(?i)"(env|headers)"\s*:|(key|token|secret|password)\w*("\s*:|=)|://[^/\s]*@|\bsk-[\w-]{8}'
 
 
@@ -42,10 +45,12 @@ def split(arguments: Sequence[str]) -> Iterator[tuple[str, list[str]]]:
         if not word.startswith("-"):
             continue
         flag, equals, value = word.partition("=")
-        if not word.startswith("--") and len(word) > 2 and word[:2] in known:  # -cp, or -nNAME
-            flag, equals, value = word[:2], "=" * (known[word[:2]] != NONE), word[2:]
-            rest[:0] = [] if equals else ["-" + value]
-        values, takes = [value] if equals else [], NONE if equals else known.get(flag, NONE)
+        values = [value] if equals else []
+        if not word.startswith("--") and len(word) > 2 and word[:2] in known:
+            flag, values = word[:2], [word[2:]]  # -nNAME
+            if known[flag] == NONE:  # -cp is -c and -p
+                rest.insert(0, "-" + values.pop())
+        takes = NONE if values else known.get(flag, NONE)
         if takes in (ONE, MANY) and rest:
             values.append(rest.pop(0))
         while rest and not rest[0].startswith("-") and (takes == MANY or (takes == MAYBE and not values)):
@@ -53,19 +58,28 @@ def split(arguments: Sequence[str]) -> Iterator[tuple[str, list[str]]]:
         yield flag, values
 
 
-def understand(arguments: Sequence[str]) -> dict[str, object]:
-    """The flags to repeat, the mode and model asked for, and why the flags cannot be repeated, if so."""
-    flags: list[str] = []
-    found: dict[str, object] = {"flags": flags, "mode": None, "model": None, "unmatched": None}
+def understand(arguments: Sequence[str]) -> Options:
+    found: Options = {"flags": [], "mode": None, "model": None, "unmatched": None}
     for flag, values in split(arguments):
         if flag == BYPASS:  # the mode is passed by itself, as it may have changed since
             flag, found["mode"] = ALLOW_BYPASS, "bypassPermissions"
-        if flag in ("--permission-mode", "--model") and values:
-            found["model" if flag == "--model" else "mode"] = values[0]
+        if flag == "--permission-mode" and values:
+            found["mode"] = values[0]
+        elif flag == "--model" and values:
+            found["model"] = values[0]
         elif flag not in REPEATED and flag not in DROPPED:
             found["unmatched"] = f"it was started with {flag}, which fleet does not know"
         elif "prompt" not in flag and flag in REPEATED and re.search(SECRET, " ".join(values)):
             found["unmatched"] = f"its {flag} may hold a secret, which fleet does not store"
         elif flag in REPEATED:
-            flags += [flag, *values]
+            found["flags"] += [flag, *values]
     return found
+
+
+def against_new_session(arguments: Sequence[str]) -> str | None:
+    """A flag that would not give a new interactive session."""
+    return next((flag for flag, _ in split(arguments) if flag in NOT_NEW), None)
+
+
+def resumed_session(arguments: Sequence[str]) -> str | None:
+    return next((values[0] for flag, values in split(arguments) if flag in ("-r", "--resume") and values), None)

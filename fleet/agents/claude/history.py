@@ -1,5 +1,7 @@
 """Find the transcript files of an account's sessions, without opening them."""
 
+from __future__ import annotations
+
 import os
 
 from fleet import TYPE_CHECKING
@@ -41,12 +43,17 @@ def subagents(folder: str) -> Files:
     return files
 
 
+def all_ids(account: str) -> set[str]:
+    names = (entry.name for project in entries(account + "/projects") for entry in entries(project.path))
+    return {name.removesuffix(".jsonl") for name in names if name.endswith(".jsonl")}
+
+
 def modified(files: Files) -> float:
     return max(files.values())[0] / 1e9
 
 
 def listing(
-    account: str, after: float, ids: "Collection[str]", owner: "Callable[[str], str | None]"
+    account: str, after: float, ids: Collection[str], owner: Callable[[str], str | None]
 ) -> tuple[dict[str, Files], set[str]]:
     """The files of the sessions that are in `ids` or were written since `after`, and every name seen.
 
@@ -72,7 +79,7 @@ def listing(
                 if session in inside:
                     files |= subagents(f"{project.path}/{session}/subagents")
                 here[session] = files
-        wanted = {s for s, files in here.items() if s in ids or modified(files) >= after}
+        wanted = {session for session, files in here.items() if session in ids or modified(files) >= after}
         if loose and (wanted or modified(loose) >= after):
             for path, mark in loose.items():
                 if (parent := owner(path)) in here:

@@ -1,10 +1,15 @@
 """What kind of failure an API error is, and when a usage limit ends."""
 
+from __future__ import annotations
+
 import re
 
-from fleet import Json
-from fleet.system import times
+from fleet import TYPE_CHECKING, Json
 
+if TYPE_CHECKING:
+    from fleet.model.failure import Failure, FailureKind
+
+AUTO_CONTINUE = 100  # it fires within this many seconds of the reset
 NOT_USAGE = r"not your usage limit|context (limit|window)|limit unavailable|token limit|request limit"
 USAGE = (
     r"(hit|reached|exceeded) (your|the|its) [^.·\n]{0,60}(?<!rate )(limit|cap|budget)"
@@ -19,7 +24,7 @@ FATAL = r"/login|credit balance|certificate|usage policy"
 FATAL_CODES = ("authentication_failed", "billing_error", "invalid_request", "oauth_org_not_allowed")
 
 
-def kind_of(text: str, code: object = None, status: object = None) -> str:
+def kind_of(text: str, code: object = None, status: object = None) -> FailureKind:
     def says(pattern: str) -> bool:
         return bool(re.search(pattern, text, re.I))
 
@@ -35,25 +40,36 @@ def kind_of(text: str, code: object = None, status: object = None) -> str:
     return "transient" if code in ("server_error", "rate_limit", "overloaded") or says(TRANSIENT) else "fatal"
 
 
-def error_from(text: str, at: float, quota: Json | None = None) -> Json:
-    """An error as a transcript's digest has it, for one that came another way."""
-    return {"text": text[:2000], "at": at, "code": None, "status": None, "usage": False, "quota": quota or {}}
+def reset_of(text: str, at: float, quota: Json) -> float | None:
+    stated = quota.get("resetsAt")
+    if isinstance(stated, int | float) and 0 < stated < 1e11:
+        return int(stated)
+    from fleet.agents.claude import resets  # noqa: PLC0415 - 12 ms, for dateutil
+
+    return resets.reset_time(text, at)
 
 
-def failure(error: Json) -> Json:
-    """A session's `failure`, from the error that ended its turn."""
-    text, quota, resets = " ".join(error["text"].split()), error["quota"], None
+def failure(error: Json) -> Failure:
+    """From the error that ended a turn, as a transcript's digest has it."""
+    text, quota = " ".join(error["text"].split()), error["quota"]
     usage = error["usage"] or quota.get("status") == "rejected"
     kind = "usage" if usage else kind_of(text, error["code"], error["status"])
-    if kind == "usage":
-        resets = quota.get("resetsAt")
-        if not isinstance(resets, int | float) or not 0 < resets < 1e11:
-            from fleet.agents.claude import resets as prose
-
-            resets = prose.reset_time(text, error["at"])
+    window = str(quota.get("rateLimitType"))
     return {
         "kind": kind,
         "message": error["text"],
-        "at": times.iso(error["at"]),
-        "resets_at": times.iso(resets),
+        "at": error["at"],
+        "resets_at": reset_of(text, error["at"], quota) if kind == "usage" else None,
+        "scripted": error["scripted"],
+        "one_model": "opus" in window or "sonnet" in window,
     }
+
+
+def failure_in(text: str, at: float, quota: Json | None = None) -> Failure:
+    """From what a model call of fleet's own printed."""
+    error = {"text": text[:2000], "at": at, "code": None, "status": None, "usage": False, "scripted": False}
+    return failure(error | {"quota": quota or {}})
+
+
+def lacks_login(text: str) -> bool:
+    return "Not logged in" in text

@@ -1,10 +1,17 @@
 """What one transcript record means."""
 
-import json
+from __future__ import annotations
+
 import re
 import unicodedata
+import zlib
 
-from fleet import Json
+from fleet import TYPE_CHECKING, Json
+
+if TYPE_CHECKING:
+    from typing import Literal
+
+    InputKind = Literal["prompt", "wake", "interrupt", "result", "local"]
 
 # The beginnings of user records that nobody sent as a prompt. Older versions give no other sign.
 LOCAL = (
@@ -17,17 +24,6 @@ LOCAL = (
 )
 KEPT_TEXT = 500  # characters of a prompt or a reply in a record
 SUMMARY = "This session is being continued from a previous conversation"
-SUBJECTS = (
-    "command",
-    "file_path",
-    "notebook_path",
-    "url",
-    "query",
-    "pattern",
-    "plan",
-    "description",
-    "skill",
-)
 
 
 def text_of(content: object) -> str:
@@ -52,11 +48,17 @@ def squeeze(text: str) -> str:
     return kept if kept.isascii() else "".join(c for c in kept if unicodedata.category(c) not in ("Cf", "Mn"))
 
 
+def fingerprint(text: str) -> str:
+    """Of a prompt's start alone, which is all that a scan keeps of it."""
+    start = squeeze(text.strip()[:400])[:100]
+    return f"{zlib.crc32(start.encode(errors='replace')):08x}"
+
+
 def cut(text: str) -> str:
     return text if len(text) <= KEPT_TEXT else text[: KEPT_TEXT - 1] + "…"
 
 
-def user_input(record: Json) -> tuple[str, str]:
+def user_input(record: Json) -> tuple[InputKind, str]:
     """The kind and text of a user record or a queued prompt.
 
     The kinds: `prompt` from a person or fleet, `wake` for a turn that Claude Code started itself,
@@ -82,16 +84,6 @@ def user_input(record: Json) -> tuple[str, str]:
     if record.get("isMeta") or record.get("isCompactSummary") or text.lstrip().startswith((*LOCAL, SUMMARY)):
         return "local", text
     return "prompt", as_typed(text)
-
-
-def summary(tool: str, arguments: Json) -> str:
-    """What a tool call is about. For Bash, its whole command."""
-    if tool == "AskUserQuestion" and isinstance(questions := arguments.get("questions"), list):
-        return " ".join(str(item.get("question")) for item in questions if isinstance(item, dict))
-    for key in SUBJECTS:
-        if isinstance(subject := arguments.get(key), str):
-            return subject
-    return json.dumps(arguments, ensure_ascii=False) if arguments else tool
 
 
 def version(text: object) -> tuple[int, ...]:

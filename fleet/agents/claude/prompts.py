@@ -3,14 +3,18 @@
 import glob
 import os
 import re
+from contextlib import suppress
 
 from fleet import Json
 from fleet.agents.claude import lines, messages
 from fleet.agents.claude.messages import squeeze
+from fleet.model.job import Receipt
+from fleet.model.session import Session
 from fleet.system import times
 from fleet.system.errors import MALFORMED, FleetError
 
 MAX_BYTES = 100_000
+BLOCKED = "a UserPromptSubmit hook blocked it"
 # The model is told that a paste of over 800 UTF-16 units, or of many lines, may not be the user's.
 PIECE = 350
 EXITS = ("exit", "quit", ":q", ":q!", ":wq", ":wq!")
@@ -34,7 +38,23 @@ def prepare(text: str, command: bool = False) -> str:
     if text.startswith("!"):
         return " " + text
     first = text.split()[0]
-    return "\\" + text.lstrip() if first.startswith("/") and not re.fullmatch(r"(/[\w.-]+){2,}\S*", first) else text
+    is_path = re.fullmatch(r"(/[\w.-]+){2,}\S*", first)
+    return "\\" + text.lstrip() if first.startswith("/") and not is_path else text
+
+
+def ran_as_command(prompt: str) -> bool:
+    """Whether a recorded prompt was a slash command, such as a skill."""
+    return prompt.startswith("/") and prepare(prompt) != prompt
+
+
+def inert(text: str) -> str:
+    """For quoting in a prompt: Claude Code would put the file that an @ names into the request."""
+    return text.replace("@", "\uff20").encode(errors="replace").decode()
+
+
+def typable(text: str) -> str:
+    """The text as one line, for a dialog."""
+    return " ".join(re.sub(UNTYPABLE, "", text).split())
 
 
 def pieces(text: str) -> list[str]:
@@ -42,31 +62,44 @@ def pieces(text: str) -> list[str]:
     return re.findall(f"\n[^\n]{{0,{PIECE}}}|[^\n]{{1,{PIECE}}}", text.replace("\t", "    "))
 
 
-def transcript_of(session: Json) -> str | None:
+def transcript_of(session: Session) -> str | None:
     pattern = f"{glob.escape(session['account'])}/projects/*/{glob.escape(session['id'])}.jsonl"
-    return session.get("transcript") or next(iter(glob.glob(pattern)), None)
+    return session["transcript"] or next(iter(glob.glob(pattern)), None)
 
 
-def end_of(session: Json) -> int:
+def end_of(session: Session) -> int:
     path = transcript_of(session)
     return os.path.getsize(path) if path else 0
 
 
-def receipt(session: Json, offset: int, text: str) -> tuple[str, float] | None:
-    """Whether the prompt has shown up past an offset, as `delivered`, `queued` or `blocked`, and when."""
-    wanted, found = squeeze(text), None
+def trace(record: Json, text: str) -> Receipt | None:
+    """What one record says of a prompt."""
+    kind = record["type"]
+    if kind == "system" and record.get("preventContinuation"):
+        return {"how": "blocked", "at": times.epoch(record["timestamp"])}
+    if (
+        kind == "queue-operation"
+        and record["operation"] == "enqueue"
+        or kind == "system"
+        and record["subtype"] == "local_command"
+    ):
+        said = record["content"]
+    elif kind == "user":
+        said = messages.user_input(record)[1]
+    else:
+        return None
+    wanted = squeeze(text)
+    if squeeze(messages.as_typed(said)) == wanted or (messages.is_notice(said) and wanted in squeeze(said)):
+        return {"how": "queued" if kind == "queue-operation" else "delivered", "at": times.epoch(record["timestamp"])}
+    return None
+
+
+def receipt(session: Session, offset: int, text: str) -> Receipt | None:
+    """The prompt's trace past an offset in the transcript."""
+    found = None
     for record in lines.records(transcript_of(session) or "", offset):
-        try:
-            if record["type"] == "queue-operation" and record["operation"] == "enqueue":
-                how, said = "queued", record["content"]
-            elif record["type"] == "system" and record.get("preventContinuation"):
-                how, said = "blocked", text
-            elif record["type"] == "system":
-                how, said = "delivered", record["content"] if record["subtype"] == "local_command" else ""
-            else:
-                how, said = "delivered", messages.user_input(record)[1] if record["type"] == "user" else ""
-            if squeeze(messages.as_typed(said)) == wanted or (messages.is_notice(said) and wanted in squeeze(said)):
-                found = how, times.epoch(record["timestamp"])
-        except MALFORMED:
-            continue
+        with suppress(*MALFORMED):
+            found = trace(record, text) or found
+        if found and found["how"] != "queued":
+            break
     return found

@@ -1,16 +1,23 @@
 """Which process holds each session, from Claude Code's `sessions/<pid>.json` and its `--bg` jobs."""
 
+from __future__ import annotations
+
 import json
 import os
 import sys
 import time
 
-from fleet import Json
+from fleet import TYPE_CHECKING, Json
 from fleet.agents.claude.messages import version
 from fleet.system import processes, times
 from fleet.system.errors import MALFORMED
 
+if TYPE_CHECKING:
+    from fleet.model.facts import Holder
+    from fleet.model.session import Process
+
 OURS = "f1ee7000-"  # how the ids of fleet's own model calls begin, which are no sessions
+NO_STATUS = "this Claude Code does not say what its process is doing"
 STATUSES = ("idle", "busy", "waiting", "shell")
 # From this version on, a session that is missing from the registry is known to have no process.
 RELIABLE_FROM = (2, 1, 139)
@@ -37,7 +44,7 @@ def names(folder: str) -> list[str]:
         return []
 
 
-def unknown(why: str, pid: int | None = None, kind: str | None = None) -> Json:
+def unknown(why: str, pid: int | None = None, kind: str | None = None) -> Process:
     return {"pid": pid, "status": "unknown", "kind": kind, "why": why}
 
 
@@ -49,7 +56,8 @@ def other_namespace(domain: str) -> bool:
 
 def other_machine(domain: str) -> bool:
     """A home folder can be shared between machines, whose first pid namespaces have the same number."""
-    if len(theirs := (domain + ":").split(":")[1]) != 32 or not os.path.exists("/etc/machine-id"):
+    theirs = domain.partition(":")[2].partition(":")[0]
+    if len(theirs) != 32 or not os.path.exists("/etc/machine-id"):
         return False
     with open("/etc/machine-id") as file:
         return file.read().strip() not in ("", theirs)
@@ -59,7 +67,7 @@ def seconds(milliseconds: object) -> float | None:
     return milliseconds / 1000 if isinstance(milliseconds, int | float) and 0 < milliseconds < 1e14 else None
 
 
-def process_of(entry: Json) -> Json | None:
+def process_of(entry: Json) -> Process | None:
     """The process behind an entry, or None if it is surely dead: a killed one leaves its file behind."""
     pid, domain, start = int(entry["pid"]), entry.get("pidDomain"), entry.get("procStart")
     kind = entry.get("kind")
@@ -73,7 +81,7 @@ def process_of(entry: Json) -> Json | None:
     except (OSError, ValueError):
         return unknown("its process cannot be inspected", pid, kind)
     if not start or entry.get("status") not in STATUSES:
-        return unknown("this Claude Code does not say what its process is doing", pid, kind)
+        return unknown(NO_STATUS, pid, kind)
     return {
         "pid": pid,
         "status": "suspended" if found[1] else entry["status"],
@@ -81,11 +89,11 @@ def process_of(entry: Json) -> Json | None:
         "start": found[0],
         "entrypoint": entry.get("entrypoint"),
         "waiting_for": entry.get("waitingFor") if entry["status"] == "waiting" else None,
-        "since": times.iso(seconds(entry.get("statusUpdatedAt") or entry.get("updatedAt"))),
+        "since": times.iso_or_none(seconds(entry.get("statusUpdatedAt") or entry.get("updatedAt"))),
     }
 
 
-def holder(entry: Json, process: Json) -> Json:
+def holder(entry: Json, process: Process) -> Holder:
     return {
         "process": process,
         "name": entry["name"] if isinstance(entry.get("name"), str) else None,
@@ -96,9 +104,9 @@ def holder(entry: Json, process: Json) -> Json:
     }
 
 
-def live(account: str) -> tuple[dict[str, Json], str | None]:
+def live(account: str) -> tuple[dict[str, Holder], str | None]:
     """The holder of each live session, and why a session that is not among them may be live too."""
-    held: dict[str, list[Json]] = {}
+    held: dict[str, list[Holder]] = {}
     doubt = None
     try:
         for name in names(account + "/sessions"):
@@ -115,13 +123,13 @@ def live(account: str) -> tuple[dict[str, Json], str | None]:
             job = load(f"{account}/jobs/{name}/state.json") or {}
             if job.get("state") in ("working", "blocked") and isinstance(job.get("sessionId"), str):
                 pending = unknown("its --bg job is unfinished, and Claude Code restarts those", kind="bg")
-                held.setdefault(job["sessionId"], [holder(job, pending | {"hint": f"claude attach {name}"})])
+                held.setdefault(job["sessionId"], [holder(job, {**pending, "hint": f"claude attach {name}"})])
     except OSError as error:
         doubt = f"{error.filename} cannot be listed"
     return {session: foremost(holders) for session, holders in held.items()}, doubt
 
 
-def foremost(holders: list[Json]) -> Json:
+def foremost(holders: list[Holder]) -> Holder:
     """Of the processes that hold one session, the one whose status matters most."""
     order = ("waiting", "busy", "shell", "idle", "suspended", "unknown")
     first, *others = sorted(holders, key=lambda one: (order.index(one["process"]["status"]), -one["changed"]))
@@ -130,7 +138,27 @@ def foremost(holders: list[Json]) -> Json:
     return first
 
 
-def unlisted(written_by: str | None, active: float) -> Json | None:
+def holder_of(account: str, session: str) -> Holder | None:
+    return live(account)[0].get(session)
+
+
+def in_background(process: Process) -> bool:
+    """Whether it is a `--bg` job, which has no terminal."""
+    return process["kind"] == "bg"
+
+
+def embedded_in(process: Process) -> str | None:
+    """The editor or the SDK that it runs under, in place of a terminal."""
+    entrypoint = process.get("entrypoint")
+    return None if entrypoint == "cli" else entrypoint
+
+
+def is_scripted(process: Process) -> bool:
+    """Whether it is `claude -p` or an SDK's run, which has no person."""
+    return (process.get("entrypoint") or "").startswith("sdk")
+
+
+def unlisted(written_by: str | None, active: float) -> Process | None:
     """What is known of the process of a session that has no entry."""
     if () < version(written_by) < RELIABLE_FROM and active > processes.boot_time():
         return unknown(f"Claude Code {written_by} is too old to list its processes")

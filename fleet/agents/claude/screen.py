@@ -4,8 +4,9 @@ import os
 import re
 from typing import NamedTuple
 
-from fleet import Json
+from fleet.agents.claude import tools
 from fleet.agents.claude.messages import squeeze
+from fleet.model.gate import Gate, GateKind
 from fleet.system.text import width
 
 ENTER, ESCAPE, STASH, BACKSPACE, UNDO = "\r", "\x1b", "\x13", "\x7f", "\x1f"
@@ -19,7 +20,7 @@ BLOCKERS = {
     r"Resume\s+from\s+summary": "the offer to resume from a summary",
 }
 OTHER = r"Type something.*"
-APPROVALS = {"permission": r"Yes", "plan": r"Yes,? (and switch to default|manually approve).*"}
+APPROVALS: dict[GateKind, str] = {"permission": r"Yes", "plan": r"Yes,? (and switch to default|manually approve).*"}
 
 
 class Parts(NamedTuple):
@@ -91,7 +92,9 @@ def held_back(screen: str) -> bool:
 
 
 def blocker(screen: str) -> str | None:
-    return None if box(screen) is not None else next((v for k, v in BLOCKERS.items() if re.search(k, screen)), None)
+    if box(screen) is not None:
+        return None
+    return next((name for words, name in BLOCKERS.items() if re.search(words, screen)), None)
 
 
 def dialog(screen: str) -> list[str]:
@@ -109,30 +112,31 @@ def entry(screen: str, label: str) -> str | None:
     entries: dict[str, str] = {}
     for row in dialog(screen):
         if found := re.fullmatch(r"\s+(?:❯ )?(\d)\. (.*)", row):
-            entries = ({} if found[1] == "1" else entries) | {found[1]: found[2]}
+            if found[1] == "1":
+                entries.clear()
+            entries[found[1]] = found[2]
     keys = [key for key, text in entries.items() if re.fullmatch(label, text)]
     return keys[0] if len(keys) == 1 else None
 
 
-def shows(screen: str, gate: Json) -> bool:
+def shows(screen: str, gate: Gate) -> bool:
     """Whether the open dialog is about this very request."""
-    text = "\n".join(dialog(screen))
+    text, tool, summary = "\n".join(dialog(screen)), gate["tool"], gate["summary"]
     if gate["kind"] == "plan":
         return bool(re.search(r"exit plan mode|Claude's plan|Ready to code", text))
-    if not text or not gate["summary"]:
+    if not text or not tool or not summary:
         return False
-    if gate["tool"] == "Bash":
+    if tool == "Bash":
         quoted = re.search(r"^╌+$(.*?)^╌+$", text, re.S | re.M)
-        return bool(quoted and squeeze(re.sub(r"(?m)^ *│", "", quoted[1])) == squeeze(gate["summary"]))
-    if "file_path" in (gate["input"] or {}):
-        name = re.escape(os.path.basename(gate["summary"]))
+        return bool(quoted and squeeze(re.sub(r"(?m)^ *│", "", quoted[1])) == squeeze(summary))
+    arguments = tools.arguments_of(gate["input"])
+    if "file_path" in arguments:
+        name = re.escape(os.path.basename(summary))
         return not re.match(r"\s*Bash", text) and bool(re.search(rf"(?<![^\s/(]){name}(?![^\s?)])", text))
-    return squeeze(gate["summary"]) in squeeze(text) or (gate["tool"].startswith("mcp__") and shows_call(text, gate))
-
-
-def shows_call(text: str, gate: Json) -> bool:
-    values = [value for value in (gate["input"] or {}).values() if isinstance(value, str)]
-    return all(squeeze(word) in squeeze(text) for word in [gate["tool"].rpartition("__")[2], *values])
+    if squeeze(summary) in squeeze(text):
+        return True
+    words = [tool.rpartition("__")[2], *(value for value in arguments.values() if isinstance(value, str))]
+    return tool.startswith("mcp__") and all(squeeze(word) in squeeze(text) for word in words)
 
 
 def answers(screen: str, text: str) -> bool:

@@ -8,6 +8,12 @@ from fleet import Json
 from fleet.system import assets, paths
 from fleet.system.errors import MALFORMED, FleetError
 
+FILE = "settings.json"
+
+
+def path_in(account: str) -> str:
+    return f"{account}/{FILE}"
+
 
 def quoted(program: str) -> str:
     """For a shell, from $HOME where it lies there: dotfiles are shared between machines."""
@@ -31,7 +37,7 @@ def read(path: str) -> tuple[str, Json]:
     try:
         with open(path, encoding="utf-8-sig") as file:
             text = file.read()
-        content = json.loads(text.strip() and text or "{}", object_pairs_hook=no_repeats)
+        content = json.loads(text, object_pairs_hook=no_repeats) if text.strip() else {}
         changed(content, {})
     except FileNotFoundError:
         return "", {}
@@ -47,25 +53,45 @@ def wanted(program: str) -> Json:
     return hooks
 
 
+def merged(groups: list[Json], mine: list[Json]) -> list[Json]:
+    """One event's groups of hooks, with exactly `mine` as ours."""
+    if not isinstance(groups, list):
+        raise TypeError("an event's hooks are not a list")
+    kept, missing = [], list(mine)
+    for group in groups:
+        theirs = [entry for entry in group.get("hooks", []) if not ours(entry)]
+        if group in missing:  # it keeps its place
+            missing.remove(group)
+            kept.append(group)
+        elif theirs == group.get("hooks", []):
+            kept.append(group)
+        elif theirs:
+            kept.append(group | {"hooks": theirs})
+    return kept + missing
+
+
 def changed(content: Json, hooks: Json) -> Json:
     """The settings with exactly these hooks of ours, and everything else as it was."""
-    events = {}
-    for event, groups in (dict.fromkeys(hooks, []) | content.get("hooks", {})).items():
-        mine, kept = list(hooks.get(event, [])), []
-        for group in groups + []:
-            if group in mine:  # it keeps its place
-                kept.append(mine.pop(mine.index(group)))
-            elif not any(map(ours, group.get("hooks", []))):
-                kept.append(group)
-            elif others := [entry for entry in group["hooks"] if not ours(entry)]:
-                kept.append(group | {"hooks": others})
-        if kept or mine or not groups:
-            events[event] = kept + mine
-    if events or content.get("hooks") == {}:
-        return content | {
-            "hooks": {event: events[event] for event in [*content.get("hooks", {}), *hooks] if event in events}
-        }
+    before, after = content.get("hooks", {}), {}
+    for event in before | hooks:
+        groups = merged(before.get(event, []), hooks.get(event, []))
+        if groups or not before.get(event):  # an event that we have emptied goes
+            after[event] = groups
+    if after or content.get("hooks") == {}:
+        return content | {"hooks": after}
     return {key: value for key, value in content.items() if key != "hooks"}
+
+
+def edit(path: str, program: str | None) -> tuple[str, str]:
+    """The file's text now, and as it should be with this hook program or with none."""
+    text, content = read(path)
+    updated = changed(content, wanted(program) if program else {})
+    return text, text if updated == content else dump(updated, text)
+
+
+def switch_against_hooks(path: str) -> str | None:
+    """The key that turns all hooks off, if it is set."""
+    return "disableAllHooks" if read(path)[1].get("disableAllHooks") else None
 
 
 def dump(content: Json, like: str) -> str:

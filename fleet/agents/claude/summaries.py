@@ -1,28 +1,103 @@
 """Each session's files boiled down to one summary: from the cache where possible, else on several cores."""
 
+from __future__ import annotations
+
 import os
 import sys
 import time
 
 from fleet import TYPE_CHECKING, Json
-from fleet.agents.claude import cache
-from fleet.agents.claude.history import Files
-from fleet.agents.claude.messages import cut
+from fleet.agents.claude import cache, messages
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
+    from typing import TypedDict
+
+    from fleet.agents.claude.history import Files
+    from fleet.model.facts import Transcript
+    from fleet.model.gate import Call
+    from fleet.model.session import Turn
+
+    class Subagent(TypedDict):
+        """One whose turn is open."""
+
+        active: float
+        calls: list[Call]
+        meta_file: str
+
+    class Summary(Transcript):
+        path: str | None
+        title: str | None
+        cwd: str | None
+        branch: str | None
+        version: str | None
+        model: str | None
+        mode: str | None
+        turn: Turn | None
+        prompt: str | None
+        reply: str | None
+        error: Json | None  # that ended the last turn. What it means depends on the time zone, so that is not kept
+        output_tokens: int
+        context_tokens: int
+        calls: list[Call]
+        subagents: list[Subagent]
+        faults: list[str]
+
+    class Source(TypedDict):
+        account: str
+        session: str
+        files: Files
+
 
 PARALLEL_FROM = 8 << 20
 MAX_WORKERS = 4  # each is a Python process, and memory is a promise too
 
-Task = tuple[str, str, Files]  # the account, the session and its files
+
+def calls_in(facts: Json, subagent: str | None) -> list[Call]:
+    calls = facts.get("calls", {}).values()
+    return [{"tool": tool, "input": given, "agent": subagent, "at": at} for tool, given, at in calls]
+
+
+def of(facts: Json) -> Summary:
+    """From the main transcript's digest alone."""
+    return {
+        "path": None,
+        "title": facts.get("custom-title") or facts.get("agent-name") or facts.get("ai-title"),
+        "cwd": facts.get("cwd"),
+        "branch": facts.get("branch"),
+        "version": facts.get("version"),
+        "model": facts.get("model"),
+        "mode": facts.get("mode"),
+        "turn": facts.get("turn"),
+        "prompt": facts.get("prompt"),
+        "reply": facts.get("reply"),
+        "error": facts["error"] if facts.get("turn") == "failed" else None,
+        "output_tokens": 0,
+        "context_tokens": 0,
+        "calls": calls_in(facts, None),
+        "subagents": [],
+        "faults": [],
+        "active": facts.get("active", 0),
+        "prompted": facts.get("prompted", 0),
+        "prompt_fingerprint": messages.fingerprint(facts.get("prompt", "")),
+        "first_prompted": facts.get("first_prompted", 0),
+        "replied": facts.get("replied", 0),
+        "interrupted": facts.get("interrupted", 0),
+        "auto_continue": facts.get("auto_continue"),
+        "forked_from": facts.get("forked_from"),
+    }
+
+
+def blank() -> Summary:
+    """Of a session that has no file yet."""
+    return of({})
 
 
 def owner(account: str, path: str) -> str | None:
-    entry = f"{cache.folder(account)}/{os.path.basename(path)[:-6]}"
+    entry = f"{cache.folder(account)}/{os.path.basename(path).removesuffix('.jsonl')}"
     known: str | None = cache.load(entry)
     if known is None:
-        from fleet.agents.claude import transcript
+        from fleet.agents.claude import transcript  # noqa: PLC0415 - 9 ms, for orjson
 
         try:
             known = transcript.owner(path)
@@ -32,82 +107,75 @@ def owner(account: str, path: str) -> str | None:
     return known
 
 
-def summarise(task: Task) -> tuple[str, Json]:
-    from fleet.agents.claude import lines, transcript
+def summarise(source: Source) -> tuple[str, Summary]:
+    from fleet.agents.claude import lines, transcript  # noqa: PLC0415 - 9 ms, for orjson
 
-    account, session, files = task
-    entry, main = f"{cache.folder(account)}/{session}", next(iter(files))
-    old, digests, faults = cache.load(entry, part=1) or {}, {}, []
-    for path, mark in files.items():
+    session, files = source["session"], source["files"]
+    entry, main = f"{cache.folder(source['account'])}/{session}", next(iter(files))
+    old, digests, unreadable = cache.load(entry, part=1) or {}, {}, []
+    for path, stamp in files.items():
         try:
-            if (digest := old.get(path)) is None or digest["mark"] != mark:
-                digest = transcript.digest(path, session, path != main, digest) | {"mark": mark}
+            digest = old.get(path)
+            if digest is None or digest["stamp"] != stamp:
+                digest = transcript.digest(path, session, path != main, digest) | {"stamp": stamp}
             digests[path] = digest
         except FileNotFoundError:
             continue
         except OSError as error:
-            faults.append(f"cannot read {path}: {error.strerror}")
-    readable = not faults
-    tokens: dict[str, int] = {}
-    agents = {}
-    for path, digest in digests.items():
+            unreadable.append(f"cannot read {path}: {error.strerror}")
+    for digest in digests.values():
         facts = digest["facts"]
-        facts.update({key: cut(facts[key]) for key in ("prompt", "reply") if key in facts})
-        for key, used in digest["tokens"].items():
-            known = tokens.get(key, 0)
-            tokens[key] = transcript.COPIED if transcript.COPIED in (used, known) else max(used, known)
+        facts.update({key: messages.cut(facts[key]) for key in ("prompt", "reply") if key in facts})
+    main_facts = digests[main]["facts"] if main in digests else {}
+    summary: Summary = {**of(main_facts), "path": main, "faults": list(unreadable)}
+    summary["output_tokens"] = transcript.output_tokens(digest["tokens"] for digest in digests.values())
+    summary["context_tokens"] = transcript.context_tokens(main_facts)
+    for path, digest in digests.items():
+        facts, stem = digest["facts"], path.removesuffix(".jsonl")
+        summary["active"] = max(summary["active"], facts["active"])
         if path != main and facts["turn"] == "open":
-            agents[path] = {"active": facts["active"], "calls": facts["calls"]}
+            calls = calls_in(facts, os.path.basename(stem).removeprefix("agent-"))
+            summary["subagents"].append({"active": facts["active"], "calls": calls, "meta_file": stem + ".meta.json"})
         if facts.get("oversized"):
-            faults.append(f"{path}: left out a line past the limit of {lines.MAX_LINE >> 20} MiB")
-    facts = digests[main]["facts"] if main in digests else {}
-    summary = facts | {
-        "transcript": main,
-        "active": max((digest["facts"]["active"] for digest in digests.values()), default=0),
-        "output_tokens": sum(used for used in tokens.values() if used > 0),
-        "usage": transcript.context_tokens(facts),
-        "agents": agents,
-        "faults": faults,
-    }
-    if readable:
+            summary["faults"].append(f"{path}: left out a line past the limit of {lines.MAX_LINE >> 20} MiB")
+    if not unreadable:
         cache.save(entry, (files, summary), digests)
     return session, summary
 
 
-def size(task: Task) -> int:
-    return sum(mark[1] for mark in task[2].values())
+def size(files: Files) -> int:
+    return sum(stamp[1] for stamp in files.values())
 
 
-def work(tasks: list[Task], unread: int) -> "Iterator[tuple[str, Json]]":
-    workers = min(len(tasks), os.cpu_count() or 1, MAX_WORKERS)
+def summarise_all(sources: list[Source], unread: int) -> Iterator[tuple[str, Summary]]:
+    workers = min(len(sources), os.cpu_count() or 1, MAX_WORKERS)
     if workers < 2 or unread < PARALLEL_FROM:
-        yield from map(summarise, tasks)
-        return
-    import fleet.agents.claude.transcript  # noqa: F401 - loaded once, before the workers fork
-    from fleet.system import cores
+        return map(summarise, sources)
+    import fleet.agents.claude.transcript  # noqa: F401, PLC0415 - 9 ms, spent once before the workers fork
+    from fleet.system import cores  # noqa: PLC0415 - 4 ms, for typing
 
-    shares: list[list[Task]] = [[] for _ in range(workers)]
+    shares: list[list[Source]] = [[] for _ in range(workers)]
     loads = [0] * workers
-    for task in sorted(tasks, key=size, reverse=True):
+    for source in sorted(sources, key=lambda one: size(one["files"]), reverse=True):
         lightest = loads.index(min(loads))
-        shares[lightest].append(task)
-        loads[lightest] += size(task)
-    yield from cores.spread(summarise, shares)
+        shares[lightest].append(source)
+        loads[lightest] += size(source["files"])
+    return cores.spread(summarise, shares)
 
 
-def gather(tasks: list[Task]) -> dict[str, Json]:
-    found, stale, unread = {}, [], 0
-    folders = {account: cache.folder(account) for account in {task[0] for task in tasks}}
-    for task in tasks:
-        account, session, files = task
-        known, summary = cache.load(f"{folders[account]}/{session}") or ({}, None)
-        if summary and known == files:
-            found[session] = summary
+def gather(sources: list[Source]) -> dict[str, Summary]:
+    found: dict[str, Summary] = {}
+    stale, unread = [], 0
+    folders = {account: cache.folder(account) for account in {source["account"] for source in sources}}
+    for source in sources:
+        known, summary = cache.load(f"{folders[source['account']]}/{source['session']}") or ({}, None)
+        if summary and known == source["files"]:
+            found[source["session"]] = summary
         else:
-            stale.append(task)
-            unread += max(0, size(task) - size((account, session, known)))
+            stale.append(source)
+            unread += max(0, size(source["files"]) - size(known))
     start, shown = time.monotonic(), False
-    for done, (session, summary) in enumerate(work(stale, unread), 1):
+    for done, (session, summary) in enumerate(summarise_all(stale, unread), 1):
         found[session] = summary
         if time.monotonic() - start > 0.25 and sys.stderr.isatty():
             print(f"\rReading transcripts: {done} of {len(stale)}", end="", file=sys.stderr, flush=True)

@@ -2,6 +2,7 @@
 
 import os
 import zlib
+from collections.abc import Iterable
 from contextlib import suppress
 from typing import BinaryIO
 
@@ -19,6 +20,7 @@ IN_ORDER = ("user", "assistant", "system")
 TITLES = {"custom-title": "customTitle", "agent-name": "agentName", "ai-title": "aiTitle"}
 ABOUT = {"gitBranch": "branch", "version": "version", "entrypoint": "entrypoint", "permissionMode": "mode"}
 CONTEXT = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens", "output_tokens")
+MOST_QUEUED = 50  # prompts whose time in the queue is remembered
 NOTICES = {"continue automatically": "armed", "Automatic continue cancelled": "cancelled"}
 
 
@@ -85,17 +87,26 @@ class Fold:
         ordered = False
         try:
             kind = record["type"]
-            if ordered := kind in IN_ORDER or (kind == "attachment" and "prompt" in record[kind]):
+            ordered = kind in IN_ORDER or (kind == "attachment" and "prompt" in record[kind])
+            if ordered:
                 self.flush()
             if kind in TITLES:
                 self.facts[kind] = record[TITLES[kind]].strip()
             elif kind == "permission-mode":
                 self.about(record)
+            elif kind == "queue-operation" and record["operation"] == "enqueue":
+                self.enqueue(record)
             elif ordered and (kind != "assistant" or not self.replayed(record)):
                 self.take(record)
         except MALFORMED:
             pass
         return ordered
+
+    def enqueue(self, record: Json) -> None:
+        """A prompt that waits in the queue is recorded with the time of its turn, not of its sending."""
+        earlier = list(self.facts.get("queued", {}).items())[-MOST_QUEUED:]
+        prompt = messages.fingerprint(messages.as_typed(record["content"]))
+        self.facts["queued"] = dict(earlier) | {prompt: epoch(record["timestamp"])}
 
     def flush(self) -> None:
         for item in self.waiting:
@@ -207,12 +218,14 @@ class Fold:
                 facts["calls"].pop(block.get("tool_use_id"), None)
             return
         if kind == "prompt":
+            if record.get("promptSource") == "queued":
+                at = facts.get("queued", {}).get(messages.fingerprint(text), at)
             facts["prompt"], facts["prompted"] = text, at
             facts.setdefault("first_prompted", at)
         elif kind == "interrupt":
             facts["interrupted"] = at
         elif (record.get("origin") or {}).get("kind") == "auto-continuation":
-            facts["auto_continue"] = ("fired", at)
+            facts["auto_continue"] = {"event": "fired", "at": at}
         if record["type"] == "user":
             facts.update(turn="interrupted" if kind == "interrupt" else "open", calls={}, message=None)
 
@@ -226,7 +239,17 @@ class Fold:
         elif subtype == "informational":
             for words, event in NOTICES.items():
                 if words in record["content"]:
-                    facts["auto_continue"] = (event, epoch(record["timestamp"]))
+                    facts["auto_continue"] = {"event": event, "at": epoch(record["timestamp"])}
+
+
+def output_tokens(counts: Iterable[dict[str, int]]) -> int:
+    """Over a session's files, in which one reply can stand more than once."""
+    tokens: dict[str, int] = {}
+    for count in counts:
+        for reply, used in count.items():
+            known = tokens.get(reply, 0)
+            tokens[reply] = COPIED if COPIED in (used, known) else max(used, known)
+    return sum(used for used in tokens.values() if used != COPIED)
 
 
 def context_tokens(facts: Json) -> int:

@@ -1,0 +1,135 @@
+"""What each key of the picker does. It asks on the terminal, and runs the same commands that a person would."""
+
+import json
+import os
+import subprocess
+from contextlib import suppress
+
+from fleet.agents.claude import tools
+from fleet.model.event import Result
+from fleet.model.session import Session
+from fleet.system import programs, records
+from fleet.views import table
+from fleet.views.picker import Picker
+
+TERMINAL = "/dev/tty"
+AT_ONCE = {"D": ["deny"], "r": ["send", "--again", "--resume"], "p": ["stop"], "d": ["hide"]}
+ABOUT_A_GOAL = {
+    "Done when": "--done-when",
+    "Rubric": "--rubric",
+    "Check command": "--check",
+    "Protected paths, as one pattern": "--protect",
+    "Token budget": "--budget",
+    "Most cycles": "--max-cycles",
+}
+
+
+def ask(question: str) -> str:
+    """Raises EOFError at Ctrl-D."""
+    with open(TERMINAL, "w") as screen, open(TERMINAL, errors="replace") as keyboard:
+        print(question, end=" ", file=screen, flush=True)
+        line = keyboard.readline()
+    if not line.endswith("\n"):
+        raise EOFError
+    return line.removesuffix("\n")
+
+
+def confirm(question: str) -> bool:
+    return ask(f"{question} [y/N]").lower().startswith("y")
+
+
+def ask_option(question: str, flag: str) -> list[str]:
+    answer = ask(question)
+    return [f"{flag}={answer}"] if answer else []
+
+
+def page(text: bytes, less: str) -> bool:
+    with open(TERMINAL, "wb") as screen:
+        pager, env = os.environ.get("PAGER") or "less", {**os.environ, "LESS": less}
+        return subprocess.run(pager, shell=True, input=text, stdout=screen, env=env).returncode == 0
+
+
+class Keys:
+    def __init__(self, picker: Picker, chosen: list[Session]) -> None:
+        self.picker, self.chosen = picker, chosen
+        self.names = ", ".join(map(table.name_of, chosen))
+
+    def run(self, verb: str, *arguments: str, messages: int | None = subprocess.STDOUT) -> bytes:
+        argv, piped = [programs.sibling(f"fleet-{verb}"), *arguments], b"".join(map(records.encode, self.chosen))
+        return subprocess.run(argv, input=piped, stdout=subprocess.PIPE, stderr=messages).stdout
+
+    def tell(self, printed: bytes) -> None:
+        """Results, and any message that a command wrote in place of one."""
+        lines = [line for line in printed.decode(errors="replace").split("\n") if line.strip()]
+        results: list[Result] = [json.loads(line) for line in lines if line.startswith("{")]
+        if results:
+            self.picker.tell(results)
+        if messages := [line for line in lines if not line.startswith("{")]:
+            self.picker.say(f"✗ {messages[-1]}", ok=False)
+
+    def act(self, verb: str, *arguments: str) -> None:
+        self.tell(self.run(verb, *arguments))
+
+    def approve(self) -> None:
+        """At once only what the preview has shown whole."""
+        unseen = "".join(f"{line}\n" for line in self.picker.unseen(self.chosen))
+        if not unseen:
+            self.act("approve")
+            return
+        if not page(unseen.encode(errors="replace"), "-FRX"):
+            return
+        asking = [gate for gate in (one["gate"] for one in self.chosen) if gate and gate["kind"] == "question"]
+        if asking:
+            self.answer(len(tools.questions(asking[0]["input"])) or 1)
+        elif confirm("Approve?"):
+            self.act("approve")
+
+    def answer(self, questions: int) -> None:
+        answers = []
+        for number in range(1, questions + 1):
+            answer = ask_option(f"Answer {number} of {questions}:", "--answer")
+            if not answer:
+                return
+            answers += answer
+        self.act("approve", *answers)
+
+    def spawn(self) -> None:
+        if self.picker.demo:
+            self.picker.say("✗ The demo starts no sessions.", ok=False)
+            return
+        options = ask_option("Name (optional):", "--name") + ask_option("Task (optional):", "--message")
+        if goal := ask_option("Goal (optional):", "--goal"):
+            options += goal
+            for question, flag in ABOUT_A_GOAL.items():
+                options += ask_option(f"{question} (optional):", flag)
+            if confirm("Drive it?"):
+                options.append("--drive")
+        options += ask_option(f"Directory [{os.getcwd()}]:", "--dir")
+        if confirm("In a new worktree?"):
+            options.append("--worktree")
+        self.act("spawn", *options)
+
+    def press(self, key: str) -> None:
+        if key == "n":
+            self.spawn()
+        elif not self.chosen:
+            return
+        elif key in AT_ONCE:
+            self.act(*AT_ONCE[key])
+        elif key == "enter":
+            self.tell(self.run("attach", messages=None))  # its stderr is how it finds the terminal
+        elif key == "a":
+            self.approve()
+        elif key == "i" and (message := ask_option(f"Prompt for {self.names}:", "--message")):
+            self.act("send", "--resume", *message)
+        elif key == "k" and confirm(f"Kill {self.names}?"):
+            self.act("kill")
+        elif key == "x" and confirm(f"Forget {self.names}?"):
+            self.act("hide", "--forget")
+        elif key == "o":
+            page(self.run("show", "--log"), os.environ.get("LESS") or "-R")
+
+
+def press(picker: Picker, key: str, row: str) -> None:
+    with suppress(EOFError):
+        Keys(picker, picker.chosen(row)).press(key)

@@ -1,0 +1,76 @@
+"""The steps that run with nobody watching: those of a sweep, and those that night/steps.py starts."""
+
+from __future__ import annotations
+
+import os
+import signal
+import sys
+
+from fleet import TYPE_CHECKING
+from fleet.actions import notify
+from fleet.night import sleeper
+from fleet.setup import config
+from fleet.system import errors, locks, paths, records
+
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterable
+
+    from fleet.model.event import News, Result
+    from fleet.model.settings import Settings
+
+LONGEST_STEP = 600  # seconds
+
+
+def load_settings() -> Settings:
+    """Nobody reads this step's messages, so the person is told of a fault: once for each saving of the file."""
+    settings, faults = config.read()
+    if faults:
+        path = paths.config_file()
+        saved = os.path.getmtime(path) if os.path.exists(path) else None
+        detail = f"Nothing is resumed or driven until this is put right: {faults[0]}."
+        news: News = {"kind": "settings", "key": f"{saved}:{faults[0]}", "detail": detail}
+        notify.once(settings, None, "settings", news, "fleet-doctor")
+        raise errors.Misuse(faults[0])
+    return settings
+
+
+def emit(results: Iterable[Result]) -> None:
+    for result in results:
+        if not result["ok"]:
+            errors.fail()
+        records.emit(result)
+
+
+def of_sweep(name: str, run: Callable[[Settings, bool], Iterable[Result]], dry_run: bool) -> None:
+    """One at a time, and for a bounded time: what a step leaves undone, the sleeper or the next sweep takes up."""
+    settings = config.load() if dry_run else load_settings()
+    signal.alarm(LONGEST_STEP)
+    try:
+        with locks.held(f"step-{name}", 0):
+            emit(run(settings, dry_run))
+    except locks.Busy:
+        return
+    if not dry_run:
+        sleeper.call(settings, None)
+
+
+def judge() -> None:
+    from fleet.night import turns  # noqa: PLC0415 - 50 ms
+
+    emit(turns.judge_all(load_settings()))
+
+
+def after_turn(session: str) -> None:
+    from fleet.night import turns  # noqa: PLC0415 - 50 ms
+
+    emit(turns.after_turn(session, load_settings()))
+
+
+def sleep(environment: str) -> None:
+    emit(sleeper.run(environment, load_settings))
+
+
+if __name__ == "__main__":
+    _, name, argument = sys.argv
+    sys.argv[0] = f"fleet {name}"  # for its messages
+    errors.run(lambda: {"after-turn": after_turn, "sleeper": sleep}[name](argument))

@@ -1,0 +1,39 @@
+"""What the agent is told of its goal."""
+
+from fleet.agents.claude import prompts
+from fleet.goals.evidence import result_text
+from fleet.model.goal import GoalRecord, Task, Terms
+
+OPENING = "Work towards the goal below, and report what you did and what is left."
+MOST_FAILING = 3
+
+
+def task(goal: Task, opening: str) -> str:
+    lines = [opening, *(f"It is checked with: {check}" for check in goal["checks"])]
+    if goal["protect"]:
+        lines.append(f"Do not change: {', '.join(goal['protect'])}")
+    if goal["rubric"]:
+        lines.append(f"Rubric: {goal['rubric']}")
+    if goal["done_when"]:
+        lines.append(f"Done when: {goal['done_when']}")
+    return "\n".join([*lines, f"Goal: {goal['goal']}"])
+
+
+def first_prompt(terms: Terms, message: str | None) -> str:
+    goal: Task = {
+        "goal": terms["goal"],
+        "done_when": terms.get("done_when"),
+        "rubric": terms.get("rubric"),
+        "checks": terms.get("checks", []),
+        "protect": terms.get("protect", []),
+    }
+    text = task(goal, OPENING)
+    return prompts.prepare(f"{text}\n\n{message}" if message else text)
+
+
+def objection(goal: GoalRecord) -> str:
+    """The next prompt after a verdict."""
+    stance = "rejected your last turn" if goal["verdict"] == "rejected" else "found progress, but the goal is not met"
+    failing = [result_text(result) for result in goal["results"] or [] if result["status"] != 0]
+    found = prompts.inert("\n\n".join([f"An independent check {stance}: {goal['reason']}", *failing[:MOST_FAILING]]))
+    return prompts.prepare(task(goal, f"{found}\n\nGo on with the goal, and report what you did and what is left."))

@@ -1,0 +1,75 @@
+"""What commands report, and what the log keeps."""
+
+from typing import Literal, NotRequired, TypedDict
+
+Actor = Literal["human", "auto"]
+Action = Literal[
+    "approve",
+    "attach",
+    "cancel",
+    "compact",
+    "deny",
+    "drive",
+    "goal",
+    "hide",
+    "install",
+    "job",
+    "kill",
+    "ledger",
+    "notify",
+    "oracle",
+    "reap",
+    "resume",
+    "schedule",
+    "send",
+    "spawn",
+    "stop",
+    "uninstall",
+]
+NewsKind = Literal["gate", "error", "stalled", "done", "drift", "halted", "unjudged", "resume", "finished", "settings"]
+
+
+class Result(TypedDict):
+    """What an action did to one session, or why it refused."""
+
+    id: str | None
+    action: Action
+    ok: bool
+    via: str | None
+    detail: str
+    hint: str | None
+    dry_run: NotRequired[bool]
+    host: NotRequired[str]
+
+
+class Event(TypedDict):
+    at: str
+    id: str | None
+    actor: Actor
+    action: Action
+    ok: bool
+    detail: str
+
+
+class News(TypedDict):
+    """Something to tell the person, once for each kind and key."""
+
+    kind: NewsKind
+    key: str
+    detail: str
+
+
+class Notification(Event):
+    name: str | None
+    kind: NewsKind
+    hint: str | None
+
+
+class Finding(TypedDict):
+    """One line of the doctor's."""
+
+    check: str
+    ok: bool
+    detail: str
+    hint: str | None
+    host: NotRequired[str]

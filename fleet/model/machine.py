@@ -1,0 +1,34 @@
+"""What fleet keeps about the machine that it runs on."""
+
+from typing import TypedDict
+
+from fleet.system.process_id import ProcessId
+
+
+class Sweep(TypedDict):
+    at: float
+    awake: float  # the monotonic clock, which stands still while the machine sleeps
+    boot: float
+
+
+class Scheduled(TypedDict):
+    """The scheduler that was set up, and all that it gives a sweep."""
+
+    name: str
+    env: dict[str, str]
+
+
+class Inhibitor(TypedDict):
+    """The process that holds off idle sleep."""
+
+    process: ProcessId
+    until: float
+
+
+class Sleeper(TypedDict):
+    """The process that sends jobs which fall due before the next sweep."""
+
+    process: ProcessId
+    sessions: list[str]  # that it was called for
+    sweep: bool  # a sweep called it, so it serves every session
+    called: float  # the last time

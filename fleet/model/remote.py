@@ -1,0 +1,93 @@
+"""What each command is asked to do. The same request runs here, or crosses ssh to run on a host.
+
+These fields are a format between two machines: with any change, raise `VERSION` in sessions/protocol.py.
+"""
+
+from typing import Literal, TypedDict
+
+from fleet.model.goal import Terms
+
+When = float | Literal["reset"]
+
+
+class Query(TypedDict):
+    sessions: list[str]  # as the person named them. With none, records follow on stdin or all are meant
+
+
+class ScanQuery(Query):
+    since: float
+    all: bool
+    hidden: bool
+
+
+class JobsQuery(Query):
+    all: bool
+
+
+class LogQuery(Query):
+    since: float | None
+
+
+class ShowQuery(Query):
+    log: bool
+
+
+class ReportQuery(TypedDict):
+    since: float
+
+
+class DoctorQuery(TypedDict):
+    terminal: str | None
+
+
+class Order(Query):
+    dry_run: bool
+
+
+class ApproveOrder(Order):
+    answers: list[str]
+
+
+class AttachOrder(Order):
+    watch: bool
+    background: bool
+
+
+class DenyOrder(Order):
+    message: str | None
+
+
+class GoalOrder(Order):
+    terms: Terms | None  # None clears the goal
+
+
+class HideOrder(Order):
+    undo: bool
+    forget: bool
+
+
+class ScheduleOrder(Order):
+    at: When | None
+    text: str | None
+    priority: int | None
+    move: bool
+    cancel: bool
+
+
+class SendOrder(Order):
+    text: str | None  # None is the last prompt again
+    command: bool
+    resume: bool
+    move: bool
+
+
+class SpawnOrder(TypedDict):
+    dry_run: bool
+    text: str | None
+    name: str | None
+    dir: str
+    worktree: bool
+    terminal: str | None
+    account: str | None
+    terms: Terms
+    arguments: list[str]  # for the agent

@@ -1,0 +1,160 @@
+"""The decisions about a goal: when to judge, the final verdict, the ceilings, and when to drive."""
+
+from __future__ import annotations
+
+from fleet import TYPE_CHECKING
+from fleet.model.rules import busy, changes, line
+from fleet.system import times
+
+if TYPE_CHECKING:
+    from fleet.model.facts import Facts
+    from fleet.model.goal import CheckResult, Goal, GoalRecord, Opinion, Unjudged, Verdict
+    from fleet.model.job import Job
+    from fleet.model.settings import Settings
+
+TRIES = 3
+
+
+def unjudged_turn(facts: Facts) -> Unjudged | None:
+    """Why the newest turn got no verdict, if that was tried."""
+    goal = facts["notes"]["goal"]
+    unjudged = goal["unjudged"] if goal else None
+    return unjudged if unjudged and unjudged["turn"] == busy.finished_turn(facts) else None
+
+
+def has_tries_left(unjudged: Unjudged, settings: Settings) -> bool:
+    """A judge that is limited gets more, as a limit lasts hours."""
+    more = settings["resume.max_attempts"] if unjudged["cause"] == "limit" else 0
+    return unjudged["cause"] == "login" or unjudged["tries"] < TRIES + more
+
+
+def due_for_verdict(facts: Facts, settings: Settings, now: float) -> bool:
+    goal, turn = facts["notes"]["goal"], busy.finished_turn(facts)
+    if not goal or not turn or goal["halted"] or (goal["verdict"] and goal["verdict"]["turn"] == turn):
+        return False
+    unjudged = unjudged_turn(facts)
+    if not unjudged or unjudged["tries"] < TRIES or unjudged["cause"] == "login":
+        return True
+    return has_tries_left(unjudged, settings) and abs(now - unjudged["at"]) >= settings["resume.retry_after"]
+
+
+def final(opinion: Opinion, results: list[CheckResult]) -> Opinion:
+    """Code has the last word over the judge."""
+    failing = [result["command"] for result in results if result["status"] != 0]
+    if failing and (opinion["verdict"] == "done" or opinion["claims_done"]):
+        reason = f"It is claimed to be done, but this check fails: {failing[0]}"
+        return {**opinion, "verdict": "rejected", "reason": reason}
+    return opinion
+
+
+def spent(goal: Goal, output_tokens: int) -> int:
+    return max(0, output_tokens - goal["tokens"])
+
+
+def ceiling(goal: Goal, spent: int) -> str | None:
+    if spent >= goal["budget"]:
+        return f"{spent:,} output tokens are spent, of a budget of {goal['budget']:,}"
+    if goal["cycles"] >= goal["max_cycles"]:
+        return f"{goal['cycles']} of {goal['max_cycles']} cycles are used"
+    return None
+
+
+def after_verdict(goal: Goal, verdict: Verdict, spent: int, settings: Settings) -> Goal:
+    """The goal after one more judged turn."""
+    goal = {**goal, "verdict": verdict, "unjudged": None, "cycles": goal["cycles"] + 1}
+    if verdict["verdict"] == "done":
+        return {**goal, "streak": 0}
+    in_vain = verdict["verdict"] == "rejected" or verdict["unchanged"]
+    streak = goal["streak"] + 1 if in_vain else 0
+    halted = ceiling(goal, spent)
+    if not halted and streak >= settings["goal.no_improve"]:
+        halted = f"{streak} turns in a row were rejected or changed nothing"
+    return {**goal, "streak": streak, "halted": halted}
+
+
+def record(goal: Goal, turn: float | None, output_tokens: int) -> GoalRecord:
+    """`turn` is the session's newest, if that has ended."""
+    verdict, unjudged = goal["verdict"], goal["unjudged"]
+    used = spent(goal, output_tokens)
+    done = verdict is not None and verdict["verdict"] == "done"
+    return {
+        "goal": goal["goal"],
+        "done_when": goal["done_when"],
+        "rubric": goal["rubric"],
+        "checks": goal["checks"],
+        "protect": goal["protect"],
+        "budget": goal["budget"],
+        "max_cycles": goal["max_cycles"],
+        "cycles": goal["cycles"],
+        "drive": goal["drive"],
+        "taken_over": goal["taken_over"],
+        "spent": used,
+        "verdict": verdict["verdict"] if verdict else None,
+        "current": verdict is not None and verdict["turn"] == turn,
+        "driven": verdict is not None and verdict["turn"] == goal["driven"],
+        "judged_at": times.iso(verdict["at"]) if verdict else None,
+        "reason": verdict["reason"] if verdict else None,
+        "tree": verdict["tree"] if verdict else None,
+        "results": verdict["results"] if verdict else None,
+        "warnings": verdict["warnings"] if verdict else None,
+        "rests_on": verdict["rests_on"] if verdict else None,
+        "unjudged": unjudged["reason"] if unjudged and unjudged["turn"] == turn else None,
+        "halted": goal["halted"] or (None if done else ceiling(goal, used)),
+    }
+
+
+def why_not_driven(goal: GoalRecord, settings: Settings) -> str | None:
+    """Driving needs both switches, and room under the ceilings."""
+    off = []
+    if not settings["drive.enabled"]:
+        off.append("the setting drive.enabled is off")
+    if not goal["drive"]:
+        off.append(f"its driving ended, as {goal['taken_over']}" if goal["taken_over"] else "its goal lacks --drive")
+    if off:
+        return ", and ".join(off)
+    return f"it is halted: {goal['halted']}" if goal["halted"] else None
+
+
+def why_no_cycle(facts: Facts, settings: Settings) -> str | None:
+    """Why the newest turn calls for no further cycle."""
+    session = facts["session"]
+    goal = session["goal"]
+    if not goal:
+        return "it has no goal"
+    if why := why_not_driven(goal, settings):
+        return why
+    if session["failure"]:
+        return "its last turn failed, which is for the night shift"
+    if not goal["current"]:
+        return "it waits at a gate, and fleet approves nothing" if session["gate"] else "its newest turn has no verdict"
+    if goal["verdict"] != "progress":
+        return f"the verdict is {goal['verdict']}"
+    if goal["driven"]:
+        return "this verdict has had its prompt"
+    return None
+
+
+def wanted_cycle(facts: Facts, settings: Settings) -> Job | None:
+    """The job that a verdict of progress calls for, less its text, if it has none yet."""
+    goal = facts["notes"]["goal"]
+    if not goal or not goal["verdict"] or why_no_cycle(facts, settings):
+        return None
+    verdict = goal["verdict"]
+    due = max(verdict["at"], goal["drive_since"])
+    for job in facts["jobs"]:
+        # One that was cancelled or has failed stays so, until the person gives --drive again.
+        if job["turn"] == verdict["turn"] and (job["status"] in line.ACTIVE or job["asked"] >= due):
+            return None
+    job = changes.new(facts["session"]["id"], "cycle", due, due, "follows a verdict of progress")
+    return {**job, "turn": verdict["turn"], "branch": facts["session"]["branch"]}
+
+
+def between_cycles(facts: Facts, settings: Settings) -> bool:
+    """Whether a driven goal's turn is over, and fleet is about to judge it or to queue the next."""
+    goal = facts["session"]["goal"]
+    if not goal or why_not_driven(goal, settings) or not busy.finished_turn(facts):
+        return False
+    if goal["current"]:
+        return wanted_cycle(facts, settings) is not None
+    unjudged = unjudged_turn(facts)
+    return not unjudged or (unjudged["cause"] != "login" and has_tries_left(unjudged, settings))

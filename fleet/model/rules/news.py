@@ -1,0 +1,52 @@
+"""What is worth a notification. Each piece has a key, and is told once."""
+
+from __future__ import annotations
+
+from fleet import TYPE_CHECKING
+from fleet.model.rules import state
+from fleet.system import times
+
+if TYPE_CHECKING:
+    from fleet.model.event import News
+    from fleet.model.facts import Facts
+    from fleet.model.settings import Settings
+
+GATE_PATIENCE = 60  # seconds
+
+
+def of_state(facts: Facts, installed: float, settings: Settings, now: float) -> News | None:
+    session, found = facts["session"], state.of(facts["session"], settings, now)
+    gate, failure, goal = session["gate"], session["failure"], session["goal"]
+    since = times.epoch(found["since"]) if found["since"] else now
+    if found["state"] == "gate" and gate:
+        told_by_hook = session["unattended"] and gate["hook"]
+        if now - since >= GATE_PATIENCE and gate["kind"] != "dialog" and not told_by_hook:
+            return {"kind": "gate", "key": gate["id"], "detail": found["reason"]}
+    elif found["state"] == "error" and failure:
+        if failure["kind"] == "fatal" and since >= max(int(installed), now - times.DAY):
+            return {"kind": "error", "key": str(failure["at"]), "detail": found["reason"]}
+    elif (found["state"] == "done" or found["state"] == "drift") and goal:
+        return {"kind": found["state"], "key": f"{goal['judged_at']}:{goal['cycles']}", "detail": found["reason"]}
+    elif found["state"] == "stalled":
+        return {"kind": "stalled", "key": str(found["since"]), "detail": found["reason"]}
+    return None
+
+
+def of_halt(facts: Facts) -> News | None:
+    """As a state, a drift or a limit would hide it."""
+    goal, shown = facts["notes"]["goal"], facts["session"]["goal"]
+    if goal and shown and shown["halted"]:
+        return {"kind": "halted", "key": str(goal["revision"]), "detail": f"Its goal is halted: {shown['halted']}."}
+    return None
+
+
+def of_run(facts: Facts) -> News | None:
+    """The end of a run, unless the news of its job or its driven goal says as much."""
+    run, job, goal = facts["notes"]["run"], facts["session"]["job"], facts["session"]["goal"]
+    if not run or run["back"] or not run["finished"]:
+        return None
+    if job and (job["held"] or job["status"] == "failed"):
+        return None
+    if goal and goal["drive"] and (goal["halted"] or (goal["current"] and goal["verdict"] != "progress")):
+        return None
+    return {"kind": "finished", "key": str(run["latest"]), "detail": f"Its unattended run ended: {run['why']}."}

@@ -1,0 +1,43 @@
+"""The settings, by the names in docs/settings.md. Durations are in seconds."""
+
+from typing import TypedDict
+
+Settings = TypedDict(
+    "Settings",
+    {
+        "scan.config_dirs": list[str],
+        "scan.hosts": list[str],
+        "scan.host_timeout": float,
+        "state.stall_after": float,
+        "spawn.command": list[str],
+        "sweep.every": float,
+        "resume.auto": bool,
+        "resume.buffer": float,
+        "resume.fallback": float,
+        "resume.retry_after": float,
+        "resume.max_attempts": int,
+        "resume.transient_after": float,
+        "resume.transient_attempts": int,
+        "resume.max_unattended": int,
+        "resume.max_late": float,
+        "resume.spacing": float,
+        "resume.model": str | None,
+        "resume.permission_mode": str | None,
+        "resume.compact_over": int,
+        "resume.gate_wait": float,
+        "resume.churn_after": float,
+        "resume.reap_after": float,
+        "quota.reserve_weekly": int,
+        "quota.morning": str | None,
+        "quota.reserve_morning": int,
+        "quota.extra_usage": bool,
+        "quota.keep": float,
+        "notify.command": list[str] | None,
+        "oracle.model": str,
+        "oracle.check_timeout": float,
+        "goal.max_cycles": int,
+        "goal.no_improve": int,
+        "goal.budget": int,
+        "drive.enabled": bool,
+    },
+)

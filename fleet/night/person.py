@@ -1,0 +1,80 @@
+"""The commands with which a person steps in, and what each ends of the automation."""
+
+import time
+
+from fleet.actions import end, send, start
+from fleet.actions.act import Act
+from fleet.actions.results import Outcome
+from fleet.goals import wording
+from fleet.model.remote import AttachOrder, HideOrder, SendOrder
+from fleet.night import presence, queue
+from fleet.store import database, events, goals, notes, runs
+
+
+def prompt(act: Act, order: SendOrder) -> Outcome:
+    """With no text: the oracle's objection on drift, and else the last prompt again."""
+    goal = act.session["goal"]
+    if order["text"] is not None:
+        return send.send(act, order["text"], order)
+    if goal and act.session["state"] == "drift":
+        return send.send(act, wording.objection(goal), order)
+    return send.repeat(act, order)
+
+
+def stop(act: Act) -> Outcome:
+    return end.stop(act, pressed=lambda: presence.note(act.id, "ended", "you stopped its turn"))
+
+
+def end_all(session: str, what: str) -> None:
+    queue.cancel(session, what, time.time(), prompts_too=True)
+    presence.note(session, "ended", what)
+
+
+def kill(act: Act) -> Outcome:
+    process = end.killable(act)
+    if not act.dry_run:
+        end_all(act.id, "you killed it")
+    return end.kill(act, process)
+
+
+def attach(act: Act, order: AttachOrder) -> Outcome:
+    dead = not act.session["process"]
+    if dead:
+        command = start.plan(act)
+        if act.dry_run:
+            return Outcome("resume", "would reopen it")
+        start.reopen(act, command, None)
+        act.look()
+    if order["background"]:
+        act.known_process()
+        return Outcome("resume" if dead else None, "reopened" if dead else "it is live", act.command("attach"))
+    with act.pane(to_type=False) as pane:
+        if act.dry_run:
+            return Outcome(pane.terminal, "would attach", pane.hint())
+        then = pane.focus(order["watch"])
+    if order["watch"]:
+        runs.update(act.id, lambda run: {**run, "own": None})
+    else:
+        presence.note(act.id, "attached", "you took it over")
+    done = "watching" if order["watch"] else "attached"
+    return Outcome(pane.terminal, f"reopened, and {done}" if dead else done, then=then)
+
+
+def forget(session: str) -> None:
+    goals.remove(session)
+    with database.Transaction():
+        notes.forget(session)
+        end_all(session, "you forgot it")
+        events.forget(session)
+
+
+def hide(act: Act, order: HideOrder) -> Outcome:
+    done = "forgotten" if order["forget"] else "hidden"
+    if order["undo"]:
+        done = "shown again"
+    if act.dry_run:
+        return Outcome(None, f"would be {done}")
+    if order["forget"]:
+        forget(act.id)
+    notes.put_hidden(act.id, None if order["undo"] else time.time())
+    return Outcome(None, done, None if order["undo"] else act.command("hide", "--undo"))

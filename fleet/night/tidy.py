@@ -1,0 +1,32 @@
+"""Drop what is old, so that a year of use costs no time."""
+
+from __future__ import annotations
+
+from fleet import TYPE_CHECKING
+from fleet.sessions import scan
+from fleet.store import database, goals, intents, machine, runs
+from fleet.system import processes, times
+
+if TYPE_CHECKING:
+    from fleet.model.settings import Settings
+
+KEPT_FOR = 90 * times.DAY  # intents, and the goal of a session whose transcript is gone
+
+
+def daily(settings: Settings, now: float) -> None:
+    if abs(now - machine.tidied_at()) < times.DAY:
+        return
+    old = [session for session, goal in goals.every().items() if now - goal["revision"] > KEPT_FOR]
+    known = scan.by_id(settings, old)
+    for session in old:
+        if session not in known or not (known[session]["transcript"] or known[session]["process"]):
+            goals.remove(session)
+    with database.Transaction():
+        for session, run in runs.every().items():
+            if now - run["latest"] > runs.REMEMBERED:
+                runs.retire(session, run)
+        for environment, sleeper in machine.sleepers().items():
+            if not processes.lives(sleeper["process"]):
+                machine.put_sleeper(environment, None)
+        intents.drop(before=now - KEPT_FOR)
+        machine.put_tidied_at(now)

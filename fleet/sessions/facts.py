@@ -1,0 +1,134 @@
+"""Put together all that is known of one session, and its record."""
+
+from __future__ import annotations
+
+import time
+
+from fleet import TYPE_CHECKING
+from fleet.agents.claude import activity, limits, registry
+from fleet.git import checkouts
+from fleet.model.rules import goals, line, quota
+from fleet.system import processes, times
+
+if TYPE_CHECKING:
+    from fleet.agents.claude.summaries import Summary
+    from fleet.model.facts import Facts, Holder, Notes, Starting
+    from fleet.model.failure import Failure, FailureRecord
+    from fleet.model.gate import Request
+    from fleet.model.job import Job
+    from fleet.model.quota import Quota
+    from fleet.model.session import Ending, Process, Session
+
+
+class Sources:
+    """What the agent's files and the store say of one session."""
+
+    def __init__(self, session: str, account: str, summary: Summary) -> None:
+        self.session, self.account, self.summary = session, account, summary
+        self.holder: Holder | None = None
+        self.doubt: str | None = None  # why it may be live without a holder
+        self.notes = blank_notes()
+        self.jobs: list[Job] = []
+        self.requests: list[Request] = []
+        self.quota: Quota | None = None
+
+
+def blank_notes() -> Notes:
+    return {
+        "launch": None,
+        "starting": None,
+        "started": None,
+        "ended": None,
+        "hidden": None,
+        "presence": None,
+        "run": None,
+        "goal": None,
+    }
+
+
+def starting_process(starting: Starting) -> Process | None:
+    process = starting["process"]
+    if not (processes.lives(process) if process else time.time() < starting["until"]):
+        return None
+    found = registry.unknown("fleet has started it, and it is not up yet", process["pid"] if process else None)
+    return {**found, "hint": starting["hint"]}
+
+
+def possible_holder(sources: Sources) -> Holder | None:
+    """For a session that the agent does not list: a process that may have it all the same."""
+    starting, summary = sources.notes["starting"], sources.summary
+    if starting and (process := starting_process(starting)):
+        return registry.holder({"cwd": starting["cwd"]}, process)
+    if sources.doubt:
+        return registry.holder({}, registry.unknown(sources.doubt))
+    process = registry.unlisted(summary["version"], summary["active"])
+    return registry.holder({}, process) if process else None
+
+
+def ending(notes: Notes) -> Ending | None:
+    """A start with no end after it was cut short."""
+    end, start = notes["ended"], notes["started"]
+    if end and end["at"] >= (start or 0):
+        return end["how"]
+    return "lost" if start else None
+
+
+def failure_record(failure: Failure) -> FailureRecord:
+    return {
+        "kind": failure["kind"],
+        "message": failure["message"],
+        "at": times.iso(failure["at"]),
+        "resets_at": times.iso_or_none(failure["resets_at"]),
+    }
+
+
+def record(sources: Sources, failure: Failure | None) -> Session:
+    summary, notes = sources.summary, sources.notes
+    holder = sources.holder or possible_holder(sources)
+    subagents = activity.subagents(summary, holder) if holder else []
+    calls = activity.open_calls(summary, subagents) if holder else []
+    launch, run, goal = notes["launch"], notes["run"], notes["goal"]
+    cwd = (holder["cwd"] if holder else None) or summary["cwd"] or (launch["cwd"] if launch else None)
+    job = line.next_or_last(sources.jobs)
+    ended_turn = summary["replied"] if summary["turn"] == "ended" else None
+    return {
+        "id": sources.session,
+        "name": (holder["name"] if holder else None) or summary["title"],
+        "cwd": cwd,
+        "branch": summary["branch"] or (checkouts.branch(cwd) if cwd else None),
+        "transcript": summary["path"],
+        "host": None,
+        "account": sources.account,
+        "model": summary["model"],
+        "permission_mode": summary["mode"],
+        "last_prompt": summary["prompt"],
+        "last_reply": summary["reply"],
+        "last_activity": times.iso_or_none(summary["active"]),
+        "output_tokens": summary["output_tokens"],
+        "context_tokens": summary["context_tokens"],
+        "turn": summary["turn"],
+        "process": holder["process"] if holder else None,
+        "ended": None if holder else ending(notes),
+        "gate": activity.gate(holder, calls, sources.requests) if holder else None,
+        "tool": activity.running_tool(holder, calls) if holder else None,
+        "subagents": len(subagents),
+        "failure": failure_record(failure) if failure else None,
+        "job": line.record(job) if job else None,
+        "unattended": run is not None and not run["back"],
+        "goal": goals.record(goal, ended_turn, summary["output_tokens"]) if goal else None,
+        "quota": quota.record(sources.account, sources.quota) if sources.quota else None,
+    }
+
+
+def of(sources: Sources) -> Facts:
+    summary = sources.summary
+    failure = limits.failure(summary["error"]) if summary["error"] else None
+    return {
+        "session": record(sources, failure),
+        "transcript": summary,
+        "holder": sources.holder,
+        "failure": failure,
+        "unfinished": activity.unfinished(summary),
+        "notes": sources.notes,
+        "jobs": sources.jobs,
+    }

@@ -1,0 +1,47 @@
+"""A session from a record that came through a pipe, where a filter may have left fields out."""
+
+from __future__ import annotations
+
+from fleet import TYPE_CHECKING, Json
+
+if TYPE_CHECKING:
+    from typing import Any
+
+    from fleet.model.session import Session
+
+BLANK: Json = {
+    **dict.fromkeys(("name", "cwd", "branch", "transcript", "host", "model", "permission_mode", "last_prompt")),
+    **dict.fromkeys(("last_reply", "last_activity", "turn", "process", "ended", "gate", "tool", "failure", "job")),
+    **dict.fromkeys(("goal", "quota")),
+    **dict.fromkeys(("output_tokens", "context_tokens", "subagents"), 0),
+    "account": "",
+    "unattended": False,
+}
+BLANK_PARTS: dict[str, Json] = {
+    "process": dict.fromkeys(("pid", "status", "kind")),
+    "gate": dict.fromkeys(("id", "kind", "tool", "summary", "since", "input", "agent", "hook")),
+    "tool": {"since": None},
+    "failure": dict.fromkeys(("kind", "message", "at", "resets_at")),
+    "job": {"status": None, "kind": "job", "held": False, "text": None},
+    "goal": {
+        **dict.fromkeys(("goal", "done_when", "rubric", "verdict", "reason", "judged_at", "tree", "results")),
+        **dict.fromkeys(("warnings", "rests_on", "unjudged", "halted", "taken_over")),
+        **dict.fromkeys(("budget", "max_cycles", "cycles", "spent"), 0),
+        **{"checks": [], "protect": [], "drive": False, "driven": False, "current": True},
+    },
+}
+
+
+def is_session(record: Json) -> bool:
+    return "id" in record and bool(record.keys() & {"state", "process", "turn"})
+
+
+def session_from(record: Json) -> Session:
+    if not isinstance(record.get("id"), str) or "action" in record:
+        raise ValueError("not a session record, as fleet-scan prints them")
+    whole: Any = BLANK | record
+    for field, blank in BLANK_PARTS.items():
+        if whole[field]:
+            whole[field] = blank | whole[field]
+    session: Session = whole
+    return session
