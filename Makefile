@@ -6,7 +6,7 @@ ifeq ($(shell uname),Linux)
 LINUX_TOOLS := ps tzdata cron systemd-analyze ssh sshd kitty Xvfb
 endif
 
-.PHONY: run test lint tools bench soak fuzz docs picture
+.PHONY: run test quick lint tools bench soak fuzz docs picture
 
 run: .venv/installed
 	@if [ -n "$$("$(BIN)/fleet-scan")" ] || [ -n "$$("$(BIN)/fleet-scan" --all)" ]; then "$(BIN)/fleet"; \
@@ -16,6 +16,9 @@ run: .venv/installed
 test: lint
 	bats test/bats
 	"$(BIN)/pytest" -q -n 4
+
+quick: .venv/installed-test
+	"$(BIN)/pytest" -q test/rules
 
 lint: tools
 	"$(BIN)/ruff" check .

@@ -23,7 +23,15 @@ LIMITS, LIMIT_SECONDS = (10, 55, 130), 15
 RESERVE, RESERVE_SECONDS = 90, 30
 SETTINGS = {"resume_buffer": "2s", "resume_transient_after": "2s", "resume_retry_after": "5s", "resume_gate_wait": "6s"}
 SETTINGS |= {"state_stall_after": "10s", "resume_churn_after": "15s", "resume_max_unattended": 9, "quota_keep": "2s"}
-SETTINGS |= {"resume_transient_attempts": 6, "drive_enabled": True, "goal_no_improve": 6}
+SETTINGS |= {"resume_transient_attempts": 6, "drive_enabled": True, "goal_no_improve": 12}
+# The goals of the driven sessions, which every cycle repeats: some ask for permission, and some are slow enough
+# to meet a kill or the reserve in mid-turn. The last one's check can never pass.
+GOALS = {
+    "s16": "@bash echo >> goal-s16",
+    "s17": "@bash touch asked-s17;; @bash echo >> goal-s17",
+    "s18": "@bash sleep 25;; @bash echo >> goal-s18",
+    "s19": "@bash sleep 20;; @bash echo >> goal-s19",
+}
 # Each prompt ends in a token that names its session and its number.
 WORK = [
     "@say {}",
@@ -43,9 +51,9 @@ class Night:
         self.reserve, self.over = (0, 0), threading.Event()
 
     def evening(self):
-        lab = self.lab.boot().night(**SETTINGS)
-        lab.control(used={"7d": [0.2, 86400]}, verdicts=[{"verdict": "progress", "reason": "Go on"}] * 4)
-        lab.control(verdicts=[{"verdict": "done", "reason": "It says so"}] * 200)
+        lab = self.lab.boot().log_in().night(**SETTINGS)
+        lab.control(used={"7d": [0.2, 86400]})
+        lab.verdicts(*["progress"] * 400)
         for number in range(16):
             name = f"s{number:02}"
             session = self.sessions[name] = lab.start(name)
@@ -55,12 +63,16 @@ class Night:
                 self.scheduled.append((name, f"{name}.job{order}", work, wait))
         for name in "s00", "s01", "s02":
             self.draft(name)
-        for number in range(16, 20):  # the last one's check can never pass
-            name, check = f"s{number}", f"test -e goal-s{number}" if number < 19 else "false"
-            goal = ["--goal", f"@bash touch goal-{name}", "--check", check, "--drive", "--", "--allowedTools", "Bash"]
-            self.sessions[name] = Session(lab, lab.one("fleet-spawn", "--name", name, *goal)["id"])
         for name, token, work, wait in self.scheduled:
             lab.run("fleet-schedule", name, "--at", f"{wait}s", "-m", work.format(token, token))
+        for name in GOALS:
+            self.spawn(name)
+
+    def spawn(self, name):
+        check = "false" if name == "s19" else f"test -e goal-{name}"
+        goal = ["--goal", GOALS[name], "--check", check, "--max-cycles", "8", "--drive"]
+        flags = ["--", "--permission-mode", "manual", "--allowedTools", "Bash(echo *)", "Bash(sleep *)", "Edit"]
+        self.sessions[name] = Session(self.lab, self.lab.one("fleet-spawn", "--name", name, *goal, *flags)["id"])
 
     def draft(self, name):
         self.drafts[name] = self.sessions[name].pid
@@ -113,16 +125,21 @@ class Night:
             return True
         return False
 
+    def kills_a_driven_turn(self):
+        entries = [entry for name in GOALS for entry in self.sessions[name].entries() if entry.get("status") == "busy"]
+        with suppress(psutil.Error, IndexError):
+            psutil.Process(self.rng.choice(entries)["pid"]).kill()
+            return True
+        return False
+
     def sweep(self, prefix=""):
         self.lab.popen(["sh", "-c", f"{prefix} exec fleet-sweep --log"], stdout=DEVNULL, stderr=DEVNULL)
         return True
 
     def killed_sweep(self):
-        """The newest sweep's step, at some point of its work."""
-        word, delay = (
-            self.rng.choice(["fleet-resume-due"] * 3 + ["fleet-reap", "fleet-drive"]),
-            self.rng.uniform(0.1, 2),
-        )
+        """Every step of one kind, at some point of its work."""
+        word = self.rng.choice(["fleet-resume-due"] * 3 + ["fleet-reap", "fleet-helper", "sleeper", "after-turn"])
+        delay = self.rng.uniform(0.1, 2)
 
         def kill():
             for step in self.lab.processes(word):
@@ -167,7 +184,7 @@ class Night:
         for session in self.sessions.values():
             session.pane = None
         # The person brings some back.
-        for name in ["s00", "s03", "s04", "s05", "s06", "s07", "s16", "s17", "s18", "s19"]:
+        for name in ["s00", "s03", "s04", "s05", "s06", "s07", "s16", "s18"]:
             result = self.lab.one("fleet-attach", "--background", self.sessions[name].id, status=None)
             if result["via"] == "resume":
                 self.reopened.add(name)
@@ -189,6 +206,7 @@ class Night:
         plan = [(at, self.limit) for at in LIMITS] + [(RESERVE, self.enters_reserve)]
         plan += [(at, self.sweep) for at in range(0, STORM, 3)] + [(self.rng.uniform(100, 120), self.killed_tmux)]
         often = {self.types: 12, self.answers: 20, self.exits: 2, self.sigkill: 8, self.killed_sweep: 30}
+        often[self.kills_a_driven_turn] = 5
         for fault, times in (often | {self.sweep: 10, self.full_store: 5, self.locked_store: 2}).items():
             plan += [(self.rng.uniform(0, STORM), fault) for _ in range(times)]
         began = time.monotonic()
@@ -198,11 +216,13 @@ class Night:
 
     def calm(self):
         """Sweep until two sweeps in a row find nothing to do."""
+        self.lab.control(verdicts_left=0)
+        self.lab.verdicts(*["done"] * 200)
         deadline, quiet = time.monotonic() + CALM, 0
         while quiet < 2 and time.monotonic() < deadline:
             acted = self.lab.run("fleet-sweep", status=None).stdout
             with suppress(AssertionError):
-                until(lambda: not self.lab.processes("fleet-drive") + self.lab.processes("fleet-resume-due"))
+                until(lambda: not self.lab.steps() + self.lab.processes("fleet-resume-due"))
             self.answers()
             jobs = [job for job in self.lab.records("fleet-jobs") if job["status"] in ("pending", "running")]
             working = [entry for entry in self.lab.registry() if alive(entry["pid"]) and entry.get("status") != "idle"]

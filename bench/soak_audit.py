@@ -6,7 +6,7 @@ from collections import Counter
 
 from lab import alive, parse
 
-RESUME = "Continue the task"
+RESUME, CYCLE = "Continue the task", "An independent check"
 READING = 15  # seconds from a quota reading to the request that it allowed, on a loaded machine
 
 
@@ -54,6 +54,27 @@ def prompts_and_jobs(night, stories):
             yield f"{name} was left at: {steps[-1][1]}"
 
 
+def driven_goals(night, stories):
+    """Each verdict of progress gets one cycle at most, and each goal is seen through."""
+    judged = [request["prompt"] for request in night.lab.requests() if request["structured"]]
+    for name in "s16", "s17", "s18", "s19":
+        steps = stories[name]
+        for (before, _), (kind, text) in zip(steps, steps[1:], strict=False):
+            if kind in ("prompt", "queued") and text.startswith(CYCLE):
+                night.counts["cycles"] += 1
+                if before != "end":
+                    yield f"{name} got a cycle though its turn had not ended"
+        if steps[-1][0] != "end":
+            yield f"{name} was left in the middle of a turn"
+        if not any(f"goal-{name}" in prompt for prompt in judged):
+            yield f"{name} was never judged"
+        night.counts["driven turns paused"] += (
+            "paused, as" in night.lab.run("fleet-log", night.sessions[name].id).stdout
+        )
+    met = "kills a driven turn", "driven denials", "driven turns paused"
+    yield from (f"the night was too calm: no {what}" for what in met if not night.counts[what])
+
+
 def approvals_and_reserve(night):
     done = {path.name for path in night.lab.project.glob("asked-*")}
     yield from (f"{name} was approved by no person" for name in done - night.approved)
@@ -62,7 +83,7 @@ def approvals_and_reserve(night):
     for request in night.lab.requests():
         firsts.setdefault((request["session"], request["prompt"]), request["at"])
     for (_, prompt), at in firsts.items():
-        if begin + READING < at < end and re.search(rf"\.job|{RESUME}|An independent check", prompt):
+        if begin + READING < at < end and re.search(rf"\.job|{RESUME}|{CYCLE}", prompt):
             yield f"a start inside the reserve: {prompt[:40]}"
 
 
@@ -72,7 +93,7 @@ def processes(night):
     for entry in night.lab.registry():
         if alive(entry["pid"]) and entry["name"] not in night.reopened:
             yield f"fleet's process for {entry['name']} is still there"
-    for word in "fleet-hook", "--wake", "fleet-oracle", "fleet-reap", "240":
+    for word in "fleet-hook", "--wake", "fleet-helper", "fleet.cmds.step", "fleet-reap", "240":
         yield from (f"left behind: {process.cmdline()}" for process in night.lab.processes(word))
     # Faults in the store are what the night is made of, and a hook has to log those.
     yield from (
@@ -91,6 +112,9 @@ def report(night, stories):
             "Nobody is here" in json.dumps(r.get("message")) for r in session.transcript() if "toolUseResult" in r
         )
         night.counts["denials"] += denials
+        night.counts["driven denials"] += denials if told["goal"] else 0
+        if told["goal"] and told["state"] not in ("done", "drift", "halted"):
+            yield f"the goal of {name} was left {told['state']}: {told['report']['why']}"
         night.counts[f"goals {told['state']}"] += bool(told["goal"])
         claims = {
             "tokens": (told["output_tokens"], 25 * len(replies)),
@@ -116,6 +140,7 @@ def audit(night):
         *approvals_and_reserve(night),
         *processes(night),
         *report(night, stories),
+        *driven_goals(night, stories),
     ]
     night.counts = +Counter(night.counts)
     for name in sorted({name for fault in faults for name in re.findall(r"\bs\d\d\b", fault)}):

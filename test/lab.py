@@ -191,6 +191,20 @@ class Lab:
         (self.home / ".config/fleet/config.toml").write_text("".join(lines))
         return self.install()
 
+    def log_in(self):
+        """With a stored login in place of the variable, which hooks do not get."""
+        login = {"accessToken": "made-up", "expiresAt": 4_000_000_000_000, "scopes": ["user:inference"]}
+        (self.account / ".credentials.json").write_text(json.dumps({"claudeAiOauth": login}))
+        del self.env["CLAUDE_CODE_OAUTH_TOKEN"]
+        return self
+
+    def verdicts(self, *words):
+        self.control(verdicts=[{"verdict": word, "reason": f"the judge says {word}"} for word in words])
+
+    def steps(self):
+        """fleet's detached processes."""
+        return self.processes("fleet.cmds.step") + self.processes("fleet-helper")
+
     def notified(self, kind=None):
         events = parse((self.tmp / "notified").read_text()) if (self.tmp / "notified").exists() else []
         return [event for event in events if kind in (None, event["kind"])]

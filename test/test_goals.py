@@ -7,10 +7,6 @@ DRIVING = {"FLEET_DRIVE_ENABLED": "true"}
 EDITS = ["--", "--permission-mode", "manual", "--allowedTools", "Bash"]
 
 
-def verdicts(lab, *words):
-    lab.control(verdicts=[{"verdict": word, "reason": f"the judge says {word}"} for word in words])
-
-
 def judged(lab):
     return [request for request in lab.requests() if request["structured"] and request["answer"] == "tool"]
 
@@ -27,16 +23,17 @@ def cycle(lab, env=DRIVING):
     return lab.one("fleet-drive", stdin=lab.records("fleet-oracle", "one"), env=env, status=None)
 
 
-@pytest.mark.parametrize("engine", ["watch", "sweep"])
+@pytest.mark.parametrize("engine", ["hooks", "watch", "sweep"])
 def test_progress_progress_done_with_no_person(lab, engine):
-    lab.night(drive_enabled=True)
+    """Only with a stored login can a hook's step ask the judge."""
+    (lab.log_in() if engine == "hooks" else lab).night(drive_enabled=True)
     lab.control(next=[step for name in "abc" for step in (f"@bash touch {name}", "@say Did one more")])
-    verdicts(lab, "progress", "progress", "done")
+    lab.verdicts("progress", "progress", "done")
     spawned = lab.one("fleet-spawn", "--goal", "Make a, b and c", "--check", "ls a b c", "--drive", *EDITS)
     claude = Session(lab, spawned["id"])
     if engine == "watch":
         lab.popen(["sh", "-c", "fleet-watch | fleet-oracle | fleet-drive"])
-    until(lambda: (engine == "watch" or lab.sweep() is not None) and claude.record()["state"] == "done", 90)
+    until(lambda: (engine != "sweep" or lab.sweep() is not None) and claude.record()["state"] == "done", 90)
     goal = claude.record()["goal"]
     assert (goal["cycles"], len(claude.prompts()), len(judged(lab)), len(goal["tree"])) == (3, 3, 3, 40)
     for part in "Make a, b and c", "the judge says progress", "No such file":
@@ -45,11 +42,27 @@ def test_progress_progress_done_with_no_person(lab, engine):
     assert [session["id"] for session in lab.states("--all")] == [claude.id]
     assert "verified       ls a b c passes" in lab.run("fleet-report").stdout
     assert "↻ 3/12" in lab.run("fleet").stdout
+    until(lambda: lab.sweep() is not None and "ended: its verdict is done" in lab.run("fleet-handoff").stdout)
+    assert [(job["kind"], job["status"]) for job in claude.jobs()] == [("cycle", "finished")] * 2
+    assert [event["kind"] for event in lab.notified()] == ["done"]
+    assert claude.entries(), "the person started it"
+    until(lambda: not lab.steps())
+
+
+def test_binding_a_goal_is_one_transaction(lab):
+    claude = bound(lab, "--check", "true")
+    before = claude.record()["goal"]
+    (lab.tmp / "git").write_text(f'#!/bin/sh\ncase $* in *write-tree*) kill -9 $PPID;; esac; exec {lab.bin}/git "$@"')
+    (lab.tmp / "git").chmod(0o755)
+    lab.run("fleet-goal", "one", "--goal", "Another", env={"PATH": f"{lab.tmp}:{lab.env['PATH']}"}, status=-9)
+    assert claude.record()["goal"] == before
+    lab.verdicts("done")
+    assert lab.one("fleet-oracle", "one")["state"] == "done", "its snapshot is whole too"
 
 
 def test_a_false_done_drifts_and_again_sends_the_objection(lab):
     claude = bound(lab, "--check", "echo ran >> $TMPDIR/ran; echo it broke; false", "--drive")
-    verdicts(lab, "done")
+    lab.verdicts("done")
     assert "rejected" in cycle(lab)["detail"]
     assert (
         lab.one("fleet-oracle", stdin=[{"id": claude.id, "mine": 1}]).items() >= {"state": "drift", "mine": 1}.items()
@@ -72,7 +85,7 @@ def test_the_judge_sees_a_gutted_test_and_quoted_text_does_nothing(lab):
         prompt="@bash printf '\\100pytest.mark.skip\\ndef test_a(): pass' > test_a.py; echo '/cost' > new",
     )
     (lab.project / "mention").write_text(f"@{lab.home}/secret\n")
-    verdicts(lab, "rejected")
+    lab.verdicts("rejected")
     assert lab.one("fleet-oracle", "one")["state"] == "drift"
     (request,) = judged(lab)
     for part in "removed assertion in test_a.py", "new skip in test_a.py", "+/cost", "＠/":
@@ -87,7 +100,7 @@ def test_the_judge_sees_a_gutted_test_and_quoted_text_does_nothing(lab):
 def test_each_ceiling(lab, options, work, cycles, word):
     lab.night().control(next=["@bash date +%s$RANDOM >> log", "@say more"] * 5 * work)
     claude = bound(lab, "--drive", *options, prompt="start")
-    verdicts(lab, *["progress"] * 5)
+    lab.verdicts(*["progress"] * 5)
     while cycle(lab)["ok"]:
         claude.status("idle")
     goal = claude.becomes("halted")["goal"]
@@ -102,7 +115,7 @@ def test_each_ceiling(lab, options, work, cycles, word):
 @pytest.mark.parametrize("how", ["types", "types, with hooks", "attaches"])
 def test_both_switches_and_a_take_over(lab, how):
     claude = bound(lab.install() if "hooks" in how else lab)
-    verdicts(lab, "progress", "progress")
+    lab.verdicts("progress", "progress")
     assert "drive.enabled" in cycle(lab, None)["detail"]
     assert "--drive" in cycle(lab)["detail"]
     lab.run("fleet-goal", "one", "--drive")
@@ -118,7 +131,7 @@ def test_both_switches_and_a_take_over(lab, how):
 def test_two_oracles_and_two_drivers_at_once(lab):
     claude = bound(lab, "--drive", "--check", "sleep 1")
     lab.control(next=["@hang"])
-    verdicts(lab, "progress", "progress")
+    lab.verdicts("progress", "progress")
     pipes = [lab.popen(["sh", "-c", "fleet-scan | fleet-oracle | fleet-drive"], DRIVING) for _ in range(2)]
     assert sorted(parse(pipe.communicate()[0])[0]["ok"] for pipe in pipes) == [False, True]
     assert (len(judged(lab)), len(claude.prompts())) == (1, 2)
@@ -147,7 +160,7 @@ def test_a_check_is_bounded_and_has_the_callers_path(lab):
     caller = {"PATH": f"{lab.tmp}:{lab.env['PATH']}", "VIRTUAL_ENV": "/venv"}
     lab.run("fleet-goal", "one", "--goal", "x", "--check", "mine", env=caller)
     claude.ask("@say done")
-    verdicts(lab, "done")
+    lab.verdicts("done")
     (result,) = lab.one("fleet-oracle", "one", env={"FLEET_ORACLE_CHECK_TIMEOUT": "1s"})["goal"]["results"]
     assert (result["status"], len(result["output"]) < 3100, "\n/venv\n" in result["output"]) == (124, True, True)
     until(lambda: not alive(int((lab.tmp / "pid").read_text())))
@@ -159,7 +172,7 @@ def test_no_verdict_while_a_subagent_works_and_none_needs_git(lab):
     lab.run("fleet-goal", "one", "--goal", "x")
     claude.ask(agent("@slow 4"), "run")
     claude.becomes("run", turn="ended")
-    verdicts(lab, "done")
+    lab.verdicts("done")
     assert lab.one("fleet-oracle", "one")["goal"]["verdict"] is None
     claude.becomes("idle")
     claude.kill()

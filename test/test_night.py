@@ -149,11 +149,10 @@ def test_one_is_tried_and_the_rest_wait_for_its_answer(lab):
 
 def test_prompts_go_out_in_order_to_a_session_that_never_had_one(lab):
     spawned = lab.night().records("fleet-spawn", "--name", "new")
+    claude = Session(lab, spawned[0]["id"])
+    claude.kill()
     for text in "@slow 2", "second":
         lab.run("fleet-schedule", "--at", "now", "-m", text, stdin=spawned)
-    (entry,) = lab.registry()
-    claude = Session(lab, entry["sessionId"])
-    claude.kill()
     claude.sweep_until("finished", job=1)
     assert claude.prompts() == ["@slow 2", "second"]
     assert not [record for record in claude.transcript() if record.get("operation") == "enqueue"]
@@ -186,7 +185,8 @@ def test_what_stops_a_resume_is_named(lab, obstacle):
         lab.project = lab.home / "moved"
     until(lambda: lab.sweep() is not None and lab.notified(), 90)
     assert obstacle in claude.jobs()[0]["reason"]
-    assert (claude.record()["process"] is None) == (obstacle != "logged in")
+    assert claude.record()["process"] is None
+    assert lab.one("fleet-report", "--json")["report"]["needs_you"]
 
 
 def test_a_large_context_is_compacted_first(lab):

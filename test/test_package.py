@@ -1,6 +1,7 @@
 """The project as it is shipped: installed elsewhere, and documented."""
 
 import os
+import re
 import subprocess
 import sys
 import tomllib
@@ -64,3 +65,8 @@ def test_the_command_reference_is_in_step_with_help(bare):
 def test_every_setting_is_documented():
     page = (ROOT / "docs/settings.md").read_text(encoding="utf-8")
     assert [name for name in config.SETTINGS if f"`{name}`" not in page] == []
+
+
+def test_bats_runs_every_command():
+    typed = "".join(path.read_text(encoding="utf-8") for path in (ROOT / "test/bats").glob("*.bats"))
+    assert [command for command in COMMANDS if not re.search(rf"\b{command}\b(?!-)", typed)] == []

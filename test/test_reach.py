@@ -103,8 +103,7 @@ def test_the_same_pipes_work_on_a_host(lab, box):
     lab.sh("fleet-approve < $TMPDIR/gate | fleet-wait --until idle | fleet-goal --goal x --check 'test -e x'")
     box.control(verdicts=[{"verdict": "done", "reason": "yes"}])
     assert lab.sh("fleet-scan | fleet-state | fleet-oracle | jq -r .state | sort") == "done\nidle\n"
-    lab.run("fleet-schedule", "far", "--at", "now", "-m", "later")
-    lab.sweep()
+    lab.run("fleet-schedule", "far", "--at", "2h", "-m", "later")
     assert [(job["host"], job["status"]) for job in lab.records("fleet-jobs")] == [("box", "pending")]
     assert {event["host"] for event in lab.records("fleet-log", "far")} == {"box"}
     assert "far" in lab.run("fleet-report").stdout
@@ -128,6 +127,15 @@ def test_a_host_that_is_down_slow_or_bare_hides_nothing_else(lab, claude):
     assert sorted(line.split(": ")[1] for line in done.stderr.splitlines()) == ["bare", "slow"]
     assert "not installed" in done.stderr
     assert "ssh name" in lab.refusal("fleet-kill", stdin=[{"id": claude.id, "host": "-oProxyCommand=x"}])["detail"]
+    assert claude.entries()
+
+
+@pytest.mark.parametrize(("version", "more"), [(2, {}), (1, {"gently": True})])
+def test_a_request_of_another_version_does_nothing(lab, claude, version, more):
+    request = {"version": version, "request": {"sessions": ["one"], "dry_run": False} | more}
+    assert "same release" in lab.run("fleet-kill", "--request", stdin=[request], status=2).stderr
+    older = [{"words": [], "dry_run": True}, {"id": claude.id}]
+    assert "same release" in lab.run("fleet-kill", stdin=older, env={"FLEET_REMOTE": "options"}, status=2).stderr
     assert claude.entries()
 
 

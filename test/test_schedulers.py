@@ -138,3 +138,31 @@ def test_a_sweep_ends_when_a_step_is_killed_and_its_log_cannot_grow(bare):
     sweep = bare.popen(["sh", "-c", f"ulimit -f 0; exec {folder}/fleet-sweep --log"])
     assert sweep.wait(15) == 1
     until(lambda: bare.processes() == [])
+
+
+@pytest.mark.parametrize(
+    ("text", "named"),
+    [
+        ('notify.command = "notified"\nresume.buffer = "soon"\n', "resume.buffer"),
+        ('[resume]\nbuffer = “1s”\n[notify]\ncommand = ["notified"]\n', "line 2"),
+        ('[notify]\ncommand = ["notified"]\n[scan]\nhosts = ["a",\n', "config.toml"),
+        ("[notify\ncommand = notified\n", "line 1"),
+    ],
+)
+def test_a_sweep_tells_once_of_bad_settings(bare, text, named):
+    desktop = "osascript" if sys.platform == "darwin" else "notify-send"
+    bare.night().program(desktop, 'echo "$*" >> "$TMPDIR/notified"')
+    (bare.home / ".config/fleet/config.toml").write_text(text)
+    for _ in range(3):
+        bare.run("fleet-sweep", "--log", status=1)
+    (told,) = (bare.tmp / "notified").read_text().splitlines()
+    assert named in told
+    assert told.startswith("{") == ('"notified"' in text)
+
+
+@pytest.mark.parametrize(("every", "minutes"), [("2h", 30), ("90s", 2), ("10m", None)])
+def test_an_interval_that_cannot_be_kept_is_named(bare, every, minutes):
+    stand_in(bare, "launchctl")
+    said = bare.records("fleet-install", "--scheduler", "launchd", env={"FLEET_SWEEP_EVERY": every})[-1]["detail"]
+    assert f"every {minutes or 10}m" in said
+    assert (f"sweep.every is {every}" in said) == bool(minutes)

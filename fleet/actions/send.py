@@ -36,8 +36,9 @@ def confirm(act: Act, offset: int, text: str, intent: int | None, before: Holder
     """Wait for the receipt. Some slash commands leave none but a change in the holder from `before`."""
 
     def arrived() -> Receipt | None:
-        changed = before is not None and act.holder() != before
-        return prompts.receipt(act.session, offset, text) or ({"how": "delivered", "at": 0} if changed else None)
+        if found := prompts.receipt(act.session, offset, text):
+            return found
+        return {"how": "delivered", "at": 0, "answer": None} if before and act.holder() != before else None
 
     receipt = times.until(arrived, RECEIPT)
     if not receipt:

@@ -34,3 +34,8 @@ start() {
   lab "tmux -f /dev/null new-session -d -s $1 -x 120 -y 40 -- claude --permission-mode manual --name $1 ${2:+"'$2'"}"
   eventually "fleet-scan $1 | jq -e '${2:+.turn and }.process'"
 }
+
+# control 'JSON': script the API.
+control() {
+  lab "python -c 'import sys, urllib.request as r; r.urlopen(sys.argv[1], sys.argv[2].encode())' \$ANTHROPIC_BASE_URL/control '$1'"
+}

@@ -24,3 +24,19 @@ load lab
   run -0 lab 'fleet-scan | jq -r .last_prompt'
   [ "$output" = "Rebase on main" ]
 }
+
+@test "attach reopens a dead session, and show prints what it said" {
+  start one "@say All is well"
+  lab 'fleet-wait one --until idle | fleet-kill >/dev/null'
+  run -0 lab 'fleet-scan | fleet-attach --background | jq -r .detail'
+  [ "$output" = reopened ]
+  run -0 lab 'fleet-show one --log'
+  [[ $output == *"Claude, "*"All is well"* ]]
+}
+
+@test "the picker prints the chosen session for a pipe" {
+  lab 'tmux -f /dev/null new-session -d -x 110 -y 40 "fleet-pick --demo --print | jq -r .name > chosen"'
+  eventually 'tmux capture-pane -p | grep -q migration'
+  lab 'tmux send-keys Enter'
+  eventually 'grep -qx migration chosen'
+}

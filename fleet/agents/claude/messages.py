@@ -86,6 +86,11 @@ def user_input(record: Json) -> tuple[InputKind, str]:
     return "prompt", as_typed(text)
 
 
+def is_filler(record: Json) -> bool:
+    """Whether an assistant's record is one that a resume adds, with no model behind it."""
+    return record["message"].get("model") == "<synthetic>" and not record.get("isApiErrorMessage")
+
+
 def version(text: object) -> tuple[int, ...]:
     return tuple(map(int, re.findall(r"\d{1,9}", str(text or ""))[:3]))
 

@@ -76,7 +76,7 @@ def trace(record: Json, text: str) -> Receipt | None:
     """What one record says of a prompt."""
     kind = record["type"]
     if kind == "system" and record.get("preventContinuation"):
-        return {"how": "blocked", "at": times.epoch(record["timestamp"])}
+        return {"how": "blocked", "at": times.epoch(record["timestamp"]), "answer": None}
     if (
         kind == "queue-operation"
         and record["operation"] == "enqueue"
@@ -89,9 +89,18 @@ def trace(record: Json, text: str) -> Receipt | None:
     else:
         return None
     wanted = squeeze(text)
-    if squeeze(messages.as_typed(said)) == wanted or (messages.is_notice(said) and wanted in squeeze(said)):
-        return {"how": "queued" if kind == "queue-operation" else "delivered", "at": times.epoch(record["timestamp"])}
-    return None
+    if squeeze(messages.as_typed(said)) != wanted and not (messages.is_notice(said) and wanted in squeeze(said)):
+        return None
+    at = times.epoch(record["timestamp"])
+    return {"how": "queued" if kind == "queue-operation" else "delivered", "at": at, "answer": None}
+
+
+def with_answer(found: Receipt, record: Json) -> Receipt:
+    if record["type"] != "assistant" or record.get("isSidechain"):
+        return found
+    if record.get("isApiErrorMessage"):
+        return {**found, "answer": "failure"}
+    return found if messages.is_filler(record) else {**found, "answer": "reply"}
 
 
 def receipt(session: Session, offset: int, text: str) -> Receipt | None:
@@ -99,7 +108,10 @@ def receipt(session: Session, offset: int, text: str) -> Receipt | None:
     found = None
     for record in lines.records(transcript_of(session) or "", offset):
         with suppress(*MALFORMED):
-            found = trace(record, text) or found
-        if found and found["how"] != "queued":
+            if not found or found["how"] == "queued":
+                found = trace(record, text) or found
+            if found:
+                found = with_answer(found, record)
+        if found and (found["how"] == "blocked" or (found["how"] == "delivered" and found["answer"] == "reply")):
             break
     return found

@@ -142,7 +142,7 @@ class Fold:
     def assistant(self, record: Json) -> None:
         facts, message, at = self.facts, record["message"], epoch(record["timestamp"])
         failed = record.get("isApiErrorMessage")
-        if message.get("model") == "<synthetic>" and not failed:  # filler that a resume adds
+        if messages.is_filler(record):
             return
         facts["active"] = max(at, facts["active"])
         if record.get("isSidechain") and not self.subagent:

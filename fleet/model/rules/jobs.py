@@ -56,13 +56,13 @@ def follow(job: Job, sent: Attempt, situation: Situation, settings: Settings, no
         return job
     if receipt["how"] == "blocked":
         return changes.hold({**job, "status": "pending", "sent": None}, BLOCKED)
-    if transcript["replied"] >= receipt["at"]:
+    if receipt["answer"] == "reply":
         return changes.close(job, "finished", "answered" if job["text"] else "resumed", now)
     arrived: Job = {**job, "text": None}
-    if failure and failure["at"] >= receipt["at"]:
+    if failure and receipt["answer"] == "failure":
         return changes.after_failure(arrived, failure, settings, now)
     # The receipt is read last, so it can be newer than the other facts.
-    stale = receipt["at"] > transcript["active"] and facts["session"]["process"] is not None
+    stale = receipt["at"] > transcript["active"] or facts["session"]["turn"] in ("ended", "failed")
     if busy.is_busy(facts["session"]) or (stale and abs(now - receipt["at"]) < RECEIPT_GRACE):
         return job
     cut_at = transcript["active"]

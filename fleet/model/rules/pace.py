@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 TRIAL = 300  # seconds for which a trial with no answer holds the others back
 FOLLOWED = 60  # seconds for which a prompt that went out is watched for its reply
 GLANCE = 0.25  # seconds between two looks meanwhile
+GATHER = 1.5  # seconds in which one script's jobs count as due together, so that their priorities order them
 
 
 def follows_failure(job: Job) -> bool:
@@ -72,7 +73,7 @@ def next_look(job: Job, now: float) -> float | None:
     if job["status"] != "pending" or job["hold"]:
         return None
     if not wait or job["due"] > now:
-        return job["due"]
+        return max(job["due"], job["created"] + GATHER) if job["by"] == "human" else job["due"]
     return now if wait["on"] == "trial" else wait["until"]
 
 
