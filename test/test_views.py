@@ -5,6 +5,7 @@ import re
 import pytest
 from lab import until
 from made_up import ID, call, reply, user
+from wcwidth import wcwidth
 
 from fleet.model.rules import state
 from fleet.system import text
@@ -23,6 +24,11 @@ def test_the_table_fits_and_aligns(bare, columns):
     rows = lines[2 : 2 + len(sessions)]
     assert len({text.width(re.split(r"\b(?:api|web|cli|inf|bil|doc)\w*…?:", row)[0]) for row in rows}) == 1
     assert [row.split()[1] for row in rows] == sorted((s["state"] for s in sessions), key=state.STATES.index)
+
+
+def test_the_characters_that_skip_wcwidth_are_narrow():
+    narrow = [char for char in map(chr, range(0x3000)) if not re.match(text.NOT_PLAINLY_NARROW, char)]
+    assert {wcwidth(char) for char in narrow} == {1}
 
 
 def test_many_dead_sessions_fold_into_a_count(history):

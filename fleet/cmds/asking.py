@@ -5,7 +5,7 @@ from typing import TypeVar
 
 from fleet.model.remote import Query
 from fleet.model.settings import Settings
-from fleet.sessions import choose, hosts
+from fleet.sessions import choose, everywhere
 
 T = TypeVar("T")
 
@@ -13,7 +13,7 @@ T = TypeVar("T")
 def gather(verb: str, query: Query, settings: Settings, here: Callable[[list[str] | None], list[T]]) -> list[T]:
     """`here` gives this machine's records for some ids or, with None, for all."""
     if not query["sessions"]:
-        remote = hosts.ask_all(settings, verb, query)
+        remote = everywhere.ask(settings, verb, query)
         return [*here(None), *remote]
     ids: dict[str | None, list[str]] = {}
     for session in choose.sessions(settings, query["sessions"]):
@@ -21,5 +21,5 @@ def gather(verb: str, query: Query, settings: Settings, here: Callable[[list[str
     found = here(ids.get(None, []))
     for host, there in ids.items():
         if host:
-            found += hosts.ask_all({**settings, "scan.hosts": [host]}, verb, {**query, "sessions": there})
+            found += everywhere.ask({**settings, "scan.hosts": [host]}, verb, {**query, "sessions": there})
     return found

@@ -5,7 +5,7 @@ import click
 from fleet import terminals
 from fleet.cmds import common
 from fleet.model.remote import DoctorQuery
-from fleet.sessions.hosts import ask_all
+from fleet.sessions import everywhere
 from fleet.setup import config, doctor
 from fleet.system import errors, records, text
 from fleet.views import morning
@@ -35,7 +35,7 @@ def main(hosts: tuple[str, ...], terminal: str | None, as_records: bool) -> None
       fleet-doctor && echo Good night
     """
     settings, query = common.with_hosts(hosts), DoctorQuery(terminal=terminal)
-    remote = () if terminal else ask_all(settings, "doctor", query, slack=60)
+    remote = () if terminal else everywhere.ask(settings, "doctor", query, slack=60)
     for finding in chain(doctor.findings(settings, terminal), remote):
         if not finding["ok"]:
             errors.fail()

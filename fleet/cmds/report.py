@@ -3,7 +3,7 @@ import click
 from fleet.cmds import common
 from fleet.model.remote import ReportQuery
 from fleet.night import report
-from fleet.sessions.hosts import ask_all
+from fleet.sessions import everywhere
 from fleet.setup import config
 from fleet.system import records, text
 from fleet.views import morning
@@ -26,7 +26,7 @@ def main(hosts: tuple[str, ...], since: float, as_records: bool) -> None:
       fleet-report --since 3d
     """
     settings = common.with_hosts(hosts)
-    remote = ask_all(settings, "report", ReportQuery(since=since))
+    remote = everywhere.ask(settings, "report", ReportQuery(since=since))
     sessions = [*report.entries(settings, since), *remote]
     if as_records:
         records.emit_all(sessions)

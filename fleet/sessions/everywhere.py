@@ -8,7 +8,8 @@ from fleet.system import times
 from fleet.system.errors import FleetError, complain_once
 
 if TYPE_CHECKING:
-    from collections.abc import Iterator
+    from collections.abc import Iterator, Mapping
+    from typing import Any
 
     from fleet.model.remote import ScanQuery
     from fleet.model.session import Session
@@ -19,13 +20,20 @@ def query_for(sessions: list[str]) -> ScanQuery:
     return {"sessions": sessions, "since": times.DAY, "all": False, "hidden": False}
 
 
-def on_hosts(settings: Settings, query: ScanQuery | None, quiet: bool = False) -> Iterator[Session]:
-    """Starts asking now. None is the usual scan."""
+def ask(
+    settings: Settings, verb: str, request: Mapping[str, object] | None, quiet: bool = False, slack: float = 0
+) -> Iterator[Any]:
+    """A command's records from every host. Starts asking now."""
     if not settings["scan.hosts"]:
         return iter(())
     from fleet.sessions import hosts  # noqa: PLC0415 - 15 ms
 
-    return hosts.ask_all(settings, "scan", query, quiet=quiet)
+    return hosts.ask_all(settings, verb, request, quiet, slack)
+
+
+def on_hosts(settings: Settings, query: ScanQuery | None, quiet: bool = False) -> Iterator[Session]:
+    """None is the usual scan."""
+    return ask(settings, "scan", query, quiet)
 
 
 def recent(settings: Settings) -> Iterator[Session]:

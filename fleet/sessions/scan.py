@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from fleet.model.session import Session
     from fleet.model.settings import Settings
 
-NEVER = float("inf")  # as `after`: only the sessions that are asked for by id
+NEVER = history.NEVER
 
 
 def from_files(

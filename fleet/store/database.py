@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import atexit
 import os
 import sqlite3
 from _thread import _local  # `threading.local` itself, without the 1 ms that its module takes to import
@@ -78,6 +79,14 @@ def connect() -> sqlite3.Connection:
         connections.path, connections.current = path, connection
     current: sqlite3.Connection = connections.current
     return current
+
+
+@atexit.register
+def close() -> None:
+    """The last to close folds the write-ahead log in. Otherwise each later command would read it through again."""
+    if getattr(connections, "path", None):
+        connections.path = None
+        connections.current.close()
 
 
 def run(statement: str, *values: object) -> list[Any]:

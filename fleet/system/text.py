@@ -20,8 +20,8 @@ HIDDEN = ("Cc", "Cf", "Cs", "Zl", "Zp")
 MODIFIERS = "[\ufe0e\ufe0f\U0001f3fb-\U0001f3ff]"
 STYLES: dict[Style, int]
 STYLES = {"bold": 1, "dim": 2, "red": 31, "green": 32, "yellow": 33, "blue": 34, "magenta": 35, "cyan": 36}
-# fleet's own signs, each one cell wide. A table with no other text outside ASCII does without wcwidth.
-OWN_SIGNS = str.maketrans("", "", "◆✗≠■◌◔✓○●·▰▱↻↵…")
+# Latin letters, common punctuation and fleet's own signs are each one cell wide, so most tables do without wcwidth.
+NOT_PLAINLY_NARROW = "[^ -~\xa0-\xac\xae-\u024f\u2010-\u2027→◆✗≠■◌◔✓○●▰▱↻↵]"
 BRIEF = 160  # characters
 
 
@@ -49,7 +49,7 @@ def counted(number: int, noun: str) -> str:
 
 
 def width(text: str) -> int:
-    if text.isascii() or text.translate(OWN_SIGNS).isascii():
+    if text.isascii() or not re.search(NOT_PLAINLY_NARROW, text):
         return len(text)
     from wcwidth import wcwidth  # noqa: PLC0415 - 20 ms
 

@@ -10,6 +10,7 @@ from fleet.system.errors import complain
 if TYPE_CHECKING:
     from collections.abc import Callable, Collection
 
+NEVER = float("inf")  # as `after`: only the sessions that are asked for by id
 # For each of a session's files, the transcript first: (mtime in ns, size, inode, ctime in ns).
 Files = dict[str, tuple[int, int, int, int]]
 
@@ -52,6 +53,44 @@ def modified(files: Files) -> float:
     return max(files.values())[0] / 1e9
 
 
+def written_since(entry: os.DirEntry[str], after: float) -> bool:
+    try:
+        return entry.stat().st_mtime >= after
+    except OSError:
+        return False
+
+
+def in_project(
+    folder: str, after: float, ids: Collection[str], owner: Callable[[str], str | None]
+) -> tuple[dict[str, Files], list[str]]:
+    """As `listing`, for one project's folder."""
+    inside = {entry.name: entry for entry in entries(folder)}
+    names = [name.removesuffix(".jsonl") for name in inside if name.endswith(".jsonl") and not name.startswith(".")]
+    loose: Files = {}
+    found: dict[str, Files] = {}
+
+    def files_of(session: str) -> Files:
+        files = stamp(inside[session + ".jsonl"])
+        return files | subagents(f"{folder}/{session}/subagents") if files and session in inside else files
+
+    for name in names:
+        if name.startswith("agent-"):
+            loose |= stamp(inside[name + ".jsonl"])
+        elif name in ids or (after != NEVER and (name in inside or written_since(inside[name + ".jsonl"], after))):
+            files = files_of(name)
+            if files and (name in ids or modified(files) >= after):
+                found[name] = files
+    if loose and (found or modified(loose) >= after):
+        owners = {path: owner(path) for path in loose}
+        for path, session in owners.items():  # a subagent's work makes its session recent too
+            if session and session not in found and session in names and loose[path][0] / 1e9 >= after:
+                found[session] = files_of(session)
+        for path, session in owners.items():
+            if session and found.get(session):
+                found[session][path] = loose[path]
+    return {session: files for session, files in found.items() if files}, names
+
+
 def listing(
     account: str, after: float, ids: Collection[str], owner: Callable[[str], str | None]
 ) -> tuple[dict[str, Files], set[str]]:
@@ -61,32 +100,12 @@ def listing(
     """
     found: dict[str, Files] = {}
     names: set[str] = set()
-    only_ids = after == float("inf")
     for project in entries(account + "/projects"):
-        if only_ids and not any(os.path.exists(f"{project.path}/{session}.jsonl") for session in ids):
+        if after == NEVER and not any(os.path.exists(f"{project.path}/{session}.jsonl") for session in ids):
             continue
-        inside = {entry.name: entry for entry in entries(project.path)}
-        here: dict[str, Files] = {}
-        loose: Files = {}
-        for name, entry in inside.items():
-            if not name.endswith(".jsonl") or name.startswith("."):
-                continue
-            session = name[:-6]
-            names.add(session)
-            if name.startswith("agent-"):
-                loose |= stamp(entry)
-            elif (not only_ids or session in ids) and (files := stamp(entry)):
-                if session in inside:
-                    files |= subagents(f"{project.path}/{session}/subagents")
-                here[session] = files
-        wanted = {session for session, files in here.items() if session in ids or modified(files) >= after}
-        if loose and (wanted or modified(loose) >= after):
-            for path, mark in loose.items():
-                if (parent := owner(path)) in here:
-                    here[parent][path] = mark
-                    if mark[0] / 1e9 >= after:
-                        wanted.add(parent)
-        for session in wanted:
-            if session not in found or modified(here[session]) > modified(found[session]):
-                found[session] = here[session]
+        here, listed = in_project(project.path, after, ids, owner)
+        names.update(listed)
+        for session, files in here.items():
+            if session not in found or modified(files) > modified(found[session]):
+                found[session] = files
     return found, names
