@@ -6,19 +6,25 @@ from collections import Counter
 
 from lab import alive, parse
 
+from fleet.system import times
+
 RESUME, CYCLE = "Continue the task", "An independent check"
 READING = 15  # seconds from a quota reading to the request that it allowed, on a loaded machine
 
 
-def story(session):
+def story(session, reserve_end):
     """A transcript as a list of (kind, text): prompt, queued, reply, end, error."""
-    steps = []
+    steps, prompted = [], 0
     for record in session.transcript():
         message = record.get("message", {})
         if record.get("operation") == "enqueue":
             steps.append(("queued", record.get("content", "")))
         elif record["type"] == "user" and record.get("origin", {}).get("kind") == "human":
-            steps.append(("prompt", message["content"]))
+            step, at = ("prompt", message["content"]), times.epoch(record["timestamp"])
+            # Paused before any output, a prompt leaves the conversation, and has to come again after the reserve.
+            if not (steps[-1:] == [step] and prompted < reserve_end < at):
+                steps.append(step)
+            prompted = at
         elif record.get("isApiErrorMessage"):
             steps.append(("error", message["content"][0]["text"]))
         elif record["type"] == "assistant" and message["model"] != "<synthetic>":
@@ -31,10 +37,10 @@ def story(session):
 def prompts_and_jobs(night, stories):
     for name, token, *_ in night.scheduled:
         steps = stories[name]
-        times = max(sum(token in text for kind, text in steps if kind == way) for way in ("prompt", "queued"))
-        night.counts["scheduled prompts delivered"] += times == 1
-        if times != 1:
-            yield f"{token} arrived {times} times"
+        count = max(sum(token in text for kind, text in steps if kind == way) for way in ("prompt", "queued"))
+        night.counts["scheduled prompts delivered"] += count == 1
+        if count != 1:
+            yield f"{token} arrived {count} times"
     for name, steps in stories.items():
         said = [text for kind, text in steps if kind in ("prompt", "queued")]
         yield from (
@@ -108,6 +114,7 @@ def report(night, stories):
     for name, session in night.sessions.items():
         told = page[session.id]
         replies = {text for kind, text in stories[name] if kind in ("reply", "end") and text}
+        cut_short = {r["message"]["id"] for r in session.transcript() if r.get("isAbortedMidStream")}  # one token
         denials = sum(
             "Nobody is here" in json.dumps(r.get("message")) for r in session.transcript() if "toolUseResult" in r
         )
@@ -117,7 +124,7 @@ def report(night, stories):
             yield f"the goal of {name} was left {told['state']}: {told['report']['why']}"
         night.counts[f"goals {told['state']}"] += bool(told["goal"])
         claims = {
-            "tokens": (told["output_tokens"], 25 * len(replies)),
+            "tokens": (told["output_tokens"], 25 * len(replies - cut_short) + len(cut_short)),
             "process": (bool(told["process"]), any(alive(entry["pid"]) for entry in session.entries())),
             "denials": (len(told["report"]["denied"]), denials),
             "done": (
@@ -133,7 +140,7 @@ def report(night, stories):
 
 
 def audit(night):
-    stories = {name: story(session) for name, session in night.sessions.items()}
+    stories = {name: story(session, night.reserve[1]) for name, session in night.sessions.items()}
     night.counts["API requests"] = len(night.lab.requests())
     faults = [
         *prompts_and_jobs(night, stories),

@@ -81,7 +81,7 @@ def cut_off(act: Act, run: Run, cutoff: Cutoff) -> Outcome | None:
 
 
 def crossed_reserve(act: Act, run: Run) -> Reserve | None:
-    if act.dry_run or busy.status_of(act.session["process"]) != "busy" or act.session["gate"]:
+    if act.dry_run or not rules.can_be_paused(act.facts):
         return None
     obstacle = quota.obstacle(act.facts, act.settings, run["latest"])
     if obstacle and obstacle["kind"] == "reserve" and (until := obstacle["until"]):
@@ -101,7 +101,7 @@ def apply(settings: Settings, session: str, dry_run: bool) -> Result | None:
         run, cutoff = rules.unattended(act.facts), rules.cutoff(act.facts, settings, time.time())
         if run and cutoff:
             return cut_off(act, run, cutoff)
-        return pause(act, run, reserve) if run and reserve and busy.is_working(act.session) else None
+        return pause(act, run, reserve) if run and reserve and rules.can_be_paused(act.facts) else None
 
     if not reserve and not rules.cutoff(act.facts, settings, time.time()):
         return None

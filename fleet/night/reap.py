@@ -6,7 +6,7 @@ import time
 
 from fleet import TYPE_CHECKING
 from fleet.actions import notify
-from fleet.model.rules import attention, busy, news
+from fleet.model.rules import attention, news
 from fleet.model.rules import runs as rules
 from fleet.night import faults, ledger, presence, runs, situation, tidy
 from fleet.sessions import scan
@@ -54,8 +54,7 @@ def look_after(facts: Facts, settings: Settings, dry_run: bool) -> Result | None
         if not attention.stays_hidden(facts, settings, time.time()):
             notify.about(settings, facts)
         facts = review(facts, settings)
-    may_cross_reserve = rules.unattended(facts) and busy.is_working(facts["session"])
-    if not may_cross_reserve and not rules.cutoff(facts, settings, time.time()):
+    if not rules.can_be_paused(facts) and not rules.cutoff(facts, settings, time.time()):
         return None
     from fleet.night import cutoffs  # noqa: PLC0415 - 40 ms
 

@@ -63,6 +63,8 @@ PENDING = {
     "the person's own prompt stays": (job("prompt"), {}, {"person": sign("ended")}, "go", ""),
     "the person came before a cycle": (job("cycle"), DRIVEN, {"person": sign("sent")}, "end", "you sent"),
     "it went on by itself": (job(**AFTER_LIMIT), {"replied": T - 5}, {}, "end", "by itself"),
+    "paused": (job(cause="reserve"), {"turn": "interrupted"}, {}, "go", ""),
+    "it ended before it was paused": (job(cause="reserve"), {}, {}, "end", "by itself"),
     "a halted goal": (job(), {"notes": {"goal": goal(halted="spent")}}, {}, "end", "halted"),
     "a cleared goal": (job("cycle"), {}, {}, "end", "cleared"),
     "a newer turn": (job("cycle"), DRIVEN | {"replied": T - 5}, {}, "end", "no longer the newest"),

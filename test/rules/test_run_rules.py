@@ -109,6 +109,19 @@ def test_what_waits_for_the_person(known, words):
     check(attention.dropped(known, None, SETTINGS), words)
 
 
+@pytest.mark.parametrize(
+    ("known", "paused"),
+    [
+        (alone("busy", turn="open"), True),
+        (alone("busy"), False),
+        (alone("waiting", turn="open"), False),
+        (facts("busy", turn="open"), False),
+    ],
+)
+def test_what_the_reserve_pauses(known, paused):
+    assert runs.can_be_paused(known) == paused
+
+
 def test_a_failed_job_is_off_the_list_once_the_person_has_been_there():
     assert attention.dropped(facts(jobs=[FAILED]), sign("typed", T - 1), SETTINGS) is None
 

@@ -91,7 +91,8 @@ def overtaken(job: Job, situation: Situation, now: float) -> Job | None:
     if goal and goal["halted"]:
         return changes.close(job, "cancelled", f"its goal is halted: {goal['halted']}", now)
     if line.continues(job):
-        if job["cut_at"] and facts["transcript"]["replied"] > job["cut_at"]:
+        ended_first = job["cause"] == "reserve" and busy.finished_turn(facts) and not facts["unfinished"]
+        if ended_first or (job["cut_at"] and facts["transcript"]["replied"] > job["cut_at"]):
             return changes.close(job, "finished", "it went on by itself", now)
     elif job["kind"] == "cycle" and (why := outdated(job, situation)):
         return changes.close(job, "cancelled", why, now)

@@ -51,6 +51,13 @@ def cutoff(facts: Facts, settings: Settings, now: float) -> Cutoff | None:
     return None
 
 
+def can_be_paused(facts: Facts) -> bool:
+    """Whether unattended work runs that the reserve would stop. A turn in its last hooks has none left."""
+    session = facts["session"]
+    running = busy.status_of(session["process"]) == "busy" and not session["gate"]
+    return running and facts["unfinished"] and unattended(facts) is not None
+
+
 def goal_ending(facts: Facts) -> str | None:
     goal = facts["session"]["goal"]
     if not goal or not goal["drive"]:
