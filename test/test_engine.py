@@ -10,7 +10,7 @@ from fleet.model.rules import changes
 from fleet.night import delivery, due, presence
 from fleet.sessions import scan
 from fleet.setup import config
-from fleet.store import jobs
+from fleet.store import database, jobs
 from fleet.system.power import on_mains
 
 MANUAL = ["--", "--permission-mode", "manual"]
@@ -233,3 +233,17 @@ def test_one_jobs_exception_does_not_end_the_pass(lab, monkeypatch):
     assert "ZeroDivisionError" in log
     (lab.home / ".local/state/fleet/sweep.log").unlink()
     broken.sweep_until("finished")
+
+
+def test_a_request_that_the_person_approves_while_the_store_is_locked_is_not_reported_as_denied(lab):
+    claude = driven(lab, "@bash touch a", "@bash sleep 3", "@bash touch b", flags=MANUAL, resume_gate_wait="1s")
+    until(lambda: "deny" in lab.run("fleet-log").stdout)
+    with database.Transaction():
+        claude.status("busy")
+        until(lambda: "touch b" in json.dumps(claude.transcript()))
+        claude.status("waiting")
+        claude.pane = claude.entries()[0]["tmux"].rpartition(".")[2]
+        claude.press("1")
+        until((lab.project / "b").exists)
+    until(lambda: not lab.processes("fleet-hook"))
+    assert lab.one("fleet-report", "--json")["report"]["denied"] == ["Bash: touch a"]

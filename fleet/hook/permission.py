@@ -11,6 +11,7 @@ from fleet.agents.claude.hooks import Hook
 from fleet.model.event import News
 from fleet.model.gate import Answer
 from fleet.model.rules.news import GATE_PATIENCE
+from fleet.model.run import Run
 from fleet.sessions import scan
 from fleet.setup import config
 from fleet.store import database, events, requests, runs
@@ -27,66 +28,73 @@ POLL = 0.1
 MOST_DENIED = 200
 
 
-def deny(hook: Hook, about: str) -> None:
-    with database.Transaction():
-        runs.update(
-            hook.session, lambda run: {**run, "impatient": True, "denied": [*run["denied"], about][-MOST_DENIED:]}
-        )
-        events.log(hook.session, "auto", "deny", events.UNANSWERED + about)
-    hook.answer(DENIAL)
+class Asking:
+    """One request, for as long as its hook runs."""
 
+    def __init__(self, hook: Hook) -> None:
+        self.hook, self.call = hook, hook.call(time.time())
+        self.about = f"{self.call['tool']}: {brief(tools.summary(self.call['tool'], self.call['input']))}"
+        self.owner, self.dialog = processes.identify(hook.pid), Dialog(hook)
 
-def warn_of_denial(hook: Hook, name: str | None, number: int, about: str) -> float:
-    """Returns how long the person has. A fault in the settings must not leave the request open all night."""
-    settings, _ = config.read()
-    wait = settings["resume.gate_wait"]
-    said = f"It asks for {about}, which is denied unless you answer within {times.span(wait)}."
-    news: News = {"kind": "gate", "key": str(number), "detail": said}
-    notify.once(settings, hook.session, name, news, f"fleet-show {hook.session[:8]}")
-    return wait
-
-
-def tell_of_wait(hook: Hook) -> None:
-    """Sooner than the next sweep would."""
-    settings, _ = config.read()
-    if facts := scan.facts_of({**settings, "scan.config_dirs": [accounts.current()]}, hook.session):
-        notify.about(settings, facts)
-
-
-def wait_for_answer(hook: Hook, number: int, about: str, patience: float | None) -> None:
-    """With no `patience`, for as long as the person takes."""
-    owner, dialog, began, told = processes.identify(hook.pid), Dialog(hook), time.monotonic(), False
-
-    def is_asked() -> bool:
+    def goes_on(self) -> bool:
         """A subagent's dialog is not shown while its hook waits, so that goes on only until the person is back."""
-        return runs.unattended(hook.session) is not None if hook.subagent else dialog.is_open()
+        asked = runs.unattended(self.hook.session) is not None if self.hook.subagent else self.dialog.is_open()
+        return asked and processes.lives(self.owner)
 
-    while is_asked() and processes.lives(owner):
-        waited = time.monotonic() - began
-        if answer := requests.take(number):
-            hook.answer(answer)
-            return
-        if patience is not None and waited > patience and runs.unattended(hook.session):
-            if requests.answer(number, DENIAL):
-                deny(hook, about)
+    def deny(self) -> None:
+        def with_denial(run: Run) -> Run:
+            return {**run, "impatient": True, "denied": [*run["denied"], self.about][-MOST_DENIED:]}
+
+        with database.Transaction():
+            if not self.goes_on():  # the person has answered while the store was locked
                 return
-        elif waited > GATE_PATIENCE + 2 and not told:
-            told = True
-            tell_of_wait(hook)
-        time.sleep(POLL)
+            runs.update(self.hook.session, with_denial)
+            events.log(self.hook.session, "auto", "deny", events.UNANSWERED + self.about)
+        self.hook.answer(DENIAL)
+
+    def warn_of_denial(self, run: Run, number: int) -> float:
+        """Returns how long the person has. A fault in the settings must not leave the request open all night."""
+        settings, _ = config.read()
+        session, wait = self.hook.session, settings["resume.gate_wait"]
+        said = f"It asks for {self.about}, which is denied unless you answer within {times.span(wait)}."
+        news: News = {"kind": "gate", "key": str(number), "detail": said}
+        notify.once(settings, session, run["name"], news, f"fleet-show {session[:8]}")
+        return wait
+
+    def tell_of_wait(self) -> None:
+        """Sooner than the next sweep would."""
+        settings, _ = config.read()
+        if facts := scan.facts_of({**settings, "scan.config_dirs": [accounts.current()]}, self.hook.session):
+            notify.about(settings, facts)
+
+    def wait_for_answer(self, number: int, patience: float | None) -> None:
+        """With no `patience`, for as long as the person takes."""
+        began, told = time.monotonic(), False
+        while self.goes_on():
+            waited = time.monotonic() - began
+            if answer := requests.take(number):
+                self.hook.answer(answer)
+                return
+            overdue = patience is not None and waited > patience and runs.unattended(self.hook.session)
+            if overdue and requests.answer(number, DENIAL):
+                self.deny()
+                return
+            if waited > GATE_PATIENCE + 2 and not told:
+                told = True
+                self.tell_of_wait()
+            time.sleep(POLL)
 
 
 def request(hook: Hook) -> None:
-    run, call = runs.unattended(hook.session), hook.call(time.time())
+    run, asking = runs.unattended(hook.session), Asking(hook)
     if hook.scripted or (hook.subagent and not run):
         return
-    about = f"{call['tool']}: {brief(tools.summary(call['tool'], call['input']))}"
     if run and run["impatient"]:
-        deny(hook, about)
+        asking.deny()
         return
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
-    number = requests.post(hook.session, call)
+    number = requests.post(hook.session, asking.call)
     try:
-        wait_for_answer(hook, number, about, warn_of_denial(hook, run["name"], number, about) if run else None)
+        asking.wait_for_answer(number, asking.warn_of_denial(run, number) if run else None)
     finally:
         requests.withdraw(number)

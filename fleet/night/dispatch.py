@@ -158,7 +158,8 @@ class Dispatcher:
     def announce(self, act: Act, old: Job, new: Job, obstacle: Obstacle | None) -> None:
         hold, wait, goal = new["hold"], new["wait"], act.session["goal"]
         if hold and hold != old["hold"]:
-            end.disarm(act)
+            if not hold["lifts"]:  # where only fleet cannot go on, the agent may by itself
+                end.disarm(act)
             self.alert(act, new, new["reason"], hold["hint"] or act.command("schedule", "--at", "now"))
         elif new["status"] == "failed":
             hint = obstacle.get("hint") if obstacle else None

@@ -9,21 +9,23 @@ from fleet.store import database, notebook
 
 if TYPE_CHECKING:
     from collections.abc import Collection
+    from typing import Any
 
     from fleet.model.facts import End, Notes, Starting, Waiter
     from fleet.model.launch import Launch
     from fleet.model.presence import Presence
 
 MOST_TOLD = 50
-# The sweep's and the scan's share of a session's notes.
+# The fields of Notes. In the query, the + keeps SQLite from looking each one up for each session.
 SCANNED = "'launch', 'starting', 'started', 'ended', 'hidden', 'presence', 'run', 'goal'"
 
 
 def fill_in(notes: dict[str, Notes]) -> None:
     """Add what the store has to each session's blank notes, with one query."""
     query = f"SELECT * FROM notebook WHERE subject IN (SELECT value FROM json_each(?)) AND +kind IN ({SCANNED})"
+    by_kind: dict[str, Any] = notes  # each kind is the name of a field
     for session, kind, value in database.run(query, json.dumps(list(notes))):
-        notes[session].update(json.loads(f'{{"{kind}": {value}}}'))
+        by_kind[session][kind] = json.loads(value)
 
 
 def launch(session: str) -> Launch | None:
