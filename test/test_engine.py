@@ -1,6 +1,7 @@
 """Every kind of job has the night's safeguards, and goes out at once. On the real Claude Code."""
 
 import json
+import signal
 import time
 
 import pytest
@@ -247,3 +248,69 @@ def test_a_request_that_the_person_approves_while_the_store_is_locked_is_not_rep
         until((lab.project / "b").exists)
     until(lambda: not lab.processes("fleet-hook"))
     assert lab.one("fleet-report", "--json")["report"]["denied"] == ["Bash: touch a"]
+
+
+@pytest.mark.parametrize("escape", [True, False])
+def test_a_closed_terminal_is_resumed_unless_escape_had_stopped_its_turn(lab, escape):
+    claude = driven(lab, "@hang")
+    until(claude.requests)
+    if escape:
+        claude.pane = claude.entries()[0]["tmux"].rpartition(".")[2]
+        claude.keys("Escape")
+        claude.status("idle")
+    until(lambda: time.time() > claude.entries()[0]["statusUpdatedAt"] / 1000 + 2.5)
+    lab.sweep()
+    claude.kill(signal.SIGHUP)
+    for _ in range(2):
+        lab.sweep()
+    assert (len(resumes(claude)), claude.record()["goal"]["drive"]) == (0 if escape else 1, not escape)
+
+
+def test_a_waiting_cycle_gives_way_to_a_new_goal_and_to_fleet_stop(lab):
+    lab.verdicts("progress", "progress")
+    lab.control(used={"7d": [0.95, 9000]})
+    claude = driven(lab)
+    lab.sh("fleet-wait one --until idle | fleet-oracle | fleet-drive", status=1)
+    lab.sh("fleet-goal one --goal 'Another' --drive | fleet-oracle | fleet-drive", status=1)
+    assert [(job["status"], "Goal: Another" in job["text"]) for job in claude.jobs()] == [
+        ("cancelled", False),
+        ("pending", True),
+    ]
+    assert "ended its driving" in lab.one("fleet-stop", "one")["detail"]
+    assert (claude.jobs()[1]["status"], claude.record()["goal"]["drive"]) == ("cancelled", False)
+
+
+def test_fleet_drive_reports_a_cycle_that_the_hook_sent_first(lab):
+    lab.log_in().verdicts("progress")
+    claude = driven(lab, "@say one", "@hang")
+    until(lambda: len(claude.prompts()) == 2)
+    assert lab.one("fleet-drive", "one")["detail"] == "cycle 2 of 12 has started already"
+    lab.refusal("fleet-drive", "one")
+
+
+def test_a_sleeper_without_the_login_leaves_the_job_to_one_that_has_it(lab):
+    claude = lab.night().start("one")
+    lab.run("fleet-schedule", "one", "--at", "now", "-m", "hello", env={"CLAUDE_CODE_OAUTH_TOKEN": None})
+    until(lambda: "waits for a sweep" in claude.jobs()[0]["reason"] and not lab.steps())
+    lab.run("fleet-schedule", "one", "--at", "2h", "-m", "later")
+    until(lambda: claude.prompts() == ["hello"])
+
+
+def test_a_fault_of_the_machine_holds_the_job_and_ends_the_sleeper(lab):
+    claude = lab.night().start("one")
+    (lock := lab.home / f".local/state/fleet/locks/{claude.id}.lock").parent.mkdir(exist_ok=True)
+    lab.run("fleet-schedule", "one", "--at", "3s", "-m", "hello")
+    lock.mkdir()
+    until(lambda: claude.jobs()[0]["held"] and not lab.steps())
+    assert len(lab.notified("resume")) == 1
+    lock.rmdir()
+    claude.sweep_until("finished")
+
+
+def test_a_job_that_is_stopped_for_churn_fails_and_says_so(lab):
+    claude = lab.night(state_stall_after="1s", resume_churn_after="1s").start("one")
+    lab.run("fleet-schedule", "one", "--at", "now", "-m", "@hang")
+    until(claude.requests)
+    until(lambda: lab.run("fleet-reap").stdout)
+    assert (claude.jobs()[0]["status"], waiting_for_you(lab)) == ("failed", ["one"])
+    assert ["no progress" in event["detail"] for event in lab.notified("finished")] == [True]

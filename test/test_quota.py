@@ -84,3 +84,11 @@ def test_a_session_that_crosses_the_reserve_is_paused_until_the_reset(lab):
     assert "paused it" in lab.run("fleet-handoff").stdout
     claude.sweep_until("finished", job=1)
     assert claude.prompts()[-1].startswith("Continue")
+
+
+def test_a_session_that_is_paid_by_use_needs_no_reading(lab):
+    lab.program("claude", f'[ "$1" != --print ] || exit 1; exec {CLAUDE} "$@"')
+    lab.env["ANTHROPIC_AUTH_TOKEN"] = lab.env.pop("CLAUDE_CODE_OAUTH_TOKEN")
+    claude = Session(lab, lab.night().one("fleet-spawn")["id"])
+    lab.run("fleet-schedule", claude.id, "--at", "now", "-m", "hello")
+    claude.sweep_until("finished")

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 
 def deliver(settings: Settings, notification: Notification) -> None:
-    from fleet.system import desktop, programs  # noqa: PLC0415 - 7 ms, for subprocess
+    from fleet.system import desktop, programs  # noqa: PLC0415 - 9 ms, for subprocess
 
     if command := settings["notify.command"]:
         programs.output(command, records.encode(notification).decode(), seconds=20)

@@ -13,7 +13,7 @@ def terminal_width() -> int:
 
 
 def pick(verb: str, first: str = "", second: str = "") -> None:
-    from fleet.views.picker import Picker, is_demo  # noqa: PLC0415 - 25 ms
+    from fleet.views.picker import Picker, is_demo  # noqa: PLC0415 - 24 ms
 
     folder = os.environ["FLEET_PICK"]
     picker = Picker(folder, config.defaults() if is_demo(folder) else config.load())
@@ -27,13 +27,13 @@ def pick(verb: str, first: str = "", second: str = "") -> None:
     elif verb == "print":
         records.emit_all(picker.chosen(first))
     elif verb == "key":
-        from fleet.cmds import picker_keys  # noqa: PLC0415 - 7 ms, for subprocess
+        from fleet.cmds import picker_keys  # noqa: PLC0415 - 29 ms, for subprocess
 
         picker_keys.press(picker, key=first, row=second)
 
 
 def complete(words: list[str]) -> None:
-    from fleet.setup import completion  # noqa: PLC0415 - 20 ms, for click
+    from fleet.setup import completion  # noqa: PLC0415 - 28 ms, for click
 
     records.show(completion.offers(words))
 

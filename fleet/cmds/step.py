@@ -61,7 +61,7 @@ def judge() -> None:
 
 
 def after_turn(session: str) -> None:
-    from fleet.night import turns  # noqa: PLC0415 - 50 ms
+    from fleet.night import turns  # noqa: PLC0415 - 51 ms
 
     emit(turns.after_turn(session, load_settings()))
 

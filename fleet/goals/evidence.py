@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 
 from fleet.agents.claude import prompts
-from fleet.model.goal import CheckResult, Task
+from fleet.model.goal import Brief, CheckResult
 
 MAX_DIFF, MAX_REPORT = 60_000, 8_000  # characters
 TEST_FILE = (
@@ -77,7 +77,7 @@ def result_text(result: CheckResult) -> str:
     return f"$ {result['command']}\n{result['output'].strip()}\n({outcome})"
 
 
-def for_judge(goal: Task, report: str, results: list[CheckResult], diff: str | None, flagged: list[str]) -> str:
+def for_judge(goal: Brief, report: str, results: list[CheckResult], diff: str | None, flagged: list[str]) -> str:
     fence = os.urandom(6).hex()  # which nothing quoted can know
     change = "(unknown: not a git repository)" if diff is None else shortened(diff)
     parts = {

@@ -24,7 +24,7 @@ def relative(pattern: str, cwd: str) -> str:
 
 def matching(names: list[str], patterns: list[str]) -> list[str]:
     """As in .gitignore, but `.` and `./` stand for the directory itself."""
-    from pathspec import GitIgnoreSpec  # noqa: PLC0415 - 12 ms
+    from pathspec import GitIgnoreSpec  # noqa: PLC0415 - 20 ms
 
     lines = ["*" if os.path.normpath(one) == "." else re.sub(r"^\./+", "/", one) for one in patterns]
     try:

@@ -2,13 +2,13 @@
 
 from fleet.agents.claude import prompts
 from fleet.goals.evidence import result_text
-from fleet.model.goal import GoalRecord, Task, Terms
+from fleet.model.goal import Brief, GoalRecord, Terms
 
 OPENING = "Work towards the goal below, and report what you did and what is left."
 MOST_FAILING = 3
 
 
-def task(goal: Task, opening: str) -> str:
+def task(goal: Brief, opening: str) -> str:
     lines = [opening, *(f"It is checked with: {check}" for check in goal["checks"])]
     if goal["protect"]:
         lines.append(f"Do not change: {', '.join(goal['protect'])}")
@@ -20,7 +20,7 @@ def task(goal: Task, opening: str) -> str:
 
 
 def first_prompt(terms: Terms, message: str | None) -> str:
-    goal: Task = {
+    goal: Brief = {
         "goal": terms["goal"],
         "done_when": terms.get("done_when"),
         "rubric": terms.get("rubric"),

@@ -34,7 +34,7 @@ def handle() -> None:
 
 
 def log_fault() -> None:
-    import traceback  # noqa: PLC0415 - 2 ms
+    import traceback  # noqa: PLC0415 - 3 ms
 
     paths.append_log("hook.log", traceback.format_exc())
 

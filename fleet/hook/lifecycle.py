@@ -22,7 +22,7 @@ def start(hook: Hook) -> None:
     if greeting.is_second_writer(hook):
         hook.tell(person=greeting.second_writer_warning(hook.session))
         return
-    from fleet.agents.claude import launch  # noqa: PLC0415 - 15 ms, for psutil, which an end does not need
+    from fleet.agents.claude import launch  # noqa: PLC0415 - 19 ms, for psutil, which an end does not need
 
     run = runs.unattended(hook.session)
     if run and run["opening"] and notes.starting(hook.session):  # in case the step that starts it is killed

@@ -6,7 +6,7 @@ import time
 
 from fleet.actions import notify
 from fleet.agents.claude import accounts, tools
-from fleet.agents.claude.dialogs import Dialog
+from fleet.agents.claude.dialogs import NO_DIALOG, UNANSWERABLE, Dialog
 from fleet.agents.claude.hooks import Hook
 from fleet.model.event import News
 from fleet.model.gate import Answer
@@ -36,9 +36,9 @@ class Asking:
         self.about = f"{self.call['tool']}: {brief(tools.summary(self.call['tool'], self.call['input']))}"
         self.owner, self.dialog = processes.identify(hook.pid), Dialog(hook)
 
-    def goes_on(self) -> bool:
+    def goes_on(self, grace: float = NO_DIALOG) -> bool:
         """A subagent's dialog is not shown while its hook waits, so that goes on only until the person is back."""
-        asked = runs.unattended(self.hook.session) is not None if self.hook.subagent else self.dialog.is_open()
+        asked = runs.unattended(self.hook.session) is not None if self.hook.subagent else self.dialog.is_open(grace)
         return asked and processes.lives(self.owner)
 
     def deny(self) -> None:
@@ -46,7 +46,7 @@ class Asking:
             return {**run, "impatient": True, "denied": [*run["denied"], self.about][-MOST_DENIED:]}
 
         with database.Transaction():
-            if not self.goes_on():  # the person has answered while the store was locked
+            if not self.goes_on(UNANSWERABLE):  # the person has answered while the store was locked
                 return
             runs.update(self.hook.session, with_denial)
             events.log(self.hook.session, "auto", "deny", events.UNANSWERED + self.about)

@@ -18,14 +18,14 @@ if TYPE_CHECKING:
 def by_the_person(hook: Hook, sign: Sign, driven: bool) -> None:
     """Most sessions have nothing automatic going on, and then a prompt writes nothing."""
     if driven or runs.get(hook.session) or jobs.has_any(hook.session):
-        from fleet.night import presence  # noqa: PLC0415 - 2 ms
+        from fleet.night import presence  # noqa: PLC0415 - 1 ms
 
         presence.note(hook.session, sign["kind"], sign["what"])
     greeting.on_prompt(hook)
 
 
 def automatic(hook: Hook, auto_continue: bool, now: float) -> None:
-    from fleet.night import ledger  # noqa: PLC0415 - 2 ms
+    from fleet.night import ledger  # noqa: PLC0415 - 1 ms
     from fleet.night.runs import AUTO_CONTINUED, begin  # noqa: PLC0415
 
     if auto_continue:

@@ -18,7 +18,7 @@ class Terms(TypedDict, total=False):
     drive: bool
 
 
-class Task(TypedDict):
+class Brief(TypedDict):
     """What the agent is told of a goal."""
 
     goal: str
@@ -70,7 +70,7 @@ class Survey(TypedDict):
     rules: str  # a digest of the rules for ignoring
 
 
-class Goal(Task):
+class Goal(Brief):
     budget: int
     max_cycles: int
     revision: float  # changes with each binding or amendment
@@ -92,7 +92,7 @@ class Goal(Task):
     taken_over: str | None
 
 
-class GoalRecord(Task):
+class GoalRecord(Brief):
     """A goal as commands print it."""
 
     budget: int

@@ -25,7 +25,7 @@ def is_needed(settings: Settings, now: float) -> bool:
 
 def swap(new: Inhibitor | None, only: Inhibitor | None = None) -> None:
     """Put one in place of the present one, which then ends. With `only`, no other is replaced."""
-    from fleet.system import programs  # noqa: PLC0415 - 7 ms, for subprocess
+    from fleet.system import programs  # noqa: PLC0415 - 8 ms, for subprocess
 
     with database.Transaction():
         old = machine.inhibitor()
@@ -49,7 +49,7 @@ def keep(settings: Settings) -> None:
         return
     if held and held["until"] > now + every + 30 and processes.lives(held["process"]):
         return
-    from fleet.system import power, programs  # noqa: PLC0415 - 15 ms, for psutil and subprocess
+    from fleet.system import power, programs  # noqa: PLC0415 - 18 ms, for psutil and subprocess
 
     seconds = 3 * every + 60
     if power.on_mains():

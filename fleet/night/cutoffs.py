@@ -3,7 +3,7 @@
 import time
 from contextlib import suppress
 
-from fleet.actions import end
+from fleet.actions import end, notify
 from fleet.actions.act import Act, perform
 from fleet.actions.keyboard import Keyboard
 from fleet.actions.results import Outcome, report
@@ -11,7 +11,7 @@ from fleet.agents.claude import conversation, prompts, screen
 from fleet.model.event import Result
 from fleet.model.job import JobStatus
 from fleet.model.quota import Reserve
-from fleet.model.rules import busy, changes, line, resumes
+from fleet.model.rules import busy, changes, line, news, resumes
 from fleet.model.rules import runs as rules
 from fleet.model.run import Cutoff, Run
 from fleet.model.settings import Settings
@@ -50,7 +50,7 @@ def pause(act: Act, run: Run, reserve: Reserve) -> Outcome:
     """The resume comes first, so that a sweep which is killed in between loses no work."""
     resume = None
     if not any(job["status"] == "pending" and line.continues(job) for job in act.facts["jobs"]):
-        resume = jobs.add(resumes.after_pause(act.facts, reserve, act.settings, time.time()))
+        resume = jobs.add(resumes.for_pause(act.facts, reserve, act.settings, time.time()))
     try:
         via = halt(act, run)
     except FleetError:
@@ -77,6 +77,8 @@ def cut_off(act: Act, run: Run, cutoff: Cutoff) -> Outcome | None:
         via, done = end.terminate(act, act.known_process()), f"fleet closed its process, as {cutoff['why']}"
     close_unanswered(act, "failed", done)
     runs.finish(act.id, run, f"{run['why']}; {done}" if run["finished"] else done)
+    if not run["finished"]:
+        notify.once(act.settings, act.id, act.session["name"], news.of_ending(run, done), f"fleet-handoff {run['cwd']}")
     return Outcome(via, done)
 
 

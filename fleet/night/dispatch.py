@@ -20,6 +20,7 @@ from fleet.store import accounts, events, jobs
 from fleet.store.database import StoreError
 from fleet.system import times
 from fleet.system.errors import FleetError
+from fleet.system.locks import Busy
 
 PATIENCE = 20  # seconds, for another command that is at work on the session
 ROUNDS = 3  # a job that ends can uncover the need for another, and a session can be overtaken at its turn to start
@@ -188,6 +189,8 @@ class Dispatcher:
     def refused(self, act: Act, error: FleetError) -> None:
         if not isinstance(error, NoSuchSession) or self.dry_run:
             self.tell(act, error)
+            if not isinstance(error, Busy | StoreError):  # which pass
+                self.crashed(act, error)
             return
         why = "its transcript is gone, or its account is not in scan.config_dirs"
         for job in line.in_line(jobs.of(act.id)):
@@ -197,7 +200,7 @@ class Dispatcher:
                 self.alert(act, job, f"failed: {why}", "fleet-jobs")
 
     def crashed(self, act: Act, error: FleetError) -> None:
-        """A fault in fleet itself. The next sweep tries again, and until then the job needs the person."""
+        """A fault in fleet, or on its machine. The next sweep tries again, and until then the job needs the person."""
         if self.dry_run:
             return
         for job in line.in_line(jobs.of(act.id))[:1]:

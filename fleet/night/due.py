@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 LOOK_BACK = 8 * times.DAY  # a weekly limit can be that old when its reset comes
 LONGEST_PASS = 200  # seconds after which the sleeper takes over
-REPLY, TRIAL = 15, 60  # seconds that it waits for a reply to a prompt, and to one that others wait for
+FOR_REPLY, FOR_TRIAL = 15, 60  # seconds that it waits for a reply to a prompt, and to one that others wait for
 
 
 def note_forks(found: dict[str, Facts]) -> None:
@@ -63,13 +63,14 @@ def to_serve(found: dict[str, Facts], settings: Settings) -> list[str]:
 
 
 def under_way(active: list[Job], now: float) -> list[str]:
-    """The sessions whose jobs are worth a sweep's staying on for."""
-    waiting = [job for job in active if job["wait"] and job["wait"]["on"] == "trial"]
-    patience = TRIAL if waiting else REPLY
-    out = [
-        job for job in active if job["status"] == "running" and job["sent"] and abs(now - job["sent"]["at"]) < patience
-    ]
-    return [job["session"] for job in line.by_urgency(out + waiting)] if out else []
+    """The sessions whose jobs are worth a sweep's staying on for: for a reply, or behind a trial."""
+    behind = [job for job in active if job["wait"] and job["wait"]["on"] == "trial"]
+    running = [job for job in active if job["status"] == "running"]
+    patience = FOR_TRIAL if behind else FOR_REPLY
+    awaited = [job for job in running if job["sent"] and abs(now - job["sent"]["at"]) < patience]
+    if running and not awaited:
+        return []
+    return [job["session"] for job in line.by_urgency(awaited + behind)]
 
 
 def dispatch(sessions: list[str], settings: Settings, last: Sweep | None, dry_run: bool) -> Iterator[Result]:

@@ -101,14 +101,14 @@ def touched(path: str, since: float) -> bool:
 
 
 def head(cwd: str) -> str | None:
-    from fleet.git import commands as git  # noqa: PLC0415 - 7 ms, for subprocess
+    from fleet.git import commands as git  # noqa: PLC0415 - 8 ms, for subprocess
 
     return git.head(cwd)
 
 
 def write(session: str, said: str | None = None) -> None:
     """Bring the ledger up to date. The store has it even where the file cannot be written."""
-    from fleet.git import commands as git  # noqa: PLC0415 - 7 ms, for subprocess
+    from fleet.git import commands as git  # noqa: PLC0415 - 8 ms, for subprocess
 
     run = runs.get(session)
     if not run:

@@ -7,6 +7,8 @@ from fleet.actions.act import Act
 from fleet.actions.results import Outcome
 from fleet.goals import wording
 from fleet.model.remote import AttachOrder, HideOrder, SendOrder
+from fleet.model.rules import busy, line
+from fleet.model.rules.goals import between_cycles
 from fleet.night import presence, queue
 from fleet.store import database, events, goals, notes, runs
 
@@ -22,6 +24,13 @@ def prompt(act: Act, order: SendOrder) -> Outcome:
 
 
 def stop(act: Act) -> Outcome:
+    """Between two cycles there is no turn to stop, but there is the driving."""
+    cycle_waits = any(job["kind"] == "cycle" for job in line.in_line(act.facts["jobs"]))
+    if busy.finished_turn(act.facts) and (cycle_waits or between_cycles(act.facts, act.settings)):
+        if act.dry_run:
+            return Outcome(None, "would end its driving")
+        presence.note(act.id, "ended", "you stopped it")
+        return Outcome(None, "ended its driving, between two turns", act.command("goal", "--drive"))
     return end.stop(act, pressed=lambda: presence.note(act.id, "ended", "you stopped its turn"))
 
 

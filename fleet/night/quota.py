@@ -41,20 +41,23 @@ def read_for(facts: Facts, settings: Settings, after: float = 0) -> Quota:
     return read(account, commands.paying(account, facts["notes"]["launch"], settings), settings, after)
 
 
-def obstacle(facts: Facts, settings: Settings, since: float) -> Obstacle | None:
-    """What the quota says against work that has been due since then. It is also the cheapest trial of a limit."""
-    last, failure, launch = last_reading(facts), facts["failure"], facts["notes"]["launch"]
-    if last and not last["failure"] and rules.used_up(last, time.time()) and not settings["quota.extra_usage"]:
-        return rules.reserve_obstacle(last, settings, time.time(), since)  # a call now would be paid extra usage
+def from_new_reading(facts: Facts, last: Quota | None, settings: Settings, since: float) -> Obstacle | None:
     # A reading from before a failure, or one that met a failure itself, does not show that it is over.
+    failure = facts["failure"]
     after = max(failure["at"] if failure else 0, last["at"] if last and last["failure"] else 0)
     try:
         reading = read_for(facts, settings, after)
     except StoreError:
         raise
     except FleetError as error:
-        if launch and variables.is_metered(launch):
-            return None
         why: Obstacle = {"kind": "login" if isinstance(error, NoLogin) else "reading", "reason": str(error)}
         return rules.without_reading(why, last, settings, time.time(), since)
     return rules.obstacle(reading, last, settings, time.time(), since)
+
+
+def obstacle(facts: Facts, settings: Settings, since: float) -> Obstacle | None:
+    """What the quota says against work that has been due since then. It is also the cheapest trial of a limit."""
+    last, launch = last_reading(facts), facts["notes"]["launch"]
+    found = rules.still_reserved(last, settings, time.time(), since) or from_new_reading(facts, last, settings, since)
+    unread = found is not None and found["kind"] in ("login", "reading")
+    return None if unread and launch and variables.is_metered(launch) else found

@@ -26,7 +26,7 @@ def keep_last_words(facts: Facts, run: Run) -> None:
     """Where no hook has put the agent's account into the ledger."""
     session, written = facts["session"], stored.ledger(facts["session"]["id"])
     if facts["transcript"]["replied"] > run["since"] and not (written and written["said"] is not None):
-        from fleet.agents.claude import conversation  # noqa: PLC0415 - 9 ms, for orjson
+        from fleet.agents.claude import conversation  # noqa: PLC0415 - 14 ms, for orjson
 
         ledger.write(session["id"], conversation.whole(session)["last_reply"])
 
@@ -56,7 +56,7 @@ def look_after(facts: Facts, settings: Settings, dry_run: bool) -> Result | None
         facts = review(facts, settings)
     if not rules.can_be_paused(facts) and not rules.cutoff(facts, settings, time.time()):
         return None
-    from fleet.night import cutoffs  # noqa: PLC0415 - 40 ms
+    from fleet.night import cutoffs  # noqa: PLC0415 - 42 ms
 
     return cutoffs.apply(settings, facts["session"]["id"], dry_run)
 

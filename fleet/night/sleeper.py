@@ -19,7 +19,6 @@ if TYPE_CHECKING:
 
     from fleet.model.event import Result
     from fleet.model.job import Job
-    from fleet.model.machine import Sleeper
     from fleet.model.settings import Settings
 
 LONGEST_NAP = 0.5  # seconds; jobs come and go meanwhile, and the clock that it sleeps by stops with the machine
@@ -41,7 +40,7 @@ def call(settings: Settings, session: str | None) -> None:
     now = time.time()
     if not soonest(jobs.of(session) if session else jobs.active(), now, settings, now):
         return
-    from fleet.night import steps  # noqa: PLC0415 - 9 ms, for subprocess
+    from fleet.night import steps  # noqa: PLC0415 - 11 ms, for subprocess
 
     environment = steps.fingerprint()
     with database.Transaction():
@@ -55,42 +54,54 @@ def call(settings: Settings, session: str | None) -> None:
         machine.put_sleeper(environment, {**sleeper, "called": now})
 
 
-def duties(environment: str, settings: Settings) -> tuple[Sleeper | None, dict[str, float]]:
-    sleeper = machine.sleepers().get(environment)
-    if not sleeper:
-        return None, {}
-    served = [job for job in jobs.active() if sleeper["sweep"] or job["session"] in sleeper["sessions"]]
-    return sleeper, soonest(served, sleeper["called"], settings, time.time())
+class Watch:
+    """One sleeper's life."""
 
+    def __init__(self, environment: str, settings: Settings) -> None:
+        self.environment, self.settings = environment, settings
+        self.left_to_others: list[Job] = []  # which it has tried, and lacks the login for
+        self.served_at = 0.0
 
-def resign(environment: str, settings: Settings) -> bool:
-    """In one transaction, so that a call finds either a sleeper that will serve it or none."""
-    with database.Transaction():
-        if duties(environment, settings)[1]:
-            return False
-        machine.put_sleeper(environment, None)
-    return True
+    def duties(self) -> tuple[bool, dict[str, float]]:
+        """Whether it acts for a sweep, and when each of its sessions needs a look."""
+        sleeper = machine.sleepers().get(self.environment)
+        if not sleeper or self.served_at > sleeper["called"] + pace.sleeper_seconds(self.settings):
+            return False, {}
+        served = [job for job in jobs.active() if sleeper["sweep"] or job["session"] in sleeper["sessions"]]
+        if not sleeper["sweep"]:
+            served = [job for job in served if job not in self.left_to_others]
+        return sleeper["sweep"], soonest(served, sleeper["called"], self.settings, time.time())
+
+    def resign(self) -> bool:
+        """In one transaction, so that a call finds either a sleeper that will serve it or none."""
+        with database.Transaction():
+            if self.duties()[1]:
+                return False
+            machine.put_sleeper(self.environment, None)
+        return True
+
+    def serve(self, sessions: list[str], sweep: bool) -> list[Result]:
+        from fleet.night.dispatch import Dispatcher  # noqa: PLC0415 - 48 ms
+
+        dispatcher = Dispatcher(self.settings, machine.last_sweep(), sweep)
+        results = [result for session in sessions for result in dispatcher.serve(session)]
+        self.left_to_others += [job for job in jobs.of_all(sessions) if job["wait"] and job["wait"]["on"] == "sweep"]
+        self.served_at = time.time()
+        if results:
+            awake.keep(self.settings)
+        return results
 
 
 def run(environment: str, load_settings: Callable[[], Settings]) -> Iterator[Result]:
-    settings = load_settings()
+    watch = Watch(environment, load_settings())
     while True:
-        sleeper, looks = duties(environment, settings)
-        if not sleeper or not looks:
-            if resign(environment, settings):
-                return
-            continue
+        sweep, looks = watch.duties()
         now = time.time()
-        due = [session for session, at in looks.items() if at <= now]
-        if not due:
+        if due := [session for session, at in looks.items() if at <= now]:
+            watch.settings = load_settings()
+            yield from watch.serve(due, sweep)
+            time.sleep(pace.GLANCE)
+        elif looks:
             time.sleep(min(LONGEST_NAP, min(looks.values()) - now))
-            continue
-        from fleet.night.dispatch import Dispatcher  # noqa: PLC0415 - 45 ms and 8 MB, which waiting does not need
-
-        settings = load_settings()
-        dispatcher = Dispatcher(settings, machine.last_sweep(), sleeper["sweep"])
-        results = [result for session in due for result in dispatcher.serve(session)]
-        yield from results
-        if results:
-            awake.keep(settings)
-        time.sleep(pace.GLANCE)
+        elif watch.resign():
+            return

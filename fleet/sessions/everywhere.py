@@ -26,7 +26,7 @@ def ask(
     """A command's records from every host. Starts asking now."""
     if not settings["scan.hosts"]:
         return iter(())
-    from fleet.sessions import hosts  # noqa: PLC0415 - 15 ms
+    from fleet.sessions import hosts  # noqa: PLC0415 - 17 ms
 
     return hosts.ask_all(settings, verb, request, quiet, slack)
 
@@ -47,7 +47,7 @@ def named(settings: Settings, word: str) -> list[Session]:
 
 
 def on_host(settings: Settings, host: str, ids: list[str]) -> list[Session]:
-    from fleet.sessions import hosts  # noqa: PLC0415 - 15 ms
+    from fleet.sessions import hosts  # noqa: PLC0415 - 18 ms
 
     return hosts.ask(host, "scan", query_for(ids), seconds=settings["scan.host_timeout"], quiet=True)
 

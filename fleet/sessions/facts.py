@@ -25,6 +25,7 @@ class Sources:
 
     def __init__(self, session: str, account: str, summary: Summary) -> None:
         self.session, self.account, self.summary = session, account, summary
+        self.now = time.time()
         self.holder: Holder | None = None
         self.doubt: str | None = None  # why it may be live without a holder
         self.notes = blank_notes()
@@ -123,6 +124,8 @@ def record(sources: Sources, failure: Failure | None) -> Session:
 def of(sources: Sources) -> Facts:
     summary = sources.summary
     failure = limits.failure(summary["error"]) if summary["error"] else None
+    if sources.holder and (withdrawn := activity.withdrawn_at(summary, sources.holder, sources.now)):
+        summary = {**summary, "interrupted": withdrawn}
     return {
         "session": record(sources, failure),
         "transcript": summary,

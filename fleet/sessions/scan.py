@@ -55,7 +55,7 @@ def add_store(found: dict[str, Sources], settings: Settings) -> None:
     """A store that cannot be read hides no session, and one that does not exist is not even loaded."""
     if not os.path.exists(paths.store_file()):
         return
-    from fleet.sessions import stored  # noqa: PLC0415 - 3 ms, for sqlite3
+    from fleet.sessions import stored  # noqa: PLC0415 - 2 ms, for sqlite3
 
     try:
         stored.add_to(found, settings["scan.config_dirs"])
@@ -66,7 +66,7 @@ def add_store(found: dict[str, Sources], settings: Settings) -> None:
 def with_active_jobs() -> set[str]:
     if not os.path.exists(paths.store_file()):
         return set()
-    from fleet.sessions import stored  # noqa: PLC0415 - 3 ms, for sqlite3
+    from fleet.sessions import stored  # noqa: PLC0415 - 2 ms, for sqlite3
 
     try:
         return stored.with_active_jobs()

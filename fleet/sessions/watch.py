@@ -70,7 +70,7 @@ def wait(
             session = state.add(waiting[key], settings, time.time())
             if attention.has_reached(session, states):
                 yield session
-            elif attention.needs_help(session, time.time()):
+            elif attention.needs_help(session, settings, time.time()):
                 complain(f"it cannot get there unaided. {standing(session)}")
             elif timeout is not None and time.monotonic() - began >= timeout:
                 complain(f"timed out after {times.span(timeout)}. {standing(session)}")

@@ -66,7 +66,7 @@ def hosts(value: object) -> list[str]:
 
 
 def time_of_day(value: object) -> str:
-    from fleet.system.wallclock import time_in  # noqa: PLC0415 - 12 ms, for dateutil
+    from fleet.system.wallclock import time_in  # noqa: PLC0415 - 20 ms, for dateutil
 
     said = str(value).strip().lower()
     if not re.fullmatch(r"[\d:.]+ ?([ap]\.?m\.?)?|noon", said) or (found := time_in(said)) is None:
@@ -138,7 +138,7 @@ def variable(name: str) -> str:
 
 def parse(text: str, path: str, faults: list[str]) -> Json:
     """A line that does not parse is a fault, and is left out."""
-    import tomllib  # noqa: PLC0415 - 4 ms
+    import tomllib  # noqa: PLC0415 - 5 ms
 
     lines = text.split("\n")
     for _ in range(MOST_BAD_LINES):

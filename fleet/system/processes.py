@@ -28,7 +28,7 @@ def probe(pid: int) -> tuple[str, bool] | None:
             os.stat("/proc/self/stat")  # without /proc, nothing is known
             return None
         return None if fields[0] in b"ZX" else (fields[19].decode(), fields[0] == b"T")
-    import psutil  # noqa: PLC0415 - 10 ms
+    import psutil  # noqa: PLC0415 - 15 ms
 
     try:
         process = psutil.Process(pid)
@@ -62,6 +62,6 @@ def lives(process: ProcessId) -> bool:
 def boot_time() -> float:
     if sys.platform == "linux":
         return time.time() - time.clock_gettime(time.CLOCK_BOOTTIME)
-    import psutil  # noqa: PLC0415 - 10 ms
+    import psutil  # noqa: PLC0415 - 15 ms
 
     return psutil.boot_time()

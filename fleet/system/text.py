@@ -51,7 +51,7 @@ def counted(number: int, noun: str) -> str:
 def width(text: str) -> int:
     if text.isascii() or not re.search(NOT_PLAINLY_NARROW, text):
         return len(text)
-    from wcwidth import wcwidth  # noqa: PLC0415 - 20 ms
+    from wcwidth import wcwidth  # noqa: PLC0415 - 29 ms
 
     # By character, as terminals place them: few join a sequence of emoji into one.
     return sum(max(0, wcwidth(char)) for char in text)

@@ -25,7 +25,7 @@ class AttachedPane(Pane):
         self.child: subprocess.Popen[bytes] | None = None
 
     def connect(self) -> None:
-        import pyte  # noqa: PLC0415 - 25 ms
+        import pyte  # noqa: PLC0415 - 26 ms
 
         self.screen = pyte.Screen(COLUMNS, ROWS)
         self.stream = pyte.ByteStream(self.screen)

@@ -44,7 +44,7 @@ def facts(status="idle", jobs=(), notes=None, **transcript):
     sources = session_facts.Sources("session", "/account", summary | transcript)
     sources.holder = holder(status) if isinstance(status, str) else status
     sources.notes |= {"started": T - 9000} | (notes or {})
-    sources.jobs = list(jobs)
+    sources.jobs, sources.now = list(jobs), T
     return session_facts.of(sources)
 
 

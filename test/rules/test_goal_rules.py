@@ -91,7 +91,7 @@ CANCELLED = job("cycle", status="cancelled", closed=T - 5, asked=T - 59)
         (judged(driven=T - 60), "has had its prompt", False),
         (judged({"jobs": [job("cycle")]}), None, False),
         (judged({"jobs": [CANCELLED]}), None, False),
-        (judged({"jobs": [CANCELLED]}, drive_since=T - 1), None, True),
+        (judged({"jobs": [CANCELLED]}, revision=T - 1), None, True),
     ],
 )
 def test_when_a_cycle_follows(known, why, wanted):

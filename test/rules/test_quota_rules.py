@@ -66,3 +66,16 @@ def test_unknown_means_stop(new, last, kind):
 )
 def test_the_next_reset(five, week, hours):
     assert quota.next_reset(reading(five, week), NOW) == (hours and NOW + hours * 3600)
+
+
+@pytest.mark.parametrize(
+    ("last", "holds"),
+    [
+        (reading(week=(95, 9), age=1799), True),
+        (reading(week=(95, 9), age=1800), False),
+        (reading(week=(100, 9), age=99_999), True),
+        (reading(week=(10, 9)), False),
+    ],
+)
+def test_a_reading_inside_the_reserve_is_renewed_rarely(last, holds):
+    assert (quota.still_reserved(last, SETTINGS, NOW, NOW) is not None) == holds

@@ -135,6 +135,10 @@ def test_a_failed_job_is_off_the_list_once_the_person_has_been_there():
         (facts(jobs=[HELD]), True, True),
         (facts("busy", jobs=[HELD]), False, False),
         (facts(None), False, True),
+        (alone(None), False, True),
+        (alone(None, turn="open"), False, False),
+        (alone(None, turn="open", jobs=[FAILED]), False, True),
+        (facts(None, notes={"goal": goal(verdict=verdict())}), False, False),
         (facts(None, jobs=[job()]), False, False),
         (facts(error=error(LIMIT), jobs=[changes.hold(job(), "why", lifts=True)]), False, True),
         (facts("waiting"), False, True),
@@ -143,7 +147,7 @@ def test_a_failed_job_is_off_the_list_once_the_person_has_been_there():
 )
 def test_waiting_for_a_session(known, idle, gives_up):
     session = state.add(known["session"], SETTINGS, T)
-    assert (attention.has_reached(session, ["idle"]), attention.needs_help(session, T)) == (idle, gives_up)
+    assert (attention.has_reached(session, ["idle"]), attention.needs_help(session, SETTINGS, T)) == (idle, gives_up)
 
 
 @pytest.mark.parametrize(

@@ -54,6 +54,10 @@ AUTOMATIC = {"run": run(), "goal": goal(drive_since=T - 501)}
         ({"interrupted": T - 20}, [FLEETS, intent("key", T - 90)], "ended", True),
         ({"auto_continue": {"event": "cancelled", "at": T - 20}}, [FLEETS], "ended", True),
         ({"auto_continue": {"event": "fired", "at": T - 20}}, [FLEETS], None, False),
+        ({"turn": "open", "active": T - 500}, [FLEETS], "ended", True),  # Esc before any output
+        ({"turn": "open", "active": T - 500}, [FLEETS, intent("key", T - 41)], None, False),
+        ({"turn": "open", "active": T - 500, "status": holder("idle", changed=T - 1)}, [FLEETS], None, False),
+        ({"turn": "open", "active": T - 500, "status": holder("idle", started=T - 50)}, [FLEETS], None, False),
         ({"notes": NOTED}, [FLEETS], "ended", True),
     ],
 )

@@ -41,6 +41,15 @@ def unfinished(summary: Summary) -> bool:
     )
 
 
+def withdrawn_at(summary: Summary, holder: Holder, now: float) -> float | None:
+    """When Esc stopped a turn before any output. That leaves no record: the process just rests after a prompt."""
+    last_is_prompt = summary["turn"] == "open" and summary["prompted"] >= summary["active"]
+    rests = holder["process"]["status"] in ("idle", "shell") and now - holder["changed"] > 2 * FLUSH
+    if last_is_prompt and rests and holder["started"] < summary["prompted"] < holder["changed"]:
+        return holder["changed"]
+    return None
+
+
 def open_calls(summary: Summary, at_work: list[Subagent]) -> list[Call]:
     """The call that each of the session and its subagents is at, newest first."""
     found = []

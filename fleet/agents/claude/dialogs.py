@@ -8,11 +8,12 @@ from fleet.agents.claude import accounts, registry, tools, transcript
 from fleet.agents.claude.hooks import Hook
 
 NO_DIALOG = 3  # seconds after which a request that opened none is left alone
+UNANSWERABLE = 0.8  # seconds for which a new dialog takes no key
 
 
 class Dialog:
     def __init__(self, hook: Hook) -> None:
-        self.hook, self.deadline = hook, time.monotonic() + NO_DIALOG
+        self.hook, self.began = hook, time.monotonic()
         self.opened: object = None  # the registry's stamp of the wait
         self.digest: Json | None = None
         self.was_in_transcript = False
@@ -28,7 +29,8 @@ class Dialog:
         calls = self.digest["facts"]["calls"].values()
         return any(tool == call["tool"] and tools.summary(tool, given) == wanted for tool, given, _ in calls)
 
-    def is_open(self) -> bool:
+    def is_open(self, grace: float) -> bool:
+        """For its first `grace` seconds, one that has not been seen yet counts as open."""
         if self.in_transcript():
             self.was_in_transcript = True
         elif self.was_in_transcript:
@@ -36,4 +38,4 @@ class Dialog:
         entry = registry.load(f"{accounts.current()}/sessions/{self.hook.pid}.json") or {}
         stamp = entry.get("statusUpdatedAt") if entry.get("status") == "waiting" else None
         self.opened = self.opened or stamp
-        return stamp == self.opened if self.opened else time.monotonic() < self.deadline
+        return stamp == self.opened if self.opened else time.monotonic() < self.began + grace

@@ -44,7 +44,7 @@ def reset_of(text: str, at: float, quota: Json) -> float | None:
     stated = quota.get("resetsAt")
     if isinstance(stated, int | float) and 0 < stated < 1e11:
         return int(stated)
-    from fleet.agents.claude import resets  # noqa: PLC0415 - 12 ms, for dateutil
+    from fleet.agents.claude import resets  # noqa: PLC0415 - 21 ms, for dateutil
 
     return resets.reset_time(text, at)
 

@@ -97,7 +97,7 @@ def owner(account: str, path: str) -> str | None:
     entry = f"{cache.folder(account)}/{os.path.basename(path).removesuffix('.jsonl')}"
     known: str | None = cache.load(entry)
     if known is None:
-        from fleet.agents.claude import transcript  # noqa: PLC0415 - 9 ms, for orjson
+        from fleet.agents.claude import transcript  # noqa: PLC0415 - 14 ms, for orjson
 
         try:
             known = transcript.owner(path)
@@ -108,7 +108,7 @@ def owner(account: str, path: str) -> str | None:
 
 
 def summarise(source: Source) -> tuple[str, Summary]:
-    from fleet.agents.claude import lines, transcript  # noqa: PLC0415 - 9 ms, for orjson
+    from fleet.agents.claude import lines, transcript  # noqa: PLC0415 - 13 ms, for orjson
 
     session, files = source["session"], source["files"]
     entry, main = f"{cache.folder(source['account'])}/{session}", next(iter(files))
@@ -151,8 +151,8 @@ def summarise_all(sources: list[Source], unread: int) -> Iterator[tuple[str, Sum
     workers = min(len(sources), os.cpu_count() or 1, MAX_WORKERS)
     if workers < 2 or unread < PARALLEL_FROM:
         return map(summarise, sources)
-    import fleet.agents.claude.transcript  # noqa: F401, PLC0415 - 9 ms, spent once before the workers fork
-    from fleet.system import cores  # noqa: PLC0415 - 4 ms, for typing
+    import fleet.agents.claude.transcript  # noqa: F401, PLC0415 - 13 ms, spent once before the workers fork
+    from fleet.system import cores  # noqa: PLC0415 - 3 ms, for typing
 
     shares: list[list[Source]] = [[] for _ in range(workers)]
     loads = [0] * workers

@@ -74,7 +74,18 @@ def has_reached(session: Session, states: Collection[State]) -> bool:
     return session["state"] in states or (judged and "idle" in states)
 
 
-def needs_help(session: Session, now: float) -> bool:
+def awaits_sweep(session: Session, settings: Settings) -> bool:
+    """Whether it has lost its process in work that fleet took on, which the next sweep will resume."""
+    job, goal = session["job"], session["goal"]
+    driven = goal is not None and goals.why_not_driven(goal, settings) is None
+    if session["state"] != "gone" or session["ended"] != "lost" or (job and job["status"] != "finished"):
+        return False
+    if session["turn"] == "open":
+        return settings["resume.auto"] and (driven or session["unattended"])
+    return driven and session["turn"] == "ended" and not (goal and goal["unjudged"])
+
+
+def needs_help(session: Session, settings: Settings, now: float) -> bool:
     """Whether nothing will change its state without a person. An idle one may get a prompt at any time."""
     job, failure, process = session["job"], session["failure"], session["process"]
     if session.get("demo"):
@@ -85,6 +96,8 @@ def needs_help(session: Session, now: float) -> bool:
         return job["held"]
     if failure and failure["at"] and now - times.epoch(failure["at"]) < JOB_DELAY:
         return False
-    if not process or process["status"] == "suspended":
+    if not process:
+        return not awaits_sweep(session, settings)
+    if process["status"] == "suspended":
         return True
     return session["state"] in ("error", "done", "drift", "halted")

@@ -134,15 +134,20 @@ def why_no_cycle(facts: Facts, settings: Settings) -> str | None:
     return None
 
 
+def cycle_time(goal: Goal, verdict: Verdict) -> float:
+    """Since when a cycle has been due. One that was asked for before this is about terms that have changed."""
+    return max(verdict["turn"], goal["revision"])
+
+
 def wanted_cycle(facts: Facts, settings: Settings) -> Job | None:
     """The job that a verdict of progress calls for, less its text, if it has none yet."""
     goal = facts["notes"]["goal"]
     if not goal or not goal["verdict"] or why_no_cycle(facts, settings):
         return None
     verdict = goal["verdict"]
-    due = max(verdict["at"], goal["drive_since"])
+    due = cycle_time(goal, verdict)
     for job in facts["jobs"]:
-        # One that was cancelled or has failed stays so, until the person gives --drive again.
+        # One that was cancelled or has failed stays so, until the person amends the goal.
         if job["turn"] == verdict["turn"] and (job["status"] in line.ACTIVE or job["asked"] >= due):
             return None
     job = changes.new(facts["session"]["id"], "cycle", due, due, "follows a verdict of progress")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from fleet import TYPE_CHECKING
-from fleet.model.rules import busy, changes, line, pace
+from fleet.model.rules import busy, changes, goals, line, pace
 from fleet.system import times
 
 if TYPE_CHECKING:
@@ -29,6 +29,8 @@ def decide(job: Job, situation: Situation, settings: Settings, now: float) -> De
         return decision(job)
     if reason := too_late(job, situation, settings, now):
         return decision(changes.hold(job, reason))
+    if halted := halt_of(situation):
+        return decision(changes.hold(job, halted, f"fleet-goal {job['session'][:8]} --clear", lifts=True))
     if waiting := must_wait(job, situation, settings, now):
         return decision(waiting)
     if reason := in_doubt(job, situation):
@@ -82,14 +84,19 @@ def never_arrived(sent: Attempt, situation: Situation, now: float) -> bool:
     return not busy.is_busy(session) and abs(now - quiet_since) > RECEIPT_GRACE
 
 
+def halt_of(situation: Situation) -> str | None:
+    goal = situation["facts"]["session"]["goal"]
+    return f"its goal is halted: {goal['halted']}" if goal and goal["halted"] else None
+
+
 def overtaken(job: Job, situation: Situation, now: float) -> Job | None:
     """The job, ended, if it has nothing left to do."""
     facts, person = situation["facts"], situation["person"]
-    goal = facts["session"]["goal"]
+    halted = halt_of(situation)
     if person and person["at"] > job["created"] and line.gives_way(job):
         return changes.close(job, "cancelled", person["what"], person["at"])
-    if goal and goal["halted"]:
-        return changes.close(job, "cancelled", f"its goal is halted: {goal['halted']}", now)
+    if halted and not line.is_scheduled_prompt(job):
+        return changes.close(job, "cancelled", halted, now)
     if line.continues(job):
         ended_first = job["cause"] == "reserve" and busy.finished_turn(facts) and not facts["unfinished"]
         if ended_first or (job["cut_at"] and facts["transcript"]["replied"] > job["cut_at"]):
@@ -108,7 +115,7 @@ def outdated(cycle: Job, situation: Situation) -> str | None:
     verdict = goal["verdict"]
     if not verdict or verdict["turn"] != cycle["turn"] or verdict["verdict"] != "progress" or not shown["current"]:
         return "its verdict is no longer the newest"
-    return None
+    return "its goal has changed" if cycle["asked"] < goals.cycle_time(goal, verdict) else None
 
 
 def failed_again(job: Job, situation: Situation, settings: Settings, now: float) -> Job | None:

@@ -9,6 +9,7 @@ from fleet.system import times
 if TYPE_CHECKING:
     from fleet.model.event import News
     from fleet.model.facts import Facts
+    from fleet.model.run import Run
     from fleet.model.settings import Settings
 
 GATE_PATIENCE = 60  # seconds
@@ -49,4 +50,8 @@ def of_run(facts: Facts) -> News | None:
         return None
     if goal and goal["drive"] and (goal["halted"] or (goal["current"] and goal["verdict"] != "progress")):
         return None
-    return {"kind": "finished", "key": str(run["latest"]), "detail": f"Its unattended run ended: {run['why']}."}
+    return of_ending(run, run["why"])
+
+
+def of_ending(run: Run, why: str | None) -> News:
+    return {"kind": "finished", "key": str(run["latest"]), "detail": f"Its unattended run ended: {why}."}

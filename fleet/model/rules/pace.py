@@ -74,6 +74,8 @@ def next_look(job: Job, now: float) -> float | None:
         return None
     if not wait or job["due"] > now:
         return max(job["due"], job["created"] + GATHER) if job["by"] == "human" else job["due"]
+    if wait["on"] == "sweep":  # or for any other step that has the login
+        return job["due"]
     return now if wait["on"] == "trial" else wait["until"]
 
 

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from fleet.model.settings import Settings
 
 FIVE_HOURS = 5 * 3600
+RESERVE_KEPT = 10  # times `quota.keep`
 
 
 def windows(reading: Quota) -> list[Window]:
@@ -73,6 +74,17 @@ def reserve_obstacle(reading: Quota | None, settings: Settings, now: float, sinc
     if reading and (found := reserve(reading, settings, now, since)):
         return {"kind": "reserve", "reason": found["reason"], "until": found["until"]}
     return None
+
+
+def still_reserved(last: Quota | None, settings: Settings, now: float, since: float) -> Obstacle | None:
+    """Use only grows within a window, so a reading that holds work back is renewed rarely, in case of an early reset.
+
+    At 100% it is not renewed at all, as that call would be paid extra usage.
+    """
+    if not last or last["failure"]:
+        return None
+    trusted = used_up(last, now) or now - last["at"] < RESERVE_KEPT * settings["quota.keep"]
+    return reserve_obstacle(last, settings, now, since) if trusted else None
 
 
 def obstacle(reading: Quota, last: Quota | None, settings: Settings, now: float, since: float) -> Obstacle | None:

@@ -36,7 +36,7 @@ def dealt_with(failure: Failure, facts: Facts, prompted: float) -> bool:
     return False
 
 
-def after_failure(facts: Facts, prompted: float, installed: float, settings: Settings) -> Job | None:
+def for_failure(facts: Facts, prompted: float, installed: float, settings: Settings) -> Job | None:
     failure = facts["failure"]
     if not failure or failure["kind"] == "fatal" or failure["scripted"] or failure["at"] < installed:
         return None
@@ -47,7 +47,7 @@ def after_failure(facts: Facts, prompted: float, installed: float, settings: Set
     return {**job, "cause": failure["kind"], "cut_at": failure["at"], "branch": facts["session"]["branch"]}
 
 
-def after_loss(facts: Facts, settings: Settings) -> Job | None:
+def for_loss(facts: Facts, settings: Settings) -> Job | None:
     session, cut_at = facts["session"], facts["transcript"]["active"]
     if not busy.was_cut_off(facts) or not taken_on(facts, settings) or session["ended"] == "exit":
         return None
@@ -63,11 +63,11 @@ def wanted(facts: Facts, prompted: float, installed: float | None, settings: Set
     if not installed or not settings["resume.auto"] or line.will_continue(facts["jobs"]):
         return None
     if facts["failure"]:
-        return after_failure(facts, prompted, installed, settings)
-    return after_loss(facts, settings)
+        return for_failure(facts, prompted, installed, settings)
+    return for_loss(facts, settings)
 
 
-def after_pause(facts: Facts, reserve: Reserve, settings: Settings, now: float) -> Job:
+def for_pause(facts: Facts, reserve: Reserve, settings: Settings, now: float) -> Job:
     due = reserve["until"] + settings["resume.buffer"]
     job = changes.new(facts["session"]["id"], "resume", due, now, f"paused, as {reserve['reason']}")
     return {**job, "cause": "reserve", "branch": facts["session"]["branch"]}
