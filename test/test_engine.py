@@ -314,3 +314,14 @@ def test_a_job_that_is_stopped_for_churn_fails_and_says_so(lab):
     until(lambda: lab.run("fleet-reap").stdout)
     assert (claude.jobs()[0]["status"], waiting_for_you(lab)) == ("failed", ["one"])
     assert ["no progress" in event["detail"] for event in lab.notified("finished")] == [True]
+
+
+def test_escape_in_a_turns_stop_hooks_leaves_it_ended(lab):
+    hook = {"Stop": [{"hooks": [{"type": "command", "command": 'touch "$TMPDIR/stopping"; sleep 60'}]}]}
+    (lab.account / "settings.json").write_text(json.dumps({"hooks": hook}))
+    claude = lab.start("one")
+    claude.type("@say All done")
+    until((lab.tmp / "stopping").exists)
+    claude.keys("Escape")
+    until(lambda: "interrupted by user" in json.dumps(claude.transcript()))
+    assert claude.becomes("idle")["turn"] == "ended"

@@ -224,6 +224,8 @@ class Fold:
             facts.setdefault("first_prompted", at)
         elif kind == "interrupt":
             facts["interrupted"] = at
+            if facts["turn"] == "ended":  # it met only the turn's Stop hooks, and cut no work short
+                return
         elif (record.get("origin") or {}).get("kind") == "auto-continuation":
             facts["auto_continue"] = {"event": "fired", "at": at}
         if record["type"] == "user":
