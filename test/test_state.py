@@ -41,11 +41,12 @@ def test_a_bad_line_is_reported_and_the_rest_go_on(bare):
         "[]",
         '{"id": "b", "process": 3}',
         '{"x": 1}',
+        '{"id": "b", "process": {"status": "Busy"}}',
         "x" * (17 << 20),
     ]
     done = bare.run("fleet-state", stdin="\n".join([*lines, '{"id": "c"}']), status=1)
     assert [record["id"] for record in parse(done.stdout)] == ["a", "c"]
-    assert [line.split(":")[1] for line in done.stderr.splitlines()] == [f" line {n}" for n in range(3, 8)]
+    assert [line.split(":")[1] for line in done.stderr.splitlines()] == [f" line {n}" for n in range(3, 9)]
 
 
 def configure(lab, text):

@@ -7,8 +7,9 @@ from fleet import TYPE_CHECKING, Json
 if TYPE_CHECKING:
     from typing import Any
 
-    from fleet.model.session import Session
+    from fleet.model.session import ProcessStatus, Session
 
+STATUSES: tuple[ProcessStatus, ...] = ("idle", "busy", "waiting", "shell", "suspended", "unknown")
 BLANK: Json = {
     **dict.fromkeys(("name", "cwd", "branch", "transcript", "host", "model", "permission_mode", "last_prompt")),
     **dict.fromkeys(("last_reply", "last_activity", "turn", "process", "ended", "gate", "tool", "failure", "job")),
@@ -18,7 +19,7 @@ BLANK: Json = {
     "unattended": False,
 }
 BLANK_PARTS: dict[str, Json] = {
-    "process": dict.fromkeys(("pid", "status", "kind")),
+    "process": {"pid": None, "status": "idle", "kind": None},
     "gate": dict.fromkeys(("id", "kind", "tool", "summary", "since", "input", "agent", "hook")),
     "tool": {"since": None},
     "failure": dict.fromkeys(("kind", "message", "at", "resets_at")),
@@ -44,4 +45,6 @@ def session_from(record: Json) -> Session:
         if whole[field]:
             whole[field] = blank | whole[field]
     session: Session = whole
+    if session["process"] and session["process"]["status"] not in STATUSES:
+        raise ValueError(f"process.status is {session['process']['status']!r}, not one of {', '.join(STATUSES)}")
     return session
