@@ -18,7 +18,7 @@ from fleet.actions.act import Act
 from fleet.agents.claude import NAME, background, commands, screen, variables
 from fleet.agents.claude.commands import Command
 from fleet.model.rules import busy
-from fleet.store import notes
+from fleet.store import notes, runs
 from fleet.system import processes, programs, times
 from fleet.system.errors import FleetError
 from fleet.system.process_id import ProcessId
@@ -79,6 +79,11 @@ def last_words(pane: Pane | None) -> str:
     return " ".join(re.sub("Pane is dead.*", "", read(pane)).split())[-300:]
 
 
+def note_own_process(act: Act) -> None:
+    process = act.process()
+    runs.note_opened(act.id, processes.identify(process["pid"]) if process and process["pid"] else None)
+
+
 def in_pane(act: Act, command: Command, opener: Opener, title: str) -> None:
     def counts_as_live(started: Started) -> None:
         if started.pane:
@@ -92,6 +97,8 @@ def in_pane(act: Act, command: Command, opener: Opener, title: str) -> None:
         if not is_up(act) and processes.lives(process):
             where = screen.blocker(read(pane)) or "something that fleet does not know"
             raise Stuck(f"it stopped at {where}, which only you can answer", pane.hint() if pane else None)
+        if act.actor == "auto":
+            note_own_process(act)  # first, as the agent's own hook does so only while it counts as starting
         notes.put_starting(act.id, None)
         if not is_up(act):
             said = times.until(lambda: last_words(pane), 1)

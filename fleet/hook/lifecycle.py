@@ -24,9 +24,8 @@ def start(hook: Hook) -> None:
         return
     from fleet.agents.claude import launch  # noqa: PLC0415 - 19 ms, for psutil, which an end does not need
 
-    run = runs.unattended(hook.session)
-    if run and run["opening"] and notes.starting(hook.session):  # in case the step that starts it is killed
-        runs.update(hook.session, lambda now: {**now, "own": processes.identify(hook.pid), "opening": False})
+    if notes.starting(hook.session):  # in case the step that starts it is killed
+        runs.note_opened(hook.session, processes.identify(hook.pid))
     notes.put_start(hook.session, time.time(), launch.observe(hook.pid, accounts.current()) if hook.pid else None)
     original = launch.forked_from(hook.pid) if hook.is_fork else None
     if original and notes.has_started(original):

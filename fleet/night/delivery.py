@@ -109,9 +109,7 @@ class Delivery:
         try:
             return send.to_dead(act, self.text, command, self.commit)
         finally:
-            process = act.process()
-            own = processes.identify(process["pid"]) if process and process["pid"] else None
-            stored_runs.update(act.id, lambda run: {**run, "opening": False, "own": own} if run["opening"] else run)
+            start.note_own_process(act)
 
     def wake(self, why: Unreachable) -> Outcome:
         """Through the hook that waits in a session which cannot be typed into."""

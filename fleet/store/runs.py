@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable
 
     from fleet.model.run import Ledger, Run
+    from fleet.system.process_id import ProcessId
 
 
 REMEMBERED = 7 * 86400  # seconds, after which a run is retired
@@ -34,6 +35,11 @@ def update(session: str, change: Callable[[Run], Run]) -> None:
     with database.Transaction():
         if run := get(session):
             put(session, change(run))
+
+
+def note_opened(session: str, process: ProcessId | None) -> None:
+    """If fleet was reopening the session for a job, this process is its own."""
+    update(session, lambda run: {**run, "opening": False, "own": process} if run["opening"] else run)
 
 
 def every() -> dict[str, Run]:
