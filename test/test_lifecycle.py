@@ -11,6 +11,8 @@ from lab import BIN, Session, alive, parse
 from made_up import ID, reply, user
 
 from fleet.agents.claude import commands
+from fleet.sessions import scan
+from fleet.setup import config
 
 
 def spawn(lab, *argv, **options):
@@ -52,10 +54,10 @@ def test_a_resume_is_paid_for_as_the_launch_was(lab):
 
 def test_a_wrapper_is_kept_and_applies_to_no_other_session(lab):
     lab.install().program("wrap", 'echo ran >> "$HOME/wrapped"; exec "$@"')
-    config = {"FLEET_SPAWN_COMMAND": "wrap claude"}
-    wrapped, plain = spawn(lab, "-m", "hi", env=config), lab.start("plain")
+    wrapper = {"FLEET_SPAWN_COMMAND": "wrap claude"}
+    wrapped, plain = spawn(lab, "-m", "hi", env=wrapper), lab.start("plain")
     plain.ask("hi")
-    for session, env in (wrapped, None), (plain, config):
+    for session, env in (wrapped, None), (plain, wrapper):
         lab.run("fleet-kill", session.id)
         lab.run("fleet-send", session.id, "-m", "again", env=env)
         assert (lab.home / "wrapped").read_text() == "ran\nran\n"
@@ -63,10 +65,12 @@ def test_a_wrapper_is_kept_and_applies_to_no_other_session(lab):
 
 def test_bypass_is_not_restored_for_an_unknown_launch(history):
     history.write(user("go", permissionMode="bypassPermissions", cwd=str(history.lab.project)), reply())
-    assert commands.again(history.session(), None, {}).argv == ["claude", "--permission-mode", "manual", "--resume", ID]
+    facts = scan.facts_of(config.defaults(), ID)
+    assert commands.again(facts, None, {}).argv == ["claude", "--permission-mode", "default", "--resume", ID]
 
 
-def test_one_writer(lab, claude):
+def test_one_writer(lab):
+    claude = lab.install().start("one")
     claude.ask("@say hi")
     claude.kill()
     sends = [lab.popen(["fleet-send", "one", "-m", f"text {number}"]) for number in range(3)]

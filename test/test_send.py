@@ -90,6 +90,7 @@ def test_two_in_one_directory_and_another_server(lab, claude):
 def test_a_restarted_server_with_a_reused_pane_id(lab, claude):
     claude.ask("@say hi")
     stale = lab.states()
+    lab.sweep()  # which learns its launch
     lab.tmux("kill-server")
     claude.becomes("gone")
     newcomer = lab.start("new")
@@ -197,8 +198,7 @@ def test_other_layouts(lab, layout):
         until(lambda: claude.box().split() == ["❯", "half", "typed"], what=claude.screen)
 
 
-def test_the_lowest_panes_take_one_line_and_refuse_more(lab):
+def test_the_lowest_panes_take_many_lines(lab):
     claude = lab.start("one", size=(80, 8))
-    assert "too low" in lab.refusal("fleet-send", "one", "-m", "two\nlines")["detail"]
-    lab.run("fleet-send", "one", "-m", "one line")
-    assert claude.prompts() == ["one line"]
+    lab.run("fleet-send", "one", "-m", "two\nlines")
+    assert claude.prompts() == ["two\nlines"]

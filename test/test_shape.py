@@ -58,7 +58,8 @@ def test_only_the_store_has_sql():
 def test_only_the_agents_folder_knows_its_formats():
     formats = r"CLAUDE_(?!ARG)|ANTHROPIC_|[/~]\.claude|\.jsonl|hook_event_name|hookSpecific|AskUserQuestion|\"Bash\""
     formats += r"|--session-id|--bg\b|--permission-mode|bypassPermissions|settings\.json|\"claude\""
-    assert [module for module in TREES if folder(module) != "agents" and re.search(formats, SOURCES[module])] == []
+    knowing = [module for module in TREES if folder(module) != "agents" and re.search(formats, SOURCES[module])]
+    assert knowing == ["fleet.store.migrations"], "which spells out what it writes"
 
 
 def test_the_rules_are_pure():

@@ -7,7 +7,8 @@ from contextlib import contextmanager
 from typing import TypeVar
 
 from fleet import terminals
-from fleet.agents.claude import background, messages, registry
+from fleet.actions import launches
+from fleet.agents.claude import background, messages, registry, releases
 from fleet.model.event import Actor
 from fleet.model.facts import Facts, Holder
 from fleet.model.presence import InputKind
@@ -27,6 +28,10 @@ T = TypeVar("T")
 
 class NoSuchSession(FleetError):
     """Neither the agent nor fleet knows the id."""
+
+
+class Moved(FleetError):
+    """The conversation has a new id, which the act now has too."""
 
 
 class Act:
@@ -62,7 +67,11 @@ class Act:
         """Read the session again. One that ends before its first prompt leaves no file at all."""
         facts = scan.facts_of(self.settings, self.id)
         facts = facts or scan.unstarted(self.id, self.session["account"], self.session["cwd"])
+        facts = launches.learn(facts, keep=not self.dry_run)
         self.known = {**facts, "session": state.add(facts["session"], self.settings, time.time())}
+        if self.session["id"] != self.id:
+            self.id = self.session["id"]
+            raise Moved("its conversation has just moved to a background job", self.command("show"))
         return self.session
 
     def holder(self) -> Holder | None:
@@ -84,6 +93,10 @@ class Act:
             raise FleetError(f"it may be live, but {process['why']}", process.get("hint"))
         return process
 
+    def check_release(self) -> None:
+        if holder := self.facts["holder"]:
+            releases.check(holder["release"])
+
     def unreachable(self) -> Unreachable | None:
         """Why fleet cannot type into a live session, if so."""
         try:
@@ -99,7 +112,7 @@ class Act:
             raise FleetError(f"several processes hold it ({pids}); end all but one")
         if registry.in_background(process):
             attach = background.attach(self.session, launch)
-            return AttachedPane(attach.argv, attach.environment())
+            return AttachedPane(attach.argv, attach.env)
         program = registry.embedded_in(process)
         if program or not process["pid"]:
             raise Unreachable(f"it runs (pid {process['pid']}) under {program}, which has no terminal")
@@ -120,9 +133,12 @@ class Act:
 def perform(act: Act, action: Callable[[Act], T], patience: float = 90) -> T | FleetError:
     """Check again, then act, under the session's lock."""
     try:
-        with locks.held(act.id, patience):
+        with locks.held(act.id, patience, needed=not database.dispensable):
             database.check()  # a store that cannot be used stops the action before it begins
-            act.look()
+            try:
+                act.look()
+            except Moved:
+                return perform(act, action, patience)
             return action(act)
     except Unreachable as error:
         return Unreachable(str(error), error.hint or f"{act.command('kill')} && {act.command('attach')}")

@@ -3,23 +3,51 @@
 import re
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 
 from fleet.actions import send
 from fleet.actions.act import Act
 from fleet.actions.keyboard import PATIENCE, Keyboard
 from fleet.actions.results import Outcome
-from fleet.agents.claude import prompts, screen, tools
+from fleet.agents.claude import keys, prompts, screen, tools
 from fleet.model.gate import Answer, Gate
 from fleet.store import requests
 from fleet.system import times
 from fleet.system.errors import FleetError
-from fleet.system.text import brief
+from fleet.system.secrets import excerpt
 
 HOOK_START = 3  # seconds for which a new request's hook may still be starting
 
 
 def gone(act: Act) -> FleetError:
     return FleetError("the request has gone", act.command("show"))
+
+
+def still_waiting(act: Act, gate: Gate) -> Gate | None:
+    act.look()
+    return next((one for one in act.facts["gates"] if one["id"] == gate["id"]), None)
+
+
+def let_hooks_start(act: Act, gate: Gate) -> None:
+    """Until each call that is open has its hook. Their dialog is deaf to keys for that long anyway."""
+
+    def all_hooked_or_gone() -> bool:
+        now = still_waiting(act, gate)
+        return not now or (now["hook"] is not None and len(act.facts["gates"]) >= act.facts["open_calls"])
+
+    is_new = gate["since"] and time.time() < times.epoch(gate["since"]) + HOOK_START
+    if is_new and (holder := act.holder()):
+        times.until(all_hooked_or_gone, holder["changed"] + screen.DEAF - time.time())
+
+
+def on_screen(act: Act) -> Gate:
+    """Of several requests, the one that the pane shows."""
+    gates = act.facts["gates"]
+    with suppress(FleetError), act.pane(to_type=False) as pane:
+        if shown := times.until(lambda: screen.request_shown(pane.read(), gates), 2):
+            return shown
+    listed = "; ".join(map(subject, gates))
+    raise FleetError(f"its screen does not show which of these requests is meant: {listed}", act.command("attach"))
 
 
 def chosen(act: Act) -> Gate:
@@ -29,29 +57,17 @@ def chosen(act: Act) -> Gate:
         raise FleetError("the piped record names no request", act.command("show"))
     if not gate or act.session["state"] != "gate":
         raise gone(act) if act.piped else FleetError("no request waits", act.command("show"))
-    if act.piped and act.piped.gate != gate["id"]:
+    if act.piped:
+        gate = next((one for one in act.facts["gates"] if one["id"] == act.piped.gate), None)
+    if not gate:
         raise FleetError(f"that request has gone, and another waits. {act.session['reason']}", act.command("show"))
-    return gate
-
-
-def still_waiting(act: Act, gate: Gate) -> Gate | None:
-    now = act.look()["gate"]
-    return now if now and now["id"] == gate["id"] else None
-
-
-def settled(act: Act, gate: Gate) -> Gate:
-    """The request once its hook has had time to start. Its dialog is deaf to keys until then anyway."""
-
-    def hooked_or_gone() -> bool:
-        now = still_waiting(act, gate)
-        return not now or now["hook"] is not None
-
-    is_new = gate["since"] and time.time() < times.epoch(gate["since"]) + HOOK_START
-    if is_new and not gate["hook"] and (holder := act.holder()):
-        times.until(hooked_or_gone, holder["changed"] + screen.DEAF - time.time())
-    if now := still_waiting(act, gate):
-        return now
-    raise gone(act)
+    let_hooks_start(act, gate)
+    now = still_waiting(act, gate)
+    if not act.piped and len(act.facts["gates"]) > 1:
+        return on_screen(act)
+    if not now:
+        raise gone(act)
+    return now
 
 
 def by_hook(act: Act, request: int, answer: Answer) -> str:
@@ -66,28 +82,32 @@ def by_hook(act: Act, request: int, answer: Answer) -> str:
 
 def type_answer(keyboard: Keyboard, gate: Gate, menu: str, text: str) -> None:
     keyboard.sees(lambda now: now != menu, 2)
-    keyboard.paste(prompts.pieces(text))
+    keyboard.paste(text)
     if not keyboard.sees(lambda now: screen.answers(now, text)) or not still_waiting(keyboard.act, gate):
         raise keyboard.refuse("the answer did not show in its dialog, so it was not submitted")
-    keyboard.press(screen.ENTER)
+    keyboard.press(keys.ENTER)
 
 
 def by_keys(act: Act, gate: Gate, label: str | None = None, text: str | None = None) -> str:
     """Choose the menu's entry with the label, or else type the text as another answer. With neither, press Esc."""
 
     def shown(now: str) -> bool:
-        return gate["kind"] == "dialog" or screen.shows(now, gate)
+        return gate["kind"] == "dialog" or screen.request_shown(now, gates) == gate
 
+    gates = [gate, *(one for one in act.facts["gates"] if one["id"] != gate["id"])]
+    act.check_release()
     with act.pane() as pane:
         keyboard = Keyboard(act, pane)
         keyboard.check(dialog_allowed=True)
         keyboard.sees(lambda now: screen.dialog(now) or screen.box(now), 2)
+        if screen.for_screen_reader(pane.read()):
+            raise keyboard.refuse("in screen-reader mode, only fleet's hook can answer a request")
         with keyboard.draft_aside():
             if not keyboard.sees(shown, 2):
                 raise keyboard.refuse("its screen does not show this whole request, so no key is pressed")
             keyboard.outwait_deafness()
             menu = pane.read()
-            listed = screen.entry(menu, label) if label else screen.ESCAPE
+            listed = screen.entry(menu, label) if label else keys.ESCAPE
             key = listed or (text and screen.entry(menu, screen.OTHER))
             if not key:
                 raise keyboard.refuse("its dialog has no entry that fleet knows to mean this")
@@ -107,11 +127,11 @@ def confirm(act: Act, gate: Gate, via: str, verb: str) -> Outcome:
 
 
 def subject(gate: Gate) -> str:
-    return f"{gate['tool']}: {brief(gate['summary'])}" if gate["tool"] else "its dialog"
+    return f"{gate['tool']}: {excerpt(gate['summary'])}" if gate["tool"] else "its dialog"
 
 
 def approve(act: Act, answers: Sequence[str]) -> Outcome:
-    gate = settled(act, chosen(act))
+    gate = chosen(act)
     if not gate["tool"]:
         raise FleetError("fleet cannot see what this dialog asks, so it approves nothing", act.command("attach"))
     questions = tools.questions(gate["input"]) if gate["kind"] == "question" else []
@@ -131,12 +151,12 @@ def approve(act: Act, answers: Sequence[str]) -> Outcome:
         via = by_keys(act, gate, f"(?i){re.escape(text)}", text)
     else:
         raise FleetError("only the hook can answer several questions or choices at once", act.command("attach"))
-    return confirm(act, gate, via, f"answered {brief(', '.join(answers))!r} to" if answers else "approved")
+    return confirm(act, gate, via, f"answered {excerpt(', '.join(answers))!r} to" if answers else "approved")
 
 
 def deny(act: Act, message: str | None) -> Outcome:
     """With a message the turn goes on. Without one it ends, as after the dialog's own No."""
-    gate = settled(act, chosen(act))
+    gate = chosen(act)
     if act.dry_run:
         return Outcome("hook" if gate["hook"] else None, f"would deny {subject(gate)}")
     if gate["hook"]:
@@ -145,7 +165,7 @@ def deny(act: Act, message: str | None) -> Outcome:
     outcome = confirm(act, gate, by_keys(act, gate), "denied")
     if message:
         try:
-            send.to_live(act, prompts.prepare(message))
+            send.to_live(act, prompts.prepare(message), message)
         except FleetError as error:
             raise FleetError(f"{outcome.detail}, but the message was not sent: {error}", error.hint) from None
     return outcome

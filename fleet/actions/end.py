@@ -5,16 +5,18 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 
+from fleet.actions import glance
 from fleet.actions.act import Act
-from fleet.actions.keyboard import PATIENCE, Keyboard
+from fleet.actions.keyboard import PATIENCE, Keyboard, Sight
 from fleet.actions.results import Outcome
-from fleet.agents.claude import background, conversation, registry, screen
+from fleet.agents.claude import background, conversation, keys, registry, screen
 from fleet.model.rules import busy
 from fleet.model.session import Process
 from fleet.store import notes
 from fleet.system import processes, programs, times
 from fleet.system.errors import FleetError
 
+LONGEST_DRAFT = 1500  # characters, which the log keeps whole
 GRACE = 8  # seconds between the polite signal and the final one
 
 
@@ -50,17 +52,35 @@ def stop(act: Act, clear: bool = False, pressed: Callable[[], None] = lambda: No
         if act.dry_run:
             return Outcome(pane.terminal, "would stop its turn")
         keyboard.sees(lambda now: screen.box(now) is not None or screen.dialog(now), 2)
+        if act.actor == "auto":
+            keyboard.wait_for_quiet()
         if before["gate"]:
             keyboard.outwait_deafness()
         if busy.at_rest(act.process()):  # Esc would now cancel an auto-continue
             raise FleetError("its turn ended meanwhile")
-        keyboard.press(screen.ESCAPE)
+        keyboard.press(keys.ESCAPE, beside_person=act.actor == "human")
         pressed()
         if not times.until(stopped, PATIENCE):
             raise FleetError("Esc did not stop it", act.command("kill"))
         if clear and (prompt := withdrawn_prompt(act)):
             keyboard.take_back(prompt)
         return Outcome(pane.terminal, "stopped its turn")
+
+
+def draft_to_keep(act: Act, discard: bool = False) -> str:
+    """What to tell of a draft that ends with the process. Refuses one that fleet cannot read whole."""
+    sight = Sight("", "")
+    with suppress(FleetError), act.pane(to_type=False) as pane:
+        sight = Sight.of(pane)
+        if not act.dry_run:
+            glance.note(act, sight, time.time())
+    stashed = screen.stashed(sight.screen)
+    if discard or not (sight.draft or stashed):
+        return ""
+    text = screen.draft_as_shown(sight.screen)
+    if stashed or not text or len(text) > LONGEST_DRAFT:
+        raise FleetError("it has a draft that fleet cannot save", act.command("kill", "--discard-draft"))
+    return f". Its unsent draft was: {text}"
 
 
 def signal_all(act: Act, process: Process) -> None:
@@ -101,13 +121,13 @@ def killable(act: Act) -> Process | None:
     return act.known_process()
 
 
-def kill(act: Act, process: Process | None) -> Outcome:
+def kill(act: Act, process: Process | None, draft: str) -> Outcome:
     if not process:
         return Outcome(None, "it has no process")
     if act.dry_run:
         via = background.VIA if registry.in_background(process) else "signal"
         return Outcome(via, f"would end process {process['pid']}")
-    return Outcome(terminate(act, process), f"ended process {process['pid']}", act.command("attach"))
+    return Outcome(terminate(act, process), f"ended process {process['pid']}{draft}", act.command("attach"))
 
 
 def disarm(act: Act) -> bool:
@@ -120,6 +140,6 @@ def disarm(act: Act) -> bool:
             return False
         with keyboard.draft_aside():
             if screen.armed(pane.read()) and busy.at_rest(act.process()):
-                keyboard.press(screen.ESCAPE)
+                keyboard.press(keys.ESCAPE)
                 return keyboard.sees(lambda now: not screen.armed(now))
     return False

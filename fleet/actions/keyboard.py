@@ -1,29 +1,52 @@
-"""Typing into a live session, in any terminal, without touching a draft or a dialog."""
+"""Typing into a live session, in any terminal, without touching a draft or a dialog, or meeting a person's keys."""
 
+import re
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from typing import NamedTuple
 
 from fleet.actions.act import Act
-from fleet.agents.claude import prompts, screen
-from fleet.agents.claude.messages import squeeze
+from fleet.agents.claude import keys, screen
+from fleet.agents.claude.keys import Key
+from fleet.agents.claude.messages import checksum, squeeze
 from fleet.model.rules import busy
-from fleet.system import times
+from fleet.store import notes
+from fleet.system import signals, times
 from fleet.system.errors import FleetError
-from fleet.terminals.base import Pane
+from fleet.terminals.base import QUIET, Pane
 
 PATIENCE = 10  # seconds for the screen to show a key's effect
-BATCH = 20  # pastes between two checks that the session still listens
-PROBE = "¦"
+COURTESY = 5  # seconds for which a person's own command waits for their typing to end
+STILL = 1.2  # seconds for which a draft has to stay as it is
+
+
+class InUse(FleetError):
+    def __init__(self, act: Act) -> None:
+        super().__init__("someone is typing in it", act.command("schedule", "--at", "now", "-m", "TEXT"))
+
+
+class Sight(NamedTuple):
+    screen: str
+    draft: str  # squeezed
+
+    @staticmethod
+    def of(pane: Pane) -> "Sight":
+        now = pane.read()
+        return Sight(now, screen.draft(now, pane.faint()) if screen.box(now) else "")
 
 
 class Keyboard:
     def __init__(self, act: Act, pane: Pane) -> None:
         self.act, self.pane = act, pane
         self.pid = act.known_process()["pid"]
+        self.bound = keys.bindings(act.session["account"], act.facts["notes"]["launch"])
 
     def sees(self, test: Callable[[str], object], seconds: float = PATIENCE) -> bool:
         return bool(times.until(lambda: test(self.pane.read()), seconds, every=0.01))
+
+    def sight(self) -> Sight:
+        return Sight.of(self.pane)
 
     def refuse(self, why: str) -> FleetError:
         return FleetError(why, self.act.command("attach"))
@@ -40,71 +63,90 @@ class Keyboard:
         if process["status"] == "busy" and self.act.actor == "auto" and not dialog_allowed:
             raise FleetError("it has begun a turn meanwhile")
 
-    def press(self, key: str) -> None:
+    def wait_for_quiet(self) -> Sight:
+        """Until nobody types. The terminal may know of keys, and a draft or a search shows them by changing."""
+
+        def written(sight: Sight) -> str:
+            return squeeze(sight.screen) if screen.way_out_of_view(sight.screen) else sight.draft
+
+        deadline = time.monotonic() + (COURTESY if self.act.actor == "human" else 0)
+        sight, since, last = self.sight(), time.monotonic(), notes.glance(self.act.id)
+        needed = 0 if sight.draft and last and last["draft"] == checksum(sight.draft) else STILL
+        while True:
+            before, sight = sight, self.sight()
+            if self.pane.in_use() or sight.draft != before.draft:
+                if time.monotonic() > deadline:
+                    raise InUse(self.act)
+                since, needed = time.monotonic(), QUIET
+            elif written(sight) != written(before) and time.monotonic() < deadline + PATIENCE:
+                since = time.monotonic()  # a view has a clock in it too
+            elif not written(sight) or time.monotonic() - since >= needed:
+                return sight
+            time.sleep(0.05)
+
+    def give(self, *pressed: Key) -> None:
+        """Keys that mean something only for the screen as it was last seen, so not after a person's."""
+        if not self.pane.escapes:
+            for key in pressed:
+                self.pane.key(key.plain)
+        elif not self.pane.type_alone("".join(key.coded for key in pressed)):
+            raise InUse(self.act)
+
+    def press(self, key: Key, beside_person: bool = False) -> None:
         self.check(dialog_allowed=True)
         self.act.intend("key")
-        self.pane.key(key)
+        if beside_person:
+            self.pane.key(key.coded if self.pane.escapes else key.plain)
+        else:
+            self.give(key)
 
-    def paste(self, pieces: list[str]) -> None:
-        self.pane.type("".join(f"\x1b[200~{piece}\x1b[201~" if self.pane.brackets else piece for piece in pieces))
+    def paste(self, line: str) -> None:
+        """Into a dialog, where typed text could choose an entry."""
+        for piece in keys.pieces(line):
+            self.pane.type(f"\x1b[200~{piece}\x1b[201~" if self.pane.escapes else piece)
 
-    def add(self, pieces: list[str], so_far: str) -> None:
-        """Add pieces to the box, and see it hold all that was typed so far."""
-        self.paste(pieces)
-        if so_far.strip() and not self.sees(lambda now: screen.holds(now, so_far)):
-            raise self.refuse(
-                "the text did not show in its prompt box as typed, so it was not submitted; some may be left there"
-            )
+    def stash_for(self, sight: Sight) -> Key | None:
+        """The key that sets a draft aside. Over a stashed draft it would bring that back, or replace it."""
+        if sight.draft == "!":
+            raise self.refuse("its prompt box is in shell mode")
+        if sight.draft and screen.stashed(sight.screen):
+            raise self.refuse("it has a draft and a stashed one, and stashing again would lose that")
+        if sight.draft and not self.can_press(self.bound.stash):
+            raise self.refuse(f"it has a draft, and its {keys.FILE} leaves no key that stashes one")
+        return self.bound.stash if self.can_press(self.bound.stash) and not screen.stashed(sight.screen) else None
 
-    def break_line(self, so_far: str) -> None:
-        """Without a paste, a line break is a backslash and Enter."""
-        self.add(["\\"], so_far + "\\")
-        self.check()
-        self.pane.key(screen.ENTER)
-        self.sees(lambda now: not screen.holds(now, so_far + "\\"))
-
-    def has_draft(self) -> bool:
-        """A hint in the empty box looks like a draft, but gives way to a typed character."""
-        if not (before := screen.box(self.pane.read())):
-            return False
-        self.paste([PROBE])
-        probed = before.count(PROBE) + 1
-        if not self.sees(lambda now: (screen.box(now) or "").count(PROBE) == probed):
-            raise self.refuse("its prompt box does not take text")
-        draft = screen.box(self.pane.read()) != PROBE
-        for key in screen.BACKSPACE, screen.UNDO:  # in vim's normal mode, Backspace only moves
-            self.pane.key(key)
-            if self.sees(lambda now: (screen.box(now) or "").count(PROBE) < probed, 3):
-                return draft
-        raise self.refuse(f"its prompt box took a {PROBE} and does not give it back")
+    def can_press(self, key: Key | None) -> bool:
+        return bool(key and (self.pane.escapes or key.plain))
 
     @contextmanager
-    def draft_aside(self) -> Iterator[bool]:
-        """Stash a half-typed draft for a while."""
-        if not self.has_draft():
-            yield False
-            return
-        before = self.pane.read()
-        if screen.stashed(before):
-            raise self.refuse("it has a draft and a stashed one, and stashing again would lose that")
-        self.pane.key(screen.STASH)
-        if not self.sees(lambda now: screen.box(now) != screen.box(before)):
-            raise self.refuse("it has a draft that Ctrl-S does not stash")
-        try:
-            yield True
-        finally:
-            with suppress(FleetError):
-                self.bring_back(screen.box(before))
+    def draft_aside(self) -> Iterator[None]:
+        """For keys to a dialog, which takes none while there is a draft."""
+        sight = self.wait_for_quiet()
+        stash = self.stash_for(sight) if sight.draft else None
+        with signals.put_off():
+            if stash:
+                self.give(stash)
+                if not self.sees(lambda now: screen.box(now) != sight.draft):
+                    raise self.refuse("it has a draft that Ctrl-S does not stash")
+            try:
+                yield
+            finally:
+                self.bring_back(sight.draft)
 
-    def bring_back(self, draft: str | None) -> None:
+    def bring_back(self, draft: str) -> None:
         """After most prompts, a stashed draft comes back by itself."""
-        if self.sees(lambda now: screen.box(now) == draft, 0.7):
-            return
-        if self.sees(lambda now: screen.box(now) is not None and screen.stashed(now), 2):
-            self.check()
-            if not self.has_draft():
-                self.pane.key(screen.STASH)
-                self.sees(lambda now: screen.box(now) == draft, 2)
+
+        def is_back(now: str) -> bool:
+            return bool(screen.box(now)) and not screen.stashed(now)
+
+        with suppress(FleetError):
+            if not draft or self.sees(is_back, 0.7):
+                return
+            if self.bound.stash and self.sees(lambda now: screen.box(now) is not None and screen.stashed(now), 2):
+                self.check()
+                if not self.sight().draft:
+                    self.give(self.bound.stash)
+                    self.sees(is_back, 2)
 
     def erase(self, text: str) -> None:
         """Take our own text out of the box, if nothing else is in it."""
@@ -114,53 +156,91 @@ class Keyboard:
             return not shown or shown not in squeeze(text)
 
         if screen.holds(self.pane.read(), text):
-            self.pane.type(screen.BACKSPACE * len("".join(prompts.pieces(text + " "))))
-            self.sees(is_erased)
+            with suppress(InUse):
+                self.give(*[keys.BACKSPACE] * (len(keys.typed(text)) + 1))  # one for a line that Enter began
+                self.sees(is_erased)
 
     def take_back(self, prompt: str) -> None:
         """Erase a prompt that the agent returns to the box, as it does with one that was stopped or blocked."""
         self.sees(lambda now: screen.holds(now, prompt), 1)
         self.erase(prompt)
 
-    def fill(self, text: str) -> None:
-        """Paste a text into the empty box, and see it there. On a refusal, what was typed is taken out again."""
-        # The space keeps Enter from taking a completion, and a final backslash from escaping it.
-        pieces, typed = prompts.pieces(text + " "), ""
-        size = BATCH if self.pane.brackets and not screen.low(self.pane.read()) else 1
-        try:
-            for start in range(0, len(pieces), size):
-                self.check()
-                batch, before = pieces[start : start + size], typed
-                typed += "".join(batch)
-                if size == 1 and batch[0].startswith("\n"):
-                    self.break_line(before)
-                    batch = [batch[0].removeprefix("\n")]
-                if any(batch):
-                    self.add(batch, typed)
-            self.check()
-        except FleetError:
-            with suppress(FleetError):
-                self.check(dialog_allowed=True)
-                self.erase(typed)
-            raise
-
-    def enter(self, text: str) -> None:
-        """Only right after the box was seen to hold the text: a dialog that opens then is still deaf."""
-        self.pane.key(screen.ENTER)
-        self.sees(lambda now: not screen.holds(now, text) or screen.held_back(now))
-        now = self.pane.read()
-        if screen.holds(now, text) and screen.held_back(now):
-            self.pane.key(screen.ENTER)
-
-    def check_box(self, text: str) -> None:
-        """Refuse unless the screen shows the session's own prompt box, with room for the text."""
+    def reach_box(self) -> Sight:
+        """Refuse unless the screen shows the session's own prompt box, with nobody typing."""
         self.check()
-        if not self.sees(lambda now: screen.box(now) is not None, 5):
-            raise self.refuse("its screen shows no prompt box")
-        if screen.on_subagent(self.pane.read()):
+        self.sees(lambda now: screen.box(now) is not None or screen.way_out_of_view(now) or screen.blocker(now))
+        sight = self.wait_for_quiet()
+        if way_out := screen.way_out_of_view(sight.screen):
+            self.give(way_out)
+            self.sees(lambda now: screen.box(now) is not None, 5)
+            sight = self.wait_for_quiet()
+        self.check()
+        if question := screen.blocker(sight.screen):
+            raise self.refuse(f"it is at {question}, which only you can answer")
+        if screen.box(sight.screen) is None:
+            raise self.refuse(
+                "its screen shows no prompt box that fleet knows; a view may be open, or the pane too low"
+            )
+        if screen.in_agent_view(sight.screen):
+            raise self.refuse("its screen is on the agent view, where text would start a new session")
+        if screen.on_subagent(sight.screen):
             raise self.refuse("its screen is on a subagent, which would get the text")
-        if not screen.fits(self.pane.read(), text):
-            raise self.refuse("its pane is too low for fleet to check this text; give it 12 rows")
+        if screen.for_screen_reader(sight.screen) and not busy.at_rest(self.act.process()):
+            raise self.refuse("in screen-reader mode, fleet types only between two turns")
+        if not self.can_press(self.bound.submit):
+            raise self.refuse(f"its {keys.FILE} leaves no key that fleet can submit a prompt with")
+        self.stash_for(sight)
+        return sight
+
+    def submit(self, text: str, sight: Sight) -> None:
+        """In one write, so that a key of the person's comes before all of it or after, and joins their draft."""
+        now = self.pane.read()
+        self.check()  # last, as a dialog that opens from here on is still deaf
+        if screen.box(now) != screen.box(sight.screen) and self.sight().draft != sight.draft:
+            raise InUse(self.act)
+        assert self.bound.submit, "reach_box has seen to it"
+        whole = keys.prompt(text, self.bound.submit, self.stash_for(Sight(now, sight.draft)))
+        menu = None if re.search(screen.MENU, now, re.M) else screen.MENU  # text can look like one
+        with signals.put_off():
+            if not self.pane.escapes:
+                self.submit_in_steps(text, sight)
+            elif not self.pane.type_alone(whole, unless=menu):
+                self.check()
+                raise InUse(self.act)
+
+    def submit_in_steps(self, text: str, sight: Sight) -> None:
+        """Where a key cannot share a write with text. Each step is seen, and a line break is a backslash and Enter."""
+        so_far = ""
+
+        def add(piece: str) -> None:
+            nonlocal so_far
+            self.check()
+            self.pane.type(piece)
+            so_far += piece
+            if so_far.strip() and not self.sees(lambda now: screen.holds(now, so_far)):
+                raise self.refuse("the text did not show in its prompt box as typed, so it was not submitted")
+
+        if sight.draft:
+            self.give(keys.STASH)
+            self.sees(lambda now: screen.box(now) != sight.draft)
+        try:
+            add("i")
+            self.erase("i")
+            so_far = ""
+            *lines, last = keys.typed(text).split("\n")
+            for line in lines:
+                for piece in keys.pieces(line + "\\"):
+                    add(piece)
+                self.give(keys.ENTER)
+                self.sees(lambda now: not screen.holds(now, so_far))  # noqa: B023 - it is called at once
+                so_far = so_far[:-1] + "\n"
+            for piece in keys.pieces(last):
+                add(piece)
+            self.give(keys.ENTER)
+        except FleetError:
+            self.erase(so_far)
+            self.bring_back(sight.draft)
+            raise
 
     def outwait_deafness(self) -> None:
         if holder := self.act.holder():
@@ -171,6 +251,7 @@ class Keyboard:
         """With Esc, which chooses nothing."""
         self.outwait_deafness()
         if busy.status_of(self.act.process()) == "waiting":
-            self.press(screen.ESCAPE)
+            self.wait_for_quiet()
+            self.press(keys.ESCAPE)
         if not times.until(lambda: busy.status_of(self.act.process()) != "waiting", PATIENCE):
             raise self.refuse("its dialog does not close")

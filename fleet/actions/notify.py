@@ -7,7 +7,7 @@ import time
 from fleet import TYPE_CHECKING
 from fleet.model.rules import news as rules
 from fleet.store import events, machine, notes
-from fleet.system import records, text, times
+from fleet.system import records, secrets, text, times
 from fleet.system.errors import FleetError
 
 if TYPE_CHECKING:
@@ -26,11 +26,9 @@ def deliver(settings: Settings, notification: Notification) -> None:
     desktop.notify(text.line(f"fleet: {subject}"), text.line(notification["detail"])[:400])
 
 
-def once(settings: Settings, session: str | None, name: str | None, news: News, hint: str | None = None) -> None:
-    if not notes.claim_news(session, f"{news['kind']}:{news['key']}"):
-        return
-    detail = f"{news['detail']} Run: {hint}" if hint else news["detail"]
-    notification: Notification = {
+def notification(session: str | None, name: str | None, news: News, hint: str | None) -> Notification:
+    detail = secrets.mask(f"{news['detail']} Run: {hint}" if hint else news["detail"])
+    return {
         "at": times.iso(time.time()),
         "id": session,
         "actor": "auto",
@@ -41,8 +39,15 @@ def once(settings: Settings, session: str | None, name: str | None, news: News, 
         "kind": news["kind"],
         "hint": hint,
     }
+
+
+def once(settings: Settings, session: str | None, name: str | None, news: News, hint: str | None = None) -> None:
+    if not notes.claim_news(session, f"{news['kind']}:{news['key']}"):
+        return
+    told = notification(session, name, news, hint)
+    detail = told["detail"]
     try:
-        deliver(settings, notification)
+        deliver(settings, told)
     except FleetError as error:
         events.log(session, "auto", "notify", f"{detail} (not delivered: {error})", ok=False)
     else:

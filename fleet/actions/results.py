@@ -35,7 +35,9 @@ def report(session: str | None, action: Action, outcome: Outcome | FleetError, a
         return found
     try:
         # Every sweep may meet the same refusal, which is one event.
-        repeated = actor == "auto" and not found["ok"] and events.last_detail(session, action) == found["detail"]
+        repeated = (
+            actor == "auto" and not found["ok"] and events.last_detail(session, action) == events.kept(found["detail"])
+        )
         if not repeated:
             events.log(session, actor, action, found["detail"], found["ok"])
     except StoreError as error:

@@ -1,26 +1,25 @@
 """Deliver a prompt, and see it in the transcript."""
 
+import time
 from collections.abc import Callable
-from contextlib import suppress
 
-from fleet.actions import end, start
+from fleet.actions import end, glance, start
 from fleet.actions.act import Act
 from fleet.actions.keyboard import Keyboard
 from fleet.actions.results import Outcome
-from fleet.agents.claude import commands, conversation, launch, prompts, registry
+from fleet.agents.claude import commands, conversation, messages, prompts, registry, screen
 from fleet.agents.claude.commands import Command
-from fleet.model.facts import Holder
 from fleet.model.job import Receipt
 from fleet.model.remote import SendOrder
 from fleet.model.rules import busy
-from fleet.store import intents, notes
+from fleet.store import intents
 from fleet.system import times
 from fleet.system.errors import FleetError
-from fleet.system.text import brief
+from fleet.system.secrets import excerpt
 from fleet.terminals.base import Unreachable
 
 RECEIPT = 30  # seconds; the person's own hooks run before a prompt is recorded
-
+SUBMITTED = 5  # seconds after which a prompt that is still in the box was not submitted
 Commit = Callable[[], None]  # runs once nothing else stands in the way, and may still refuse
 
 
@@ -32,102 +31,126 @@ class Blocked(FleetError):
     """A hook refused the prompt."""
 
 
-def confirm(act: Act, offset: int, text: str, intent: int | None, before: Holder | None = None) -> str:
-    """Wait for the receipt. Some slash commands leave none but a change in the holder from `before`."""
+class Expected:
+    """A prompt that is about to go out. Some slash commands leave no receipt but a change in the holder."""
 
-    def arrived() -> Receipt | None:
-        if found := prompts.receipt(act.session, offset, text):
+    def __init__(self, act: Act, text: str, slash: bool = False, typed: bool = True) -> None:
+        self.act, self.text = act, text
+        self.offset, self.at = prompts.end_of(act.session), time.time()
+        self.intent = act.intend("prompt", text) if typed else None
+        self.holder = act.holder() if slash else None
+
+    def receipt(self) -> Receipt | None:
+        if found := prompts.receipt(self.act.session, self.offset, self.text, self.at):
             return found
-        return {"how": "delivered", "at": 0, "answer": None} if before and act.holder() != before else None
+        changed = self.holder and self.act.holder() != self.holder
+        return {"how": "delivered", "at": 0, "answer": None} if changed else None
 
-    receipt = times.until(arrived, RECEIPT)
-    if not receipt:
-        raise Unconfirmed("it was submitted, but has not shown in the transcript", act.command("attach"))
-    if intent:
-        intents.mark_seen(intent, receipt["at"])
-    if receipt["how"] == "blocked":
-        raise Blocked(prompts.BLOCKED, act.command("attach"))
-    return "queued behind the running turn" if receipt["how"] == "queued" else "delivered"
+    def confirm(self, asked: str | None = None) -> str:
+        """Wait for the receipt. Returns what became of the text that the person asked for."""
+        receipt = times.until(self.receipt, RECEIPT)
+        if not receipt:
+            raise Unconfirmed("it was submitted, but has not shown in the transcript", self.act.command("attach"))
+        if self.intent:
+            intents.mark_seen(self.intent, receipt["at"])
+        if receipt["how"] == "blocked":
+            raise Blocked(prompts.BLOCKED, self.act.command("attach"))
+        how = "queued behind the running turn" if receipt["how"] == "queued" else "delivered"
+        changes = prompts.changes(asked or self.text, messages.as_typed(receipt.get("text", self.text)))
+        return f"{how}, but changed ({changes})" if changes and self.intent else how
 
 
-def to_dead(act: Act, text: str, command: Command, commit: Commit = lambda: None) -> Outcome:
-    if act.dry_run:
-        return Outcome("resume", f"would resume it and send: {brief(text)}")
+def type_in(keyboard: Keyboard, text: str, asked: str | None, slash: bool, commit: Commit) -> str:
+    act, sight = keyboard.act, keyboard.reach_box()
+    glance.note(act, sight, time.time())
     commit()
-    offset, intent = prompts.end_of(act.session), act.intend("prompt", text)
-    start.reopen(act, command, text)
+    expected = Expected(act, text, slash)
+    keyboard.submit(text, sight)
     try:
-        confirm(act, offset, text, intent)
-    except Blocked:
-        act.look()
-        with suppress(FleetError), act.pane() as pane:
-            Keyboard(act, pane).take_back(text)
-        raise
-    return Outcome("resume", f"resumed, and delivered: {brief(text)}", act.command("attach"))
-
-
-def submit(keyboard: Keyboard, text: str, slash: bool) -> str:
-    act = keyboard.act
-    offset, intent, before = prompts.end_of(act.session), act.intend("prompt", text), act.holder()
-    keyboard.fill(text)
-    with suppress(FleetError):  # from the Enter on, only the transcript can tell
-        keyboard.enter(text)
-    try:
-        return confirm(act, offset, text, intent, before if slash else None)
+        if not times.until(expected.receipt, SUBMITTED, every=0.01) and screen.holds(keyboard.pane.read(), text):
+            keyboard.erase(text)
+            if not expected.receipt():
+                raise keyboard.refuse("its prompt box did not submit the text, which was taken out again")
+        return expected.confirm(asked) + (", and its draft kept" if sight.draft else "")
     except Blocked:
         keyboard.take_back(text)
         raise
+    finally:
+        keyboard.bring_back(sight.draft)
 
 
-def to_live(act: Act, text: str, slash: bool = False, commit: Commit = lambda: None) -> Outcome:
-    gate, limited = act.session["gate"], act.session["state"] == "limited"
-    if gate and not limited:
+def to_live(
+    act: Act, text: str, asked: str | None = None, slash: bool = False, commit: Commit = lambda: None
+) -> Outcome:
+    gate, closable = act.session["gate"], busy.at_limit_menu(act.session)
+    if gate and not closable:
         hint = act.command("attach" if gate["kind"] == "dialog" else "approve")
         raise FleetError(f"no text goes to an open dialog. {act.session['reason']}", hint)
+    act.check_release()
     with act.pane() as pane:
         keyboard = Keyboard(act, pane)
-        keyboard.check(dialog_allowed=limited)
+        keyboard.check(dialog_allowed=closable or act.session["state"] == "limited")
         if act.dry_run:
-            return Outcome(pane.terminal, f"would send: {brief(text)}")
-        if limited:
+            return Outcome(pane.terminal, f"would send: {excerpt(text)}")
+        if closable or act.session["state"] == "limited":
             keyboard.close_dialog()
-        keyboard.check_box(text)
-        if act.actor == "auto":
-            keyboard.erase(text)  # left there by an attempt that was killed before its Enter
-        with keyboard.draft_aside() as had_draft:
-            commit()
-            how = submit(keyboard, text, slash)
-        kept = ", and its draft kept" if had_draft else ""
-        return Outcome(pane.terminal, f"{how}{kept}: {brief(text)}")
+        return Outcome(pane.terminal, f"{type_in(keyboard, text, asked, slash, commit)}: {excerpt(text)}")
 
 
-def vacate(act: Act) -> Command:
-    """End an idle process, once it is clear that the session can be reopened. Returns what reopens it."""
+def to_dead(
+    act: Act, text: str, command: Command, asked: str | None = None, slash: bool = False, commit: Commit = lambda: None
+) -> Outcome:
+    if act.dry_run:
+        return Outcome("resume", f"would resume it and send: {excerpt(text)}")
+    commit()
+    start.reopen(act, command)
+    return Outcome("resume", f"resumed, and {to_live(act, text, asked, slash).detail}", act.command("attach"))
+
+
+def vacate(act: Act) -> tuple[Command, str]:
+    """End an idle process, once it is clear that the session can be reopened.
+
+    Returns what reopens it, and what is to be said of its draft.
+    """
     process = act.known_process()
-    at_work = busy.is_busy(act.session) or process["status"] == "shell"
-    if at_work or not process["pid"] or registry.is_scripted(process):
+    if program := registry.embedded_in(process):
+        raise FleetError(f"its process belongs to {program}, so fleet does not end it; close the session there")
+    if busy.is_busy(act.session) or process["status"] == "shell" or not process["pid"]:
         hint = act.command("wait", "--until", "idle")
         raise FleetError(f"only an idle session is moved. {act.session['reason']}", hint)
-    started = act.facts["notes"]["launch"] or launch.observe(process["pid"], act.session["account"])
-    command = commands.again(act.session, started, act.settings)
+    if not act.facts["notes"]["launch"]:
+        raise start.NoLaunch(f"{start.NO_LAUNCH}, so it could not be reopened as it is")
+    act.check_release()
+    draft = end.draft_to_keep(act)
+    command = commands.again(act.facts, act.facts["notes"]["launch"], act.settings)
     if not act.dry_run:
-        notes.put_launch(act.id, started)
-        end.terminate(act, process)
-    return command
+        end.terminate(act, process)  # at which it writes down its mode
+        command = commands.again(act.facts, act.facts["notes"]["launch"], act.settings)
+    return command, draft
 
 
-def send(act: Act, text: str, order: SendOrder) -> Outcome:
+def send(act: Act, asked: str, order: SendOrder) -> Outcome:
     """Wherever the session is."""
+    slash = order["command"]
+    text = prompts.prepare(asked, slash)
     if not act.session["process"]:
         if act.piped and not order["resume"]:
             raise FleetError("it has no process, and a pipe resumes a dead session only with --resume")
-        return to_dead(act, text, start.plan(act))
+        try:
+            command = start.plan(act, without_launch=order["without_launch"])
+        except start.NoLaunch as error:
+            raise FleetError(f"{error}. --without-launch resumes it all the same", error.hint) from None
+        return to_dead(act, text, command, asked, slash)
     if order["move"] and act.unreachable():
-        return to_dead(act, text, vacate(act))
+        command, draft = vacate(act)
+        outcome = to_dead(act, text, command, asked, slash)
+        return Outcome(outcome.via, outcome.detail + draft, outcome.hint)
     try:
-        return to_live(act, text, order["command"])
+        return to_live(act, text, asked, slash)
     except Unreachable as error:
-        raise FleetError(str(error), error.hint or act.command("send", "--move", "-m", "TEXT")) from None
+        movable = not registry.embedded_in(act.known_process())
+        hint = act.command("send", "--move", "-m", "TEXT") if movable else act.command("show")
+        raise FleetError(str(error), error.hint or hint) from None
 
 
 def repeat(act: Act, order: SendOrder) -> Outcome:
@@ -137,5 +160,4 @@ def repeat(act: Act, order: SendOrder) -> Outcome:
         raise FleetError("it has no last prompt", act.command("send", "-m", "TEXT"))
     if act.session["state"] == "stalled" and not act.dry_run:
         end.stop(act, clear=True)
-    slash = prompts.ran_as_command(last)
-    return send(act, prompts.prepare(last, slash), {**order, "command": slash})
+    return send(act, last, {**order, "command": prompts.ran_as_command(last)})

@@ -66,16 +66,22 @@ def plan(act: Act, cwd: str, order: SpawnOrder) -> Plan:
     return Plan(command, launch, terminal_for(order["terminal"]), order["name"] or f"fleet-{act.id[:8]}")
 
 
-def open_session(act: Act, planned: Plan, text: str | None) -> None:
-    """With no terminal the agent chooses the id, so the act gets a new one and the text has to follow later."""
-    intent = None
+def open_session(act: Act, planned: Plan, text: str | None) -> bool:
+    """Tells whether the text has gone with it, as it has to where fleet cannot type.
+
+    With no terminal the agent chooses the id, so the act gets a new one.
+    """
+    expected = None
     if planned.terminal:
         notes.put_launch(act.id, planned.launch)
-        intent = act.intend("prompt", text) if text else None
-        command = commands.with_prompt(commands.with_id(planned.command, act.id), text)
+        command = commands.with_id(planned.command, act.id)
+        if text and not planned.terminal.TYPES:
+            command, expected = commands.with_prompt(command, text), send.Expected(act, text)
         start.in_pane(act, command, planned.terminal.open, planned.title)
     else:
-        act.id = background.start(planned.command, act.session["account"], None)
-    notes.put_launch(act.id, {**planned.launch, "cwd": act.look()["cwd"] or planned.launch["cwd"]})
-    if text and intent:
-        send.confirm(act, 0, text, intent)
+        act.id = background.start(planned.command, act.session["account"])
+        notes.put_launch(act.id, planned.launch)
+    act.look()
+    if expected:
+        expected.confirm()
+    return expected is not None

@@ -14,8 +14,9 @@ from functools import partial
 from typing import NamedTuple
 
 from fleet import terminals
+from fleet.actions import launches
 from fleet.actions.act import Act
-from fleet.agents.claude import NAME, background, commands, screen, variables
+from fleet.agents.claude import NAME, background, commands, screen
 from fleet.agents.claude.commands import Command
 from fleet.model.rules import busy
 from fleet.store import notes, runs
@@ -26,12 +27,17 @@ from fleet.terminals import tmux
 from fleet.terminals.base import Pane
 
 STARTUP = 60  # seconds
+NO_LAUNCH = "fleet does not know how it was started"
 
 Opener = Callable[[Sequence[str], str, str], Pane | None]
 
 
 class Stuck(FleetError):
     """It came up to a question that only a person may answer."""
+
+
+class NoLaunch(FleetError):
+    """fleet does not know how a dead session was started."""
 
 
 class Died(FleetError):
@@ -60,7 +66,7 @@ def hand_over(command: Command, opener: Opener, title: str, before: Callable[[St
             with suppress(FleetError):
                 pane = pane or terminals.find(process["pid"], {})
             before(Started(process, pane))
-            order = {"argv": command.argv, "cwd": command.cwd, "env": command.env, "drop": variables.NESTED}
+            order = {"argv": command.argv, "cwd": command.cwd, "env": command.env}
             line.sendall(json.dumps(order).encode())
     return Started(process, pane)
 
@@ -118,25 +124,36 @@ def counted_as_live(act: Act, seconds: float) -> Iterator[None]:
         notes.put_starting(act.id, None)
 
 
-def plan(act: Act, mode: str | None = None, model: str | None = None) -> Command:
+def plan(act: Act, mode: str | None = None, model: str | None = None, without_launch: bool = False) -> Command:
     """The command that reopens a dead session. Refuses one that may be live, or whose launch cannot be matched."""
     if act.session["process"]:
         act.known_process()
         raise FleetError("it has a live process")
-    return commands.again(act.session, act.facts["notes"]["launch"], act.settings, mode, model)
+    if other := launches.holder_elsewhere(act.id, act.session["account"]):
+        raise FleetError(f"it is live: {other['process']['why']}")
+    launch = launches.of_dead(act.facts)
+    if not launch and not without_launch:
+        raise NoLaunch(f"{NO_LAUNCH}, so a resume could lack its restrictions", commands.by_hand(act.session))
+    return commands.again(act.facts, launch, act.settings, mode, model)
 
 
-def reopen(act: Act, command: Command, prompt: str | None) -> None:
-    if not shutil.which("tmux"):
-        if not act.session["transcript"]:
-            raise FleetError("it has no conversation to resume, and tmux is not installed", "fleet-spawn")
+def reopen(act: Act, command: Command) -> None:
+    """With no prompt, which is typed afterwards."""
+    if shutil.which("tmux"):
+        reopen_in_tmux(act, command)
+    elif not act.session["transcript"]:
+        raise FleetError("it has no conversation to resume, and tmux is not installed", "fleet-spawn")
+    else:
         with counted_as_live(act, STARTUP):
-            background.start(background.reopening(command, act.session), act.session["account"], prompt)
-        return
+            background.start(background.reopening(command, act.session), act.session["account"])
+    act.look()
+
+
+def reopen_in_tmux(act: Act, command: Command) -> None:
     try:
-        in_pane(act, commands.with_prompt(command, prompt), partial(tmux.open, apart=True), f"fleet-{act.id[:8]}")
+        in_pane(act, command, partial(tmux.open, apart=True), f"fleet-{act.id[:8]}")
     except Stuck as error:
-        # Left open, it would send the prompt whenever someone came by.
+        # Left open, it would count as live, and keep every later resume out.
         starting = notes.starting(act.id)
         if starting and starting["process"]:
             programs.end(starting["process"], signal.SIGKILL, 5)

@@ -1,5 +1,6 @@
 """Run one action on each chosen session, side by side, and print a result for each."""
 
+import signal
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
@@ -15,7 +16,8 @@ from fleet.model.settings import Settings
 from fleet.sessions import choose, hosts
 from fleet.sessions.choose import Piped
 from fleet.setup import config
-from fleet.system import errors, records
+from fleet.store import database
+from fleet.system import errors, records, signals
 from fleet.system.errors import FleetError, Misuse
 
 Task = Callable[[], None]
@@ -80,6 +82,7 @@ def side_by_side(workers: int) -> Iterator[Callable[[Task], None]]:
             yield submit
             wait(running)
         except KeyboardInterrupt:  # what has begun is finished, so that no text is left half typed
+            signals.watch(signal.SIGINT)
             pool.shutdown(cancel_futures=True)
             raise
     for future in running:
@@ -110,6 +113,7 @@ def each(
     deed: Callable[[Act], Outcome],
     *,
     alone: bool = False,
+    needs_store: bool = True,
     workers: int = 20,
     actor: Actor = "human",
     only: Callable[[Piped], bool] = lambda _: True,
@@ -120,6 +124,8 @@ def each(
     A session on a host goes to the command of the action's name there, unless `remotely` has another way.
     """
     settings, dry_run = config.load(), order["dry_run"]
+    database.dispensable = not needs_store
+    signals.watch(signal.SIGTERM, signal.SIGHUP)
     remotely = remotely or partial(forward, action, order)
 
     def handle(target: Target) -> None:

@@ -6,7 +6,7 @@ from fleet.model.remote import ApproveOrder
 
 
 def run(order: ApproveOrder) -> None:
-    acting.each("approve", order, lambda act: answer.approve(act, order["answers"]))
+    acting.each("approve", order, lambda act: answer.approve(act, order["answers"]), needs_store=False)
 
 
 @common.serves(ApproveOrder, run)

@@ -6,7 +6,7 @@ from fleet.model.remote import DenyOrder
 
 
 def run(order: DenyOrder) -> None:
-    acting.each("deny", order, lambda act: answer.deny(act, order["message"]))
+    acting.each("deny", order, lambda act: answer.deny(act, order["message"]), needs_store=False)
 
 
 @common.serves(DenyOrder, run)

@@ -13,7 +13,7 @@ def run(order: HideOrder) -> None:
 @common.command
 @common.sessions
 @click.option("--undo", is_flag=True, help="Show it again.")
-@click.option("--forget", is_flag=True, help="Also cancel its jobs, and drop its events and goal.")
+@click.option("--forget", is_flag=True, help="Also cancel its jobs, and remove its text from fleet's files.")
 @common.dry_run
 def main(words: tuple[str, ...], undo: bool, forget: bool, dry_run: bool) -> None:
     """Leave a session out of scans until it needs a person. No conversation is ever deleted.

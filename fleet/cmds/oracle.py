@@ -23,7 +23,7 @@ def judge_there(record: Json) -> None:
 
 def judge_here(record: Json, settings: Settings) -> None:
     """Fields that fleet does not know are kept, except those of an action's result."""
-    if facts := oracle.judge(record["id"], settings):
+    if facts := oracle.judge(record["id"], settings, by_person=True):
         kept = {} if "action" in record else record
         record = {**kept, **state.add(facts["session"], settings, time.time())}
     records.emit(record)

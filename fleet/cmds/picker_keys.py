@@ -8,7 +8,7 @@ from contextlib import suppress
 from fleet.agents.claude import tools
 from fleet.model.event import Result
 from fleet.model.session import Session
-from fleet.system import programs, records
+from fleet.system import paths, programs, records
 from fleet.views import table
 from fleet.views.picker import Picker
 
@@ -70,6 +70,12 @@ class Keys:
     def act(self, verb: str, *arguments: str) -> None:
         self.tell(self.run(verb, *arguments))
 
+    def prompt_file(self, text: str) -> str:
+        """As an option. The picker's folder is private, which a process's arguments are not."""
+        path = f"{os.environ['FLEET_PICK']}/prompt"
+        paths.replace(path, text.encode(), durable=False)
+        return f"--file={path}"
+
     def approve(self) -> None:
         """At once only what the preview has shown whole."""
         unseen = "".join(f"{line}\n" for line in self.picker.unseen(self.chosen))
@@ -97,7 +103,9 @@ class Keys:
         if self.picker.demo:
             self.picker.say("✗ The demo starts no sessions.", ok=False)
             return
-        options = ask_option("Name (optional):", "--name") + ask_option("Task (optional):", "--message")
+        options = ask_option("Name (optional):", "--name")
+        if task := ask("Task (optional):"):
+            options.append(self.prompt_file(task))
         if goal := ask_option("Goal (optional):", "--goal"):
             options += goal
             for question, flag in ABOUT_A_GOAL.items():
@@ -120,8 +128,8 @@ class Keys:
             self.tell(self.run("attach", messages=None))  # its stderr is how it finds the terminal
         elif key == "a":
             self.approve()
-        elif key == "i" and (message := ask_option(f"Prompt for {self.names}:", "--message")):
-            self.act("send", "--resume", *message)
+        elif key == "i" and (message := ask(f"Prompt for {self.names}:")):
+            self.act("send", "--resume", self.prompt_file(message))
         elif key == "k" and confirm(f"Kill {self.names}?"):
             self.act("kill")
         elif key == "x" and confirm(f"Forget {self.names}?"):

@@ -1,8 +1,9 @@
+import os
 import time
 
 import click
 
-from fleet.agents.claude import commands
+from fleet.agents.claude import launch
 from fleet.cmds import common
 from fleet.model.quota import QuotaRecord
 from fleet.model.rules import quota as rules
@@ -13,7 +14,7 @@ from fleet.system import errors, records
 
 
 def read(account: str, settings: Settings, after: float) -> QuotaRecord:
-    reading = quota.read(account, commands.paying(account, None, settings), settings, after)
+    reading = quota.read(account, launch.as_the_caller(account, os.getcwd()), settings, after)
     if reading["failure"] and not rules.windows(reading):
         raise errors.FleetError(reading["failure"]["message"])
     return rules.record(account, reading)

@@ -1,8 +1,10 @@
 from functools import partial
+from typing import BinaryIO
 
 import click
 
 from fleet import terminals
+from fleet.agents.claude import prompts
 from fleet.cmds import acting, common, goal_options
 from fleet.model.goal import Terms
 from fleet.model.remote import SpawnOrder
@@ -19,6 +21,7 @@ def run(order: SpawnOrder) -> None:
 @common.command
 @click.argument("extra", metavar="[-- CLAUDE_ARG...]", nargs=-1)
 @click.option("-m", "--message", metavar="TEXT", help="The first prompt.")
+@click.option("--file", type=click.File("rb"), help="Read it from a UTF-8 file, or with - from stdin.")
 @click.option("--name", help="The name of the session.")
 @click.option("--dir", "folder", metavar="DIRECTORY", default=".", help="Where it works. Default: here.")
 @click.option("--worktree", is_flag=True, help="Work in a new git worktree.")
@@ -35,6 +38,7 @@ def run(order: SpawnOrder) -> None:
 def main(
     extra: tuple[str, ...],
     message: str | None,
+    file: BinaryIO | None,
     name: str | None,
     folder: str,
     worktree: bool,
@@ -52,11 +56,13 @@ def main(
     """
     if extra and not extra[0].startswith("-"):
         raise click.UsageError("a prompt goes after -m, and only flags for the agent after --")
+    if file and message is not None:
+        raise click.UsageError("give one of -m and --file")
     if terms and "goal" not in terms:
         raise click.UsageError("the options of a goal need --goal")
     order: SpawnOrder = {
         "dry_run": dry_run,
-        "text": acting.prompt(message),
+        "text": acting.prompt(common.read_text(file, prompts.MAX_BYTES) if file else message),
         "name": name,
         "dir": folder,
         "worktree": worktree,

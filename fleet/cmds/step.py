@@ -5,15 +5,16 @@ from __future__ import annotations
 import os
 import signal
 import sys
+from contextlib import contextmanager, suppress
 
 from fleet import TYPE_CHECKING
 from fleet.actions import notify
-from fleet.night import sleeper
+from fleet.night import outage, sleeper
 from fleet.setup import config
-from fleet.system import errors, locks, paths, records
+from fleet.system import errors, locks, paths, records, secrets
 
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable
+    from collections.abc import Callable, Iterable, Iterator
 
     from fleet.model.event import News, Result
     from fleet.model.settings import Settings
@@ -38,20 +39,31 @@ def emit(results: Iterable[Result]) -> None:
     for result in results:
         if not result["ok"]:
             errors.fail()
-        records.emit(result)
+        records.emit({**result, "detail": secrets.mask(result["detail"])})  # it goes into the log
+
+
+@contextmanager
+def watching_store() -> Iterator[None]:
+    settings = config.read()[0]
+    try:
+        outage.tell_of_loss(settings)
+        yield
+    finally:
+        outage.tell_of_fault(settings)
 
 
 def of_sweep(name: str, run: Callable[[Settings, bool], Iterable[Result]], dry_run: bool) -> None:
     """One at a time, and for a bounded time: what a step leaves undone, the sleeper or the next sweep takes up."""
-    settings = config.load() if dry_run else load_settings()
-    signal.alarm(LONGEST_STEP)
-    try:
-        with locks.held(f"step-{name}", 0):
-            emit(run(settings, dry_run))
-    except locks.Busy:
+    if dry_run:
+        emit(run(config.load(), True))
         return
-    if not dry_run:
+    signal.alarm(LONGEST_STEP)
+    with watching_store(), suppress(locks.Busy), locks.held(f"step-{name}", 0, needed=False):
+        settings = load_settings()
+        emit(run(settings, False))
         sleeper.call(settings, None)
+        if name == "due":
+            outage.note_recovery()
 
 
 def judge() -> None:
@@ -70,7 +82,18 @@ def sleep(environment: str) -> None:
     emit(sleeper.run(environment, load_settings))
 
 
+def first_prompt(session: str) -> None:
+    from fleet.night import spawn  # noqa: PLC0415 - 50 ms
+
+    emit([spawn.first_prompt(session, sys.stdin.read(), load_settings())])
+
+
+def detached(name: str, argument: str) -> None:
+    with watching_store():
+        {"after-turn": after_turn, "sleeper": sleep, "first-prompt": first_prompt}[name](argument)
+
+
 if __name__ == "__main__":
     _, name, argument = sys.argv
     sys.argv[0] = f"fleet {name}"  # for its messages
-    errors.run(lambda: {"after-turn": after_turn, "sleeper": sleep}[name](argument))
+    errors.run(lambda: detached(name, argument))

@@ -4,7 +4,7 @@ from fleet.night import person
 
 
 def run(order: Order) -> None:
-    acting.each("stop", order, person.stop)
+    acting.each("stop", order, person.stop, needs_store=False)
 
 
 @common.serves(Order, run)

@@ -20,6 +20,13 @@ def root(folder: str) -> str | None:
     return folder
 
 
+def main(top: str) -> str:
+    """The main checkout of a linked worktree, and any other itself."""
+    link = first_line(top + "/.git").removeprefix("gitdir: ")
+    folder, linked, _ = link.rpartition("/.git/worktrees/")
+    return os.path.realpath(os.path.join(top, folder) if linked else top)
+
+
 def branch(folder: str) -> str | None:
     if (top := root(folder)) is None:
         return None

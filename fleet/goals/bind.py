@@ -5,14 +5,15 @@ import time
 
 from fleet.actions.act import Act
 from fleet.actions.results import Outcome
-from fleet.git import tree
+from fleet.git import checkouts, tree
+from fleet.git import commands as git
 from fleet.goals import protected
 from fleet.model.goal import Goal, Terms
 from fleet.model.settings import Settings
 from fleet.store import database, goals
 from fleet.system import paths
 from fleet.system.errors import FleetError
-from fleet.system.text import brief
+from fleet.system.secrets import excerpt
 
 FOR_CHECKS = ("PATH", "VIRTUAL_ENV", "CONDA_PREFIX")
 SWITCH_IS_OFF = "nothing is driven until drive.enabled is set"
@@ -51,6 +52,18 @@ def new(act: Act, text: str, cwd: str) -> Goal:
         "unprompted": False,
         "taken_over": None,
     }
+
+
+def followed(goal: Goal, cwd: str) -> Goal:
+    """The goal of a session that works in `cwd` now. Within one checkout it stays where it was bound."""
+    old, new = checkouts.root(goal["cwd"]), checkouts.root(cwd)
+    if cwd == goal["cwd"] or (old and old == new and os.path.isdir(goal["cwd"])) or not os.path.isdir(cwd):
+        return goal
+    if old and new and checkouts.main(old) == checkouts.main(new):  # a worktree, whose baseline is the same
+        return {**goal, "cwd": os.path.normpath(os.path.join(new, os.path.relpath(goal["cwd"], old)))}
+    committed = git.lines(cwd, "rev-parse", "--verify", "--quiet", "HEAD^{tree}")
+    survey = protected.survey(cwd, goal["protect"])
+    return {**goal, "cwd": cwd, "tree": committed[0] if committed else None, "protected": survey}
 
 
 def amended(old: Goal, terms: Terms, unprompted: bool) -> Goal:
@@ -105,7 +118,7 @@ def bind(act: Act, terms: Terms) -> Outcome:
     if act.dry_run:
         return Outcome(None, f"would {'amend' if amends else 'bind'} its goal")
     goal = put(act, terms, cwd, None if amends else new(act, terms["goal"], cwd))
-    done = f"{'amended' if amends else 'bound'}: {brief(goal['goal'])}"
+    done = f"{'amended' if amends else 'bound'}: {excerpt(goal['goal'])}"
     return Outcome(None, "; ".join([done, *caveats(goal, act.settings)]))
 
 

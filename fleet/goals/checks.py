@@ -11,6 +11,7 @@ from fleet.model.goal import CheckResult, Goal
 from fleet.system import programs, times
 
 KEPT_OUTPUT = 3000  # bytes, from the end
+RUNNER = 'eval "unset FLEET_CHECK; $FLEET_CHECK"'  # every user of the machine can read a process's arguments
 TIMED_OUT = 124
 CANNOT_START = (126, 127)
 LINGER = 0.5  # seconds for which output is still read after the shell has ended
@@ -38,9 +39,9 @@ def read_tail(child: subprocess.Popen[bytes], seconds: float) -> bytes:
 def run(command: str, goal: Goal, seconds: float) -> CheckResult:
     """Whatever it started ends with it, or at the time limit."""
     with subprocess.Popen(
-        [shutil.which("bash", path=os.defpath) or "/bin/sh", "-c", command],
+        [shutil.which("bash", path=os.defpath) or "/bin/sh", "-c", RUNNER],
         cwd=goal["cwd"],
-        env=variables.unpaid(goal["env"]),
+        env=variables.unpaid({**goal["env"], "FLEET_CHECK": command}),
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,

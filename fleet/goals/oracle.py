@@ -4,10 +4,11 @@ import os
 import time
 import zlib
 
-from fleet.actions import notify
+from fleet.actions import launches, notify
+from fleet.agents.claude import launch
 from fleet.agents.claude.oneshot import Limited
-from fleet.agents.claude.variables import NoLogin
-from fleet.goals import examine
+from fleet.agents.claude.payers import NoLogin
+from fleet.goals import bind, examine
 from fleet.model.event import News
 from fleet.model.facts import Facts
 from fleet.model.goal import Goal, Unjudged, Verdict
@@ -59,6 +60,9 @@ def judge_turn(facts: Facts, settings: Settings, login_needed: bool) -> None:
     assert goal and turn, "the turn is due for a verdict"
     by_checks = dict(goal["by_checks"])
     try:
+        if (here := bind.followed(goal, facts["session"]["cwd"] or goal["cwd"])) != goal:
+            goals.update(session, lambda now: here if now == facts["notes"]["goal"] else now)
+            goal = here
         record_verdict(facts, goal, examine.verdict(facts, goal, turn, by_checks, settings), settings)
     except (FleetError, OSError) as error:
         if login_needed or not isinstance(error, NoLogin):
@@ -67,10 +71,17 @@ def judge_turn(facts: Facts, settings: Settings, login_needed: bool) -> None:
         goals.update(session, lambda now: {**now, "by_checks": by_checks} if now["tree"] == goal["tree"] else now)
 
 
-def judge(session: str, settings: Settings, login_needed: bool = True) -> Facts | None:
+def with_callers_launch(facts: Facts) -> Facts:
+    session = facts["session"]
+    started = facts["notes"]["launch"] or launch.as_the_caller(session["account"], session["cwd"] or "/")
+    return {**facts, "notes": {**facts["notes"], "launch": started}}
+
+
+def judge(session: str, settings: Settings, login_needed: bool = True, by_person: bool = False) -> Facts | None:
     """The facts, after the newest turn has been judged if that was due. A judging that is under way is waited for.
 
     Unless `login_needed`, a process that lacks the login leaves the turn to a sweep, without a word.
+    Only `by_person` is a session with no known launch judged, at the cost of the caller's own login.
     """
     facts = scan.facts_of(settings, session)
     if facts and (goal := facts["notes"]["goal"]) and rules.due_for_verdict(facts, settings, time.time()):
@@ -78,7 +89,8 @@ def judge(session: str, settings: Settings, login_needed: bool = True) -> Facts 
         with locks.held(f"oracle-{zlib.crc32(os.fsencode(goal['cwd'])):08x}", LONGEST_WAIT):
             facts = scan.facts_of(settings, session)
             if facts and rules.due_for_verdict(facts, settings, time.time()):
-                judge_turn(facts, settings, login_needed)
+                facts = launches.learn(facts)
+                judge_turn(with_callers_launch(facts) if by_person else facts, settings, login_needed)
                 facts = scan.facts_of(settings, session)
     if facts:
         notify.about(settings, facts)

@@ -37,6 +37,11 @@ def log_fault() -> None:
     import traceback  # noqa: PLC0415 - 3 ms
 
     paths.append_log("hook.log", traceback.format_exc())
+    if database.fault:
+        from fleet.night import outage  # noqa: PLC0415 - 3 ms
+        from fleet.setup import config  # noqa: PLC0415 - 1 ms
+
+        outage.tell_of_fault(config.read()[0])
 
 
 def main() -> None:

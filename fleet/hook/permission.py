@@ -3,6 +3,7 @@
 import signal
 import sys
 import time
+from contextlib import suppress
 
 from fleet.actions import notify
 from fleet.agents.claude import accounts, tools
@@ -12,11 +13,13 @@ from fleet.model.event import News
 from fleet.model.gate import Answer
 from fleet.model.rules.news import GATE_PATIENCE
 from fleet.model.run import Run
+from fleet.model.settings import Settings
 from fleet.sessions import scan
 from fleet.setup import config
-from fleet.store import database, events, requests, runs
+from fleet.store import database, events, notes, requests, runs
 from fleet.system import processes, times
-from fleet.system.text import brief
+from fleet.system.errors import FleetError
+from fleet.system.secrets import excerpt
 
 DENIAL: Answer = {
     "allow": False,
@@ -28,18 +31,32 @@ POLL = 0.1
 MOST_DENIED = 200
 
 
+def own_settings() -> Settings:
+    return {**config.read()[0], "scan.config_dirs": [accounts.current()]}
+
+
 class Asking:
     """One request, for as long as its hook runs."""
 
     def __init__(self, hook: Hook) -> None:
         self.hook, self.call = hook, hook.call(time.time())
-        self.about = f"{self.call['tool']}: {brief(tools.summary(self.call['tool'], self.call['input']))}"
+        self.about = f"{self.call['tool']}: {excerpt(tools.summary(self.call['tool'], self.call['input']))}"
         self.owner, self.dialog = processes.identify(hook.pid), Dialog(hook)
 
     def goes_on(self, grace: float = NO_DIALOG) -> bool:
         """A subagent's dialog is not shown while its hook waits, so that goes on only until the person is back."""
         asked = runs.unattended(self.hook.session) is not None if self.hook.subagent else self.dialog.is_open(grace)
         return asked and processes.lives(self.owner)
+
+    def is_unattended(self) -> Run | None:
+        """After a look for the person, who may have answered the request before, or be writing a draft."""
+        if runs.unattended(self.hook.session):
+            from fleet.actions.act import Act  # noqa: PLC0415 - 35 ms
+            from fleet.night import attendance  # noqa: PLC0415
+
+            with suppress(FleetError):
+                attendance.catch_up(Act(own_settings(), self.hook.session, "auto"))
+        return runs.unattended(self.hook.session)
 
     def deny(self) -> None:
         def with_denial(run: Run) -> Run:
@@ -63,8 +80,8 @@ class Asking:
 
     def tell_of_wait(self) -> None:
         """Sooner than the next sweep would."""
-        settings, _ = config.read()
-        if facts := scan.facts_of({**settings, "scan.config_dirs": [accounts.current()]}, self.hook.session):
+        settings = own_settings()
+        if facts := scan.facts_of(settings, self.hook.session):
             notify.about(settings, facts)
 
     def wait_for_answer(self, number: int, patience: float | None) -> None:
@@ -75,7 +92,7 @@ class Asking:
             if answer := requests.take(number):
                 self.hook.answer(answer)
                 return
-            overdue = patience is not None and waited > patience and runs.unattended(self.hook.session)
+            overdue = patience is not None and waited > patience and self.is_unattended()
             if overdue and requests.answer(number, DENIAL):
                 self.deny()
                 return
@@ -89,12 +106,15 @@ def request(hook: Hook) -> None:
     run, asking = runs.unattended(hook.session), Asking(hook)
     if hook.scripted or (hook.subagent and not run):
         return
-    if run and run["impatient"]:
+    if hook.mode:
+        notes.put_mode(hook.session, {"mode": hook.mode, "at": time.time()})
+    if run and run["impatient"] and (run := asking.is_unattended()):
         asking.deny()
         return
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     number = requests.post(hook.session, asking.call)
     try:
+        run = asking.is_unattended()
         asking.wait_for_answer(number, asking.warn_of_denial(run, number) if run else None)
     finally:
         requests.withdraw(number)

@@ -12,12 +12,17 @@ from fleet.system import processes
 
 if TYPE_CHECKING:
     from fleet.agents.claude.hooks import Hook
-    from fleet.model.presence import Sign
+    from fleet.model.presence import Intent, Sign
 
 
-def by_the_person(hook: Hook, sign: Sign, driven: bool) -> None:
-    """Most sessions have nothing automatic going on, and then a prompt writes nothing."""
-    if driven or runs.get(hook.session) or jobs.has_any(hook.session):
+def is_from_timer(hook: Hook, recent: list[Intent]) -> bool:
+    from fleet.agents.claude import timers  # noqa: PLC0415 - 1 ms
+
+    return timers.sent_prompt(hook.transcript, hook.pid, max((one["seen"] or 0 for one in recent), default=0))
+
+
+def by_the_person(hook: Hook, sign: Sign, automated: bool) -> None:
+    if automated:
         from fleet.night import presence  # noqa: PLC0415 - 1 ms
 
         presence.note(hook.session, sign["kind"], sign["what"])
@@ -43,15 +48,17 @@ def submit(hook: Hook) -> None:
     now, goal = time.time(), goals.get(hook.session)
     recent = intents.of(hook.session, now - rules.PROMPT_LIFETIME)
     intent = rules.intent_behind(recent, "prompt", now, hook.prompt_fingerprint)
+    # Most sessions have nothing automatic going on, and then a prompt writes nothing.
+    automated = bool((goal and goal["drive"]) or runs.get(hook.session) or jobs.has_any(hook.session))
     if intent:
         intents.mark_seen(intent["number"], now)
-    elif hook.is_auto_continue or hook.is_notice:
+    elif hook.is_auto_continue or hook.is_notice or (automated and is_from_timer(hook, recent)):
         automatic(hook, hook.is_auto_continue, now)
         return
     starts_session = goal is not None and goal["unprompted"]
     if starts_session:
         goals.update(hook.session, lambda before: {**before, "unprompted": False})
     if sign := rules.prompt_sign(intent, now, starts_session):
-        by_the_person(hook, sign, driven=goal is not None and goal["drive"])
+        by_the_person(hook, sign, automated)
     else:
         automatic(hook, False, now)

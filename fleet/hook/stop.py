@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import time
+
 from fleet import TYPE_CHECKING
 from fleet.hook import greeting
 from fleet.model.rules import line
 from fleet.night import ledger, runs
-from fleet.store import goals, jobs, machine
+from fleet.store import goals, jobs, notes
 from fleet.store import runs as stored
 
 if TYPE_CHECKING:
@@ -38,6 +40,8 @@ def take_report(hook: Hook, run: Run, may_remind: bool) -> bool:
 def stop(hook: Hook) -> None:
     if greeting.is_second_writer(hook):
         return
+    if hook.mode and not hook.scripted:
+        notes.put_mode(hook.session, {"mode": hook.mode, "at": time.time()})
     run, goal = stored.unattended(hook.session), goals.get(hook.session)
     driven, goes_on = goal is not None and goal["drive"], hook.has_subagents_at_work
     # The judge reads a driven turn's last words, which the answer to a reminder would replace.
@@ -51,5 +55,5 @@ def stop(hook: Hook) -> None:
 
 
 def failure(hook: Hook) -> None:
-    if not hook.subagent and not hook.scripted and machine.installed_at():
+    if not hook.subagent and not hook.scripted:
         follow_up(hook)

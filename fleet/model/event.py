@@ -26,7 +26,9 @@ Action = Literal[
     "stop",
     "uninstall",
 ]
-NewsKind = Literal["gate", "error", "stalled", "done", "drift", "halted", "unjudged", "resume", "finished", "settings"]
+NewsKind = Literal[
+    "gate", "error", "stalled", "done", "drift", "halted", "unjudged", "resume", "finished", "settings", "store"
+]
 
 
 class Result(TypedDict):

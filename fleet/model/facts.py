@@ -6,6 +6,7 @@ Times are seconds since 1970. In a plain `float`, 0 stands for never, so that it
 from typing import Literal, TypedDict
 
 from fleet.model.failure import Failure
+from fleet.model.gate import Gate
 from fleet.model.goal import Goal
 from fleet.model.job import Job, Obstacle, Pace, Receipt
 from fleet.model.launch import Launch
@@ -22,6 +23,29 @@ class AutoContinue(TypedDict):
     at: float
 
 
+class Choice(TypedDict):
+    """What the person set in the course of a session."""
+
+    value: str | None  # None where fleet cannot tell what it is
+    at: float
+
+
+class ModeSeen(TypedDict):
+    """A change of mode leaves no trace in the agent's files, so hooks and sweeps note what they see."""
+
+    mode: str
+    at: float
+
+
+class Glance(TypedDict):
+    """The last look at a session's screen."""
+
+    at: float
+    pid: int | None
+    tty: str | None
+    draft: str  # a fingerprint
+
+
 class Transcript(TypedDict):
     """What a session's files add to its record."""
 
@@ -31,6 +55,10 @@ class Transcript(TypedDict):
     first_prompted: float
     replied: float
     interrupted: float
+    answered: float  # when a call ended that was approved or denied at its dialog
+    model_chosen: Choice | None
+    effort: Choice | None
+    moved_to: Choice | None  # its directory
     auto_continue: AutoContinue | None
     forked_from: str | None
 
@@ -44,6 +72,7 @@ class Holder(TypedDict):
     started: float
     changed: float  # its status
     prompted: float
+    release: str | None
 
 
 class Starting(TypedDict):
@@ -71,6 +100,8 @@ class Notes(TypedDict):
     """What the store has on a session."""
 
     launch: Launch | None
+    mode: ModeSeen | None
+    moved_from: str | None  # the id that the conversation had before
     starting: Starting | None
     started: float | None
     ended: End | None
@@ -84,6 +115,9 @@ class Facts(TypedDict):
     session: Session
     transcript: Transcript
     holder: Holder | None
+    former_ids: list[str]  # that this scan has followed to it
+    open_calls: int  # of its newest reply
+    gates: list[Gate]  # every request that may be open, the record's own first
     failure: Failure | None
     unfinished: bool  # its files show a turn, or a subagent, that has not ended
     notes: Notes

@@ -90,6 +90,7 @@ class Receipt(TypedDict):
     how: Literal["delivered", "queued", "blocked"]
     at: float
     answer: Literal["reply", "failure"] | None  # what follows it in the file, whose order no clock can upset
+    text: NotRequired[str]  # as it was recorded
 
 
 class Obstacle(TypedDict):

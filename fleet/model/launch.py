@@ -2,6 +2,8 @@
 
 from typing import TypedDict
 
+from fleet.system.process_id import ProcessId
+
 
 class Options(TypedDict):
     """What its command line asked for."""
@@ -9,14 +11,17 @@ class Options(TypedDict):
     flags: list[str]  # those that a resume repeats
     mode: str | None
     model: str | None
+    effort: str | None
+    name: str | None
     unmatched: str | None  # why they cannot be repeated
 
 
 class Launch(Options):
+    at: float  # when its process started
+    process: ProcessId | None
     cwd: str
     command: list[str] | int  # only a checksum, if it may hold a secret
-    path: str | None
-    payers: list[str]  # the names of the variables that decide who pays, never their values
     account: str
-    config_dir: str | None
+    variables: dict[str, str]  # its environment, less the secrets and what belongs to its pane
+    secrets: dict[str, str | None]  # by name, each with a mark that tells it from another, where it was seen
     terminal: dict[str, str]  # the variables that tell which pane it may be in

@@ -10,6 +10,7 @@ SignKind = Literal[
     "sent",  # a prompt or a denial through a fleet command, or the prompt that starts a session
     "ended",  # Esc, an exit, a kill or a fork
     "attached",
+    "present",  # an answer at a dialog, or a draft
 ]
 
 

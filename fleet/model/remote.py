@@ -66,6 +66,10 @@ class HideOrder(Order):
     forget: bool
 
 
+class KillOrder(Order):
+    discard_draft: bool
+
+
 class ScheduleOrder(Order):
     at: When | None
     text: str | None
@@ -78,6 +82,7 @@ class SendOrder(Order):
     text: str | None  # None is the last prompt again
     command: bool
     resume: bool
+    without_launch: bool
     move: bool
 
 

@@ -5,9 +5,9 @@ from contextlib import suppress
 
 from fleet.actions import end, notify
 from fleet.actions.act import Act, perform
-from fleet.actions.keyboard import Keyboard
+from fleet.actions.keyboard import Sight
 from fleet.actions.results import Outcome, report
-from fleet.agents.claude import conversation, prompts, screen
+from fleet.agents.claude import conversation, prompts, screen, timers
 from fleet.model.event import Result
 from fleet.model.job import JobStatus
 from fleet.model.quota import Reserve
@@ -15,7 +15,7 @@ from fleet.model.rules import busy, changes, line, news, resumes
 from fleet.model.rules import runs as rules
 from fleet.model.run import Cutoff, Run
 from fleet.model.settings import Settings
-from fleet.night import ledger, presence, queue, quota, runs
+from fleet.night import attendance, ledger, queue, quota, runs
 from fleet.store import jobs
 from fleet.store import runs as stored
 from fleet.system.errors import FleetError
@@ -25,7 +25,8 @@ from fleet.terminals.base import Unreachable
 def touched(act: Act) -> bool:
     """Whether a person has attached to its pane, or left something in its box."""
     with suppress(Unreachable), act.pane() as pane:
-        return pane.visited() or screen.stashed(pane.read()) or Keyboard(act, pane).has_draft()
+        sight = Sight.of(pane)
+        return pane.visited() or screen.stashed(sight.screen) or bool(sight.draft)
     return False
 
 
@@ -66,6 +67,8 @@ def pause(act: Act, run: Run, reserve: Reserve) -> Outcome:
 
 
 def cut_off(act: Act, run: Run, cutoff: Cutoff) -> Outcome | None:
+    if cutoff["deed"] == "close" and timers.any_pending(act.session["transcript"] or "", time.time()):
+        return None
     if act.dry_run:
         return Outcome(None, f"would {cutoff['deed']} it: {cutoff['why']}")
     if cutoff["deed"] == "stop":
@@ -98,8 +101,8 @@ def apply(settings: Settings, session: str, dry_run: bool) -> Result | None:
         reserve = crossed_reserve(act, run)  # which takes a model call, and so not the session's lock
 
     def locked(act: Act) -> Outcome | None:
-        if not dry_run and presence.catch_up(act.facts):
-            act.look()
+        if not dry_run:
+            attendance.catch_up(act)
         run, cutoff = rules.unattended(act.facts), rules.cutoff(act.facts, settings, time.time())
         if run and cutoff:
             return cut_off(act, run, cutoff)

@@ -3,11 +3,12 @@
 import time
 
 from fleet.actions import end, send, start
-from fleet.actions.act import Act
+from fleet.actions.act import Act, Moved
+from fleet.actions.keyboard import InUse
 from fleet.actions.results import Outcome
-from fleet.agents.claude import NAME, limits, oneshot, prompts
+from fleet.agents.claude import NAME, limits, oneshot, payers, prompts
 from fleet.agents.claude.commands import Command
-from fleet.agents.claude.variables import NoLogin
+from fleet.agents.claude.payers import NoLogin
 from fleet.model.event import Action
 from fleet.model.job import Attempt, Job, Obstacle
 from fleet.model.rules import busy, changes, line, resumes
@@ -18,6 +19,7 @@ from fleet.system import processes
 from fleet.system.errors import FleetError
 from fleet.terminals.base import Unreachable
 
+AFTER_TYPING = 10  # seconds after which a session that someone was typing in gets another look
 AGAIN = 1  # seconds after which a session that has just changed gets another look
 
 
@@ -36,6 +38,8 @@ def obstacle_from(act: Act, error: FleetError) -> Obstacle:
     if isinstance(error, Hindered):
         return error.obstacle
     found: Obstacle = {"kind": "unfit", "reason": str(error), "hint": error.hint}
+    if isinstance(error, InUse | Moved):
+        return passing(f"waits, as {error}", time.time() + (AFTER_TYPING if isinstance(error, InUse) else AGAIN))
     if isinstance(error, NoLogin):
         return {**found, "kind": "login"}
     if isinstance(error, send.Blocked):
@@ -53,11 +57,12 @@ def reopening(act: Act) -> Command:
 
 def check(act: Act, job: Job) -> Obstacle | None:
     """The facts that cost something: whether a dead session's launch can be matched, and the quota."""
-    if not act.session["process"]:
-        try:
+    try:
+        act.check_release()
+        if not act.session["process"]:
             reopening(act)
-        except FleetError as error:
-            return obstacle_from(act, error)
+    except FleetError as error:
+        return obstacle_from(act, error)
     return quota.obstacle(act.facts, act.settings, job["due"])
 
 
@@ -75,6 +80,11 @@ class Delivery:
         self.act, self.job, self.lateness = act, job, lateness
         self.text, self.purpose = job["text"] or changes.CONTINUE, purpose(job, act)
 
+    def left_out(self) -> str:
+        launch = self.act.facts["notes"]["launch"]
+        names = payers.left_out(launch) if launch and not self.act.session["process"] else []
+        return f", without its secret {', '.join(names)}" if names else ""
+
     def commit(self, woken: bool = False) -> None:
         """Just before the prompt goes out: from here on, only the transcript can tell whether it did."""
         session, now = self.act.session, time.time()
@@ -84,7 +94,7 @@ class Delivery:
             if not queue.change(self.job, changes.start(self.job, attempt)):
                 raise Hindered(passing("it was cancelled meanwhile"))
             accounts.update_pace(account, lambda pace: {**pace, "started": now})
-        why = self.purpose + self.lateness
+        why = self.purpose + self.lateness + self.left_out()
         runs.begin(
             session["id"], session["name"], session["cwd"] or "/", {"at": now, "why": why}, session["output_tokens"]
         )
@@ -107,7 +117,7 @@ class Delivery:
         if act.session["context_tokens"] > act.settings["resume.compact_over"]:
             self.compact(command)
         try:
-            return send.to_dead(act, self.text, command, self.commit)
+            return send.to_dead(act, self.text, command, commit=self.commit)
         finally:
             start.note_own_process(act)
 
@@ -125,9 +135,9 @@ class Delivery:
                     passing(f"waits for {NAME}'s own auto-continue, which a wake-up would not cancel", fired_by)
                 )
         self.commit(woken=True)
-        offset = prompts.end_of(act.session)
+        expected = send.Expected(act, self.text, typed=False)
         notes.put_waiter(act.id, {**waiter, "go": True})
-        return Outcome("rewake", send.confirm(act, offset, self.text, None))
+        return Outcome("rewake", expected.confirm())
 
     def to_live(self) -> Outcome:
         if unreachable := self.act.unreachable():

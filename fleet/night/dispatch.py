@@ -4,7 +4,7 @@ import time
 from contextlib import suppress
 
 from fleet.actions import end, notify, send
-from fleet.actions.act import Act, NoSuchSession, perform
+from fleet.actions.act import Act, Moved, NoSuchSession, perform
 from fleet.actions.results import Outcome, result
 from fleet.agents.claude import prompts
 from fleet.goals import wording
@@ -87,7 +87,9 @@ class Dispatcher:
     def situation(self, act: Act, job: Job) -> Situation:
         found = situation.gather(act.facts, self.late_because, self.sweep)
         if job["status"] == "running" and job["sent"]:
-            found["receipt"] = prompts.receipt(act.session, job["sent"]["offset"], job["sent"]["text"])
+            found["receipt"] = prompts.receipt(
+                act.session, job["sent"]["offset"], job["sent"]["text"], job["sent"]["at"]
+            )
         return found
 
     def settle(self, act: Act) -> Decision | None:
@@ -189,7 +191,7 @@ class Dispatcher:
     def refused(self, act: Act, error: FleetError) -> None:
         if not isinstance(error, NoSuchSession) or self.dry_run:
             self.tell(act, error)
-            if not isinstance(error, Busy | StoreError):  # which pass
+            if not isinstance(error, Busy | Moved | StoreError):  # which pass
                 self.crashed(act, error)
             return
         why = "its transcript is gone, or its account is not in scan.config_dirs"

@@ -9,7 +9,7 @@ from contextlib import suppress
 
 from fleet import TYPE_CHECKING
 from fleet.store import database, events, runs
-from fleet.system import paths, text
+from fleet.system import paths, secrets, text
 
 if TYPE_CHECKING:
     from fleet.model.run import Ledger, Run
@@ -77,7 +77,7 @@ def render(session: str, run: Run, ledger: Ledger) -> str:
     lines += listing("Commits", ledger["commits"])
     lines += listing("Changed files, uncommitted ones included", ledger["files"])
     lines += listing("Denied requests", run["denied"])
-    return text.visible("\n".join(lines)) + "\n"
+    return text.visible(secrets.mask("\n".join(lines))) + "\n"
 
 
 def save(path: str, content: str) -> None:
@@ -121,8 +121,8 @@ def write(session: str, said: str | None = None) -> None:
             said = before["said"]
         ledger: Ledger = {
             "at": time.time(),
-            "said": said and said[-KEPT_WORDS:],
-            "commits": commits,
+            "said": said and secrets.mask(said)[-KEPT_WORDS:],
+            "commits": list(map(secrets.mask, commits)),
             "files": files[:KEPT_FILES],
         }
         runs.put_ledger(session, ledger)

@@ -1,16 +1,20 @@
 """The commands with which a person steps in, and what each ends of the automation."""
 
+import os
 import time
+from contextlib import suppress
 
-from fleet.actions import end, send, start
+from fleet.actions import end, launches, send, start
 from fleet.actions.act import Act
 from fleet.actions.results import Outcome
+from fleet.agents.claude import cache
 from fleet.goals import wording
 from fleet.model.remote import AttachOrder, HideOrder, SendOrder
 from fleet.model.rules import busy, line
 from fleet.model.rules.goals import between_cycles
 from fleet.night import presence, queue
-from fleet.store import database, events, goals, notes, runs
+from fleet.store import database, events, goals, jobs, notes, requests, runs
+from fleet.system import paths
 
 
 def prompt(act: Act, order: SendOrder) -> Outcome:
@@ -39,24 +43,27 @@ def end_all(session: str, what: str) -> None:
     presence.note(session, "ended", what)
 
 
-def kill(act: Act) -> Outcome:
+def kill(act: Act, discard_draft: bool) -> Outcome:
     process = end.killable(act)
+    draft = end.draft_to_keep(act, discard_draft) if process else ""
     if not act.dry_run:
         end_all(act.id, "you killed it")
-    return end.kill(act, process)
+    return end.kill(act, process, draft)
 
 
 def attach(act: Act, order: AttachOrder) -> Outcome:
     dead = not act.session["process"]
+    plainly = f" with no flags, as {start.NO_LAUNCH}" if dead and not launches.of_dead(act.facts) else ""
     if dead:
-        command = start.plan(act)
+        command = start.plan(act, without_launch=True)
         if act.dry_run:
-            return Outcome("resume", "would reopen it")
-        start.reopen(act, command, None)
-        act.look()
+            return Outcome("resume", f"would reopen it{plainly}")
+        start.reopen(act, command)
     if order["background"]:
         act.known_process()
-        return Outcome("resume" if dead else None, "reopened" if dead else "it is live", act.command("attach"))
+        return Outcome(
+            "resume" if dead else None, f"reopened{plainly}" if dead else "it is live", act.command("attach")
+        )
     with act.pane(to_type=False) as pane:
         if act.dry_run:
             return Outcome(pane.terminal, "would attach", pane.hint())
@@ -66,15 +73,26 @@ def attach(act: Act, order: AttachOrder) -> Outcome:
     else:
         presence.note(act.id, "attached", "you took it over")
     done = "watching" if order["watch"] else "attached"
-    return Outcome(pane.terminal, f"reopened, and {done}" if dead else done, then=then)
+    return Outcome(pane.terminal, f"reopened{plainly}, and {done}" if dead else done, then=then)
 
 
-def forget(session: str) -> None:
+def forget(act: Act) -> None:
+    """Remove every word of the session's from fleet's files."""
+    session, run = act.id, act.facts["notes"]["run"] or runs.retired(act.id)
     goals.remove(session)
     with database.Transaction():
         notes.forget(session)
         end_all(session, "you forgot it")
         events.forget(session)
+        jobs.forget(session)
+        requests.forget(session)
+    for known_as in filter(None, (session, act.facts["notes"]["moved_from"])):
+        paths.drop_from_logs(known_as[:8])
+        cache.forget(act.session["account"], known_as)
+        if run:
+            with suppress(FileNotFoundError):
+                os.unlink(paths.ledger_file(run["cwd"], known_as))
+    database.wipe()
 
 
 def hide(act: Act, order: HideOrder) -> Outcome:
@@ -84,6 +102,6 @@ def hide(act: Act, order: HideOrder) -> Outcome:
     if act.dry_run:
         return Outcome(None, f"would be {done}")
     if order["forget"]:
-        forget(act.id)
+        forget(act)
     notes.put_hidden(act.id, None if order["undo"] else time.time())
     return Outcome(None, done, None if order["undo"] else act.command("hide", "--undo"))

@@ -3,11 +3,11 @@
 import time
 import zlib
 
-from fleet.agents.claude import commands, oneshot, variables
-from fleet.agents.claude.commands import Command
-from fleet.agents.claude.variables import NoLogin
+from fleet.agents.claude import commands, oneshot, payers
+from fleet.agents.claude.payers import NoLogin
 from fleet.model.facts import Facts
 from fleet.model.job import Obstacle
+from fleet.model.launch import Launch
 from fleet.model.quota import Quota
 from fleet.model.rules import quota as rules
 from fleet.model.settings import Settings
@@ -17,28 +17,28 @@ from fleet.system import locks
 from fleet.system.errors import FleetError
 
 
-def read(account: str, payer: Command, settings: Settings, after: float = 0) -> Quota:
-    """A reading that is fresh, and newer than `after`."""
-    payers = variables.payers(payer.environment())
+def read(account: str, launch: Launch | None, settings: Settings, after: float = 0) -> Quota:
+    """A reading that is fresh and newer than `after`, paid for as the launch is."""
+    command = commands.paying(launch, settings)
+    assert launch, "or it would have no payer"
+    payer = payers.identity(launch)
     with locks.held(f"quota-{zlib.crc32(account.encode()):08x}"):
-        known = accounts.reading(account, payers)
+        known = accounts.reading(account, payer)
         if known and known["at"] > after and rules.is_fresh(known, settings, time.time()):
             return known
-        reading = oneshot.read_quota(payer)
+        reading = oneshot.read_quota(command)
         if rules.windows(reading) or not reading["failure"]:
-            accounts.put_reading(account, payers, reading)
+            accounts.put_reading(account, payer, reading)
         return reading
 
 
 def last_reading(facts: Facts) -> Quota | None:
     launch = facts["notes"]["launch"]
-    return accounts.reading(facts["session"]["account"], launch["payers"] if launch else None)
+    return accounts.reading(facts["session"]["account"], payers.identity(launch) if launch else None)
 
 
 def read_for(facts: Facts, settings: Settings, after: float = 0) -> Quota:
-    """Paid for as the session is."""
-    account = facts["session"]["account"]
-    return read(account, commands.paying(account, facts["notes"]["launch"], settings), settings, after)
+    return read(facts["session"]["account"], facts["notes"]["launch"], settings, after)
 
 
 def from_new_reading(facts: Facts, last: Quota | None, settings: Settings, since: float) -> Obstacle | None:
@@ -60,4 +60,4 @@ def obstacle(facts: Facts, settings: Settings, since: float) -> Obstacle | None:
     last, launch = last_reading(facts), facts["notes"]["launch"]
     found = rules.still_reserved(last, settings, time.time(), since) or from_new_reading(facts, last, settings, since)
     unread = found is not None and found["kind"] in ("login", "reading")
-    return None if unread and launch and variables.is_metered(launch) else found
+    return None if unread and launch and payers.is_metered(launch) else found

@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+import os
 import time
 
 from fleet import TYPE_CHECKING
 from fleet.actions import notify
-from fleet.model.rules import attention, news
+from fleet.agents.claude import registry
+from fleet.model.rules import attention, launches, news
 from fleet.model.rules import runs as rules
 from fleet.night import faults, ledger, presence, runs, situation, tidy
 from fleet.sessions import scan
+from fleet.store import notes
 from fleet.store import runs as stored
 from fleet.system import errors, times
 
@@ -20,6 +23,8 @@ if TYPE_CHECKING:
     from fleet.model.facts import Facts
     from fleet.model.run import Run
     from fleet.model.settings import Settings
+
+TTY_CLOCK = 9  # seconds: Linux moves the times of a terminal in steps of eight
 
 
 def keep_last_words(facts: Facts, run: Run) -> None:
@@ -49,8 +54,28 @@ def review(facts: Facts, settings: Settings) -> Facts:
     return facts
 
 
+def had_keys(facts: Facts) -> bool:
+    """Whether a live session's terminal has had input since the last glance at it, by the time that `w` shows too."""
+    process = facts["session"]["process"]
+    if not process or process["status"] == "unknown" or registry.in_background(process):
+        return False
+    last = notes.glance(facts["session"]["id"])
+    if not last or last["pid"] != process["pid"]:
+        return True
+    try:
+        return last["tty"] is not None and os.stat(last["tty"]).st_atime > last["at"] - TTY_CLOCK
+    except OSError:
+        return False
+
+
 def look_after(facts: Facts, settings: Settings, dry_run: bool) -> Result | None:
     if not dry_run:
+        if launches.unlearned_process(facts) or had_keys(facts):
+            from fleet.actions.act import Act  # noqa: PLC0415 - 35 ms
+            from fleet.night import attendance  # noqa: PLC0415
+
+            attendance.catch_up(act := Act(settings, facts["session"]["id"], "auto"))
+            facts = act.facts
         if not attention.stays_hidden(facts, settings, time.time()):
             notify.about(settings, facts)
         facts = review(facts, settings)

@@ -48,15 +48,17 @@ def due_time(act: Act, at: When | None, now: float) -> float:
     return max(now, since + act.settings["resume.fallback"])
 
 
-def make_reachable(act: Act, move: bool) -> None:
+def make_reachable(act: Act, move: bool) -> str:
+    """Returns what is to be said of its draft."""
     unreachable = act.unreachable() if act.session["process"] else None
     if not unreachable:
-        return
+        return ""
     if not move:
         raise FleetError(f"a prompt could not be typed: {unreachable}", act.command("schedule", "--move", "-m", "TEXT"))
-    command = send.vacate(act)
+    command, draft = send.vacate(act)
     if not act.dry_run:
-        start.reopen(act, command, None)
+        start.reopen(act, command)
+    return draft
 
 
 def as_asked(act: Act, job: Job, order: ScheduleOrder, due: float, now: float) -> Job:
@@ -91,8 +93,7 @@ def schedule(act: Act, order: ScheduleOrder) -> Outcome:
     goal = act.session["goal"]
     if goal and goal["halted"]:
         raise FleetError(f"its goal is halted: {goal['halted']}", act.command("goal", "--clear"))
-    if order["text"]:
-        make_reachable(act, order["move"])
+    draft = make_reachable(act, order["move"]) if order["text"] else ""
     due, now = due_time(act, order["at"], time.time()), time.time()
     when = f"due at {times.clock(due, now)}" if due > now else "due now"
     if act.dry_run:
@@ -102,8 +103,8 @@ def schedule(act: Act, order: ScheduleOrder) -> Outcome:
     sleeper.call(act.settings, act.id)
     awake.keep(act.settings)
     if machine.scheduler():
-        return Outcome(None, f"{done}, {when}")
-    return Outcome(None, f"{done}, {when}. No scheduler is installed, so it may not go out", "fleet-install")
+        return Outcome(None, f"{done}, {when}{draft}")
+    return Outcome(None, f"{done}, {when}. No scheduler is installed, so it may not go out{draft}", "fleet-install")
 
 
 def cancel(act: Act) -> Outcome:

@@ -1,5 +1,6 @@
 """fleet-spawn: a new session, with its goal. A driven one is unattended from its start."""
 
+import json
 import os
 import time
 import uuid
@@ -10,11 +11,12 @@ from fleet.actions.results import Outcome, report
 from fleet.goals import bind, wording
 from fleet.model.event import Result
 from fleet.model.remote import SpawnOrder
+from fleet.model.rules import busy
 from fleet.model.settings import Settings
-from fleet.night import awake, runs
+from fleet.night import awake, runs, steps
 from fleet.sessions import scan
 from fleet.store import goals
-from fleet.system import paths
+from fleet.system import paths, times
 from fleet.system.errors import FleetError
 
 
@@ -39,24 +41,39 @@ def start_session(act: Act, order: SpawnOrder, cwd: str) -> Outcome:
     if act.dry_run:
         return Outcome(planned.via, f"would start a session in {paths.tilde(cwd)}{off}")
     text = wording.first_prompt(terms, order["text"]) if terms else order["text"]
-    # The prompt has to wait if the id, or the tree that a goal starts from, is not there yet.
-    if not planned.terminal or (terms and order["worktree"]):
-        spawn.open_session(act, planned, None)
-        if terms:
-            set_goal(act, order, act.session["cwd"] or cwd)
-        if text:
-            send.to_live(act, text)
-    else:
-        if terms:
-            set_goal(act, order, cwd)
-        try:
-            spawn.open_session(act, planned, text)
-        except FleetError as error:
-            if not isinstance(error, start.Stuck | send.Unconfirmed | send.Blocked):
-                give_up(act, error)
-            raise
+    # The goal has to wait if the id, or the tree that it starts from, is not there yet.
+    goal_waits = bool(terms) and (not planned.terminal or order["worktree"])
+    if terms and not goal_waits:
+        set_goal(act, order, cwd)
+    try:
+        sent = spawn.open_session(act, planned, None if goal_waits else text)
+    except start.Stuck:
+        if text and planned.terminal and planned.terminal.TYPES and not goal_waits:
+            steps.start("first-prompt", act.id, json.dumps([act.actor, text]))
+        raise
+    except FleetError as error:
+        if not isinstance(error, send.Unconfirmed | send.Blocked):
+            give_up(act, error)
+        raise
+    if goal_waits:
+        set_goal(act, order, act.session["cwd"] or cwd)
+    if text and not sent:
+        send.to_live(act, text)
     where = paths.tilde(act.session["cwd"] or cwd)
     return Outcome(planned.via, f"started {act.session['name']} in {where}{off}", act.command("attach"))
+
+
+def first_prompt(session: str, order: str, settings: Settings) -> Result:
+    """The step that sends a new session's prompt once the person has answered its start-up question."""
+    actor, text = json.loads(order)
+    act = Act(settings, session, actor)
+    times.until(lambda: busy.status_of(act.look()["process"]) != "unknown", times.DAY, every=0.5)
+
+    def deliver(act: Act) -> Outcome:
+        act.known_process()
+        return send.to_live(act, text)
+
+    return report(session, "send", perform(act, deliver), actor, False)
 
 
 def run(order: SpawnOrder, settings: Settings) -> Result:

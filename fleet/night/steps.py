@@ -25,7 +25,7 @@ def fingerprint() -> str:
     return hashlib.sha256(ascii(sorted(environment().items())).encode()).hexdigest()[:8]
 
 
-def start(step: Literal["after-turn", "sleeper"], argument: str) -> ProcessId:
+def start(step: Literal["after-turn", "sleeper", "first-prompt"], argument: str, stdin: str = "") -> ProcessId:
     paths.private(paths.state_dir())
     argv = [sys.executable, "-P", "-m", "fleet.cmds.step", step, argument]
-    return programs.detach(argv, environment(), paths.log_file())
+    return programs.detach(argv, environment(), paths.log_file(), stdin)

@@ -58,7 +58,8 @@ def by_prefix(settings: Settings, prefix: str, recent: list[Session]) -> list[Se
     ids = {session["id"] for session in recent} | set(notes.all_starting())
     for account in settings["scan.config_dirs"]:
         ids |= history.all_ids(account)
-    return list(scan.by_id(settings, [one for one in ids if one.startswith(prefix.lower())]).values())
+    found = scan.by_id(settings, [one for one in ids if one.startswith(prefix.lower())])
+    return list({session["id"]: session for session in found.values()}.values())
 
 
 def matches(settings: Settings, word: str) -> list[Session]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import time
 
 from fleet import TYPE_CHECKING
-from fleet.agents.claude import activity, limits, registry
+from fleet.agents.claude import activity, choices, limits, registry
 from fleet.git import checkouts
 from fleet.model.rules import goals, line, quota
 from fleet.system import processes, times
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from fleet.agents.claude.summaries import Summary
     from fleet.model.facts import Facts, Holder, Notes, Starting
     from fleet.model.failure import Failure, FailureRecord
-    from fleet.model.gate import Request
+    from fleet.model.gate import Gate, Request
     from fleet.model.job import Job
     from fleet.model.quota import Quota
     from fleet.model.session import Ending, Process, Session
@@ -32,11 +32,14 @@ class Sources:
         self.jobs: list[Job] = []
         self.requests: list[Request] = []
         self.quota: Quota | None = None
+        self.former_ids: list[str] = []
 
 
 def blank_notes() -> Notes:
     return {
         "launch": None,
+        "mode": None,
+        "moved_from": None,
         "starting": None,
         "started": None,
         "ended": None,
@@ -60,6 +63,12 @@ def possible_holder(sources: Sources) -> Holder | None:
     starting, summary = sources.notes["starting"], sources.summary
     if starting and (process := starting_process(starting)):
         return registry.holder({"cwd": starting["cwd"]}, process)
+    launch = sources.notes["launch"]
+    if launch and launch["process"] and processes.lives(launch["process"]):
+        if launch["account"] != sources.account:
+            return registry.on_unlisted_account(launch["account"]).get(sources.session)
+        if process := registry.without_entry(sources.account, launch["process"]["pid"]):
+            return registry.holder({}, process)
     if sources.doubt:
         return registry.holder({}, registry.unknown(sources.doubt))
     process = registry.unlisted(summary["version"], summary["active"])
@@ -83,13 +92,12 @@ def failure_record(failure: Failure) -> FailureRecord:
     }
 
 
-def record(sources: Sources, failure: Failure | None) -> Session:
+def record(sources: Sources, holder: Holder | None, gates: list[Gate], failure: Failure | None) -> Session:
     summary, notes = sources.summary, sources.notes
-    holder = sources.holder or possible_holder(sources)
     subagents = activity.subagents(summary, holder) if holder else []
     calls = activity.open_calls(summary, subagents) if holder else []
     launch, run, goal = notes["launch"], notes["run"], notes["goal"]
-    cwd = (holder["cwd"] if holder else None) or summary["cwd"] or (launch["cwd"] if launch else None)
+    cwd = (holder["cwd"] if holder else None) or (choices.directory(summary, launch) if launch else summary["cwd"])
     job = line.next_or_last(sources.jobs)
     ended_turn = summary["replied"] if summary["turn"] == "ended" else None
     return {
@@ -101,7 +109,7 @@ def record(sources: Sources, failure: Failure | None) -> Session:
         "host": None,
         "account": sources.account,
         "model": summary["model"],
-        "permission_mode": summary["mode"],
+        "permission_mode": activity.mode(summary, notes),
         "last_prompt": summary["prompt"],
         "last_reply": summary["reply"],
         "last_activity": times.iso_or_none(summary["active"]),
@@ -110,7 +118,7 @@ def record(sources: Sources, failure: Failure | None) -> Session:
         "turn": summary["turn"],
         "process": holder["process"] if holder else None,
         "ended": None if holder else ending(notes),
-        "gate": activity.gate(holder, calls, sources.requests) if holder else None,
+        "gate": gates[0] if gates else None,
         "tool": activity.running_tool(holder, calls) if holder else None,
         "subagents": len(subagents),
         "failure": failure_record(failure) if failure else None,
@@ -126,10 +134,15 @@ def of(sources: Sources) -> Facts:
     failure = limits.failure(summary["error"]) if summary["error"] else None
     if sources.holder and (withdrawn := activity.withdrawn_at(summary, sources.holder, sources.now)):
         summary = {**summary, "interrupted": withdrawn}
+    holder = sources.holder or possible_holder(sources)
+    gates = activity.gates(summary, holder, activity.subagents(summary, holder), sources.requests) if holder else []
     return {
-        "session": record(sources, failure),
+        "session": record(sources, holder, gates, failure),
         "transcript": summary,
         "holder": sources.holder,
+        "open_calls": len(summary["calls"]),
+        "gates": gates,
+        "former_ids": sources.former_ids,
         "failure": failure,
         "unfinished": activity.unfinished(summary),
         "notes": sources.notes,

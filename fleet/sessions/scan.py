@@ -7,7 +7,7 @@ import time
 from functools import partial
 
 from fleet import TYPE_CHECKING
-from fleet.agents.claude import activity, cache, history, registry, summaries
+from fleet.agents.claude import accounts, activity, cache, history, registry, summaries
 from fleet.model.rules import attention
 from fleet.sessions import facts
 from fleet.sessions.facts import Sources
@@ -43,6 +43,8 @@ def from_files(
             if session not in places or session in live:
                 places[session] = {"account": account, "session": session, "files": files.get(session, {})}
         holders |= live
+    for account in accounts.linked_to(settings["scan.config_dirs"]):
+        holders = registry.on_unlisted_account(account) | holders
     known = summaries.gather([place for place in places.values() if place["files"]])
     found = {}
     for session, place in places.items():
@@ -75,17 +77,49 @@ def with_active_jobs() -> set[str]:
         return set()
 
 
+def follow_moves(found: dict[str, Sources], settings: Settings) -> None:
+    """Put each conversation that has moved under its new id alone, in the store too."""
+    for old in [one for one in found.values() if one.summary["continued_in"]]:
+        if old.holder and old.holder["started"] > old.summary["continued_at"]:
+            continue  # the person has reopened it under its old id
+        from fleet.sessions import stored  # noqa: PLC0415 - 2 ms, for sqlite3
+
+        while (new_id := old.summary["continued_in"]) and old.session in found and new_id not in old.former_ids:
+            new = found.get(new_id) or from_files(settings, NEVER, [new_id])[0].get(new_id)
+            if not new and old.session not in registry.moves(old.account):
+                break  # its job was removed before it had a file
+            new = found[new_id] = new or Sources(new_id, old.account, summaries.blank())
+            new.former_ids += [*old.former_ids, old.session]
+            del found[old.session]
+            try:
+                stored.move(old.session, new_id, old.summary["output_tokens"])
+            except FleetError as error:
+                complain_once(str(error))
+            old = new
+
+
+def inherit(sources: Sources, settings: Settings) -> None:
+    """A conversation that has moved gets a file of its own only with its next prompt."""
+    before = sources.notes["moved_from"]
+    if before and not sources.summary["path"] and (old := from_files(settings, NEVER, [before])[0].get(before)):
+        sources.summary = {**old.summary, "continued_in": None, "output_tokens": 0}
+
+
 def read(settings: Settings, after: float, ids: Collection[str]) -> dict[str, Sources]:
     """The sessions in `ids` and, unless `after` is NEVER, those that are live or were active since."""
     found, doubts = from_files(settings, after, ids)
-    for session in ids:  # one that never got a prompt has no file, and only its launch tells its account
-        found.setdefault(session, Sources(session, "", summaries.blank()))
+    follow_moves(found, settings)
+    moved = {session for sources in found.values() for session in sources.former_ids}
+    for session in set(ids) - found.keys() - moved:  # it never got a prompt, and only its launch tells its account
+        found[session] = Sources(session, "", summaries.blank())
     add_store(found, settings)
     kept = {}
     for session, sources in found.items():
+        inherit(sources, settings)
         for fault in sources.summary["faults"]:
             complain_once(fault)
-        if sources.account and (sources.holder or session in ids or (sources.summary["active"] or -1) >= after):
+        asked_for = any(one in ids for one in (session, *sources.former_ids))
+        if sources.account and (sources.holder or asked_for or (sources.summary["active"] or -1) >= after):
             sources.doubt = doubts[sources.account]
             kept[session] = sources
     return kept
@@ -101,9 +135,8 @@ def gather(settings: Settings, after: float, ids: Collection[str] = ()) -> dict[
         if not behind:
             break
         time.sleep(0.03)
-        for session in behind:
-            del found[session]
-        found |= read(settings, NEVER, behind)
+        asked = [one for session in behind for one in (session, *found.pop(session).former_ids)]
+        found |= read(settings, NEVER, asked)
     return {session: facts.of(sources) for session, sources in found.items()}
 
 
@@ -118,11 +151,14 @@ def recent(
 
 
 def facts_of(settings: Settings, session: str) -> Facts | None:
-    return gather(settings, NEVER, [session]).get(session)
+    """Under its new id, if its conversation has moved."""
+    return next(iter(gather(settings, NEVER, [session]).values()), None)
 
 
 def by_id(settings: Settings, ids: Collection[str]) -> dict[str, Session]:
-    return {session: one["session"] for session, one in gather(settings, NEVER, ids).items()}
+    """By the id that was asked for, which one that has moved no longer has."""
+    found = gather(settings, NEVER, ids).items()
+    return {key: one["session"] for session, one in found for key in (session, *one["former_ids"]) if key in ids}
 
 
 def unstarted(session: str, account: str, cwd: str | None) -> Facts:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from fleet import TYPE_CHECKING
-from fleet.store import accounts, jobs, notes, requests
+from fleet.store import accounts, jobs, moves, notes, requests
 
 if TYPE_CHECKING:
     from fleet.sessions.facts import Sources
@@ -11,6 +11,11 @@ if TYPE_CHECKING:
 
 def with_active_jobs() -> set[str]:
     return {job["session"] for job in jobs.active()}
+
+
+def move(old: str, new: str, output_tokens: int) -> None:
+    if not moves.is_known(old, new):
+        moves.follow(old, new, output_tokens)
 
 
 def add_to(found: dict[str, Sources], known_accounts: list[str]) -> None:

@@ -1,29 +1,25 @@
 """The check before bed. Each line passes or gives its fix."""
 
 import os
+import re
 import shutil
 import time
 from collections.abc import Callable, Iterator
-from typing import NamedTuple
 
 from fleet import schedulers, terminals
-from fleet.agents.claude import NAME, PROGRAM, health, modes, registry, variables
+from fleet.agents.claude import NAME, PROGRAM, health, registry, releases, variables
+from fleet.agents.claude import accounts as linked_accounts
 from fleet.agents.claude import settings as agent_settings
 from fleet.model.event import Finding
-from fleet.model.rules import pace, quota, state
-from fleet.model.session import Session
+from fleet.model.rules import pace, quota
 from fleet.model.settings import Settings
 from fleet.sessions import scan
-from fleet.setup import scratch
-from fleet.store import accounts, machine, notes
+from fleet.setup import readiness, scratch
+from fleet.setup.readiness import Line
+from fleet.store import accounts, database, machine, notes
 from fleet.system import desktop, paths, power, programs, times
 from fleet.system.errors import FleetError
 from fleet.terminals.base import Refused, Unreachable
-
-
-class Line(NamedTuple):
-    detail: str
-    fix: str | None = None
 
 
 def scheduler_env() -> dict[str, str]:
@@ -33,12 +29,30 @@ def scheduler_env() -> dict[str, str]:
     return own | (scheduled["env"] if scheduled else {"PATH": os.environ.get("PATH", "")})
 
 
+def check_store(settings: Settings) -> Iterator[Line]:
+    path, fix = (
+        paths.tilde(paths.store_file()),
+        f"free some disk space, or move {paths.store_file()}* away and run fleet-install",
+    )
+    try:
+        if os.path.exists(paths.store_file()):
+            machine.put_tidied_at(machine.tidied_at())
+            if not database.is_sound():
+                raise database.StoreError(f"{path} is damaged")
+    except database.StoreError as error:
+        raise FleetError(f"the night shift is off: {error}", fix) from None
+    if not machine.installed_at() and any(map(agent_settings.has_our_hooks, settings["scan.config_dirs"])):
+        yield Line(f"the night shift is off, as {path} was deleted", "fleet-install")
+    else:
+        yield Line(f"{path} is sound")
+
+
 def check_hooks(settings: Settings) -> Iterator[Line]:
     for account in settings["scan.config_dirs"]:
         path = agent_settings.path_in(account)
         before, after = agent_settings.edit(path, programs.sibling("fleet-hook"))
-        if switch := agent_settings.switch_against_hooks(path):
-            yield Line(f"{paths.tilde(path)} turns all hooks off", f"remove {switch} from it")
+        if against := agent_settings.against_hooks(account):
+            yield Line(f"{paths.tilde(against[0])} turns all hooks off", f"remove {against[1]} from it")
         elif before != after:
             yield Line(f"missing from {paths.tilde(path)}, or another fleet's", "fleet-install")
         else:
@@ -87,7 +101,7 @@ def check_tools(settings: Settings) -> Iterator[Line]:
 
 
 def check_login(settings: Settings) -> Iterator[Line]:
-    in_shell = ", ".join(variables.payers(os.environ))
+    in_shell = ", ".join(name for name in os.environ if re.fullmatch(variables.PAYING, name))
     cause = f": a sweep does not have {in_shell}" if in_shell else ""
     for account in settings["scan.config_dirs"]:
         if health.is_logged_in(account, scheduler_env()):
@@ -98,10 +112,11 @@ def check_login(settings: Settings) -> Iterator[Line]:
 
 def check_version(settings: Settings) -> Iterator[Line]:
     release = health.version(scheduler_env())
-    if not health.lists_its_sessions(release):
-        yield Line(f"{NAME} {release} is too old to list its sessions", health.UPDATE)
-    elif release != health.TESTED_WITH:
-        yield Line(f"{NAME} {release}; fleet is tested with {health.TESTED_WITH}")
+    if releases.is_too_old(release):
+        off = "sending, answering by keys and all jobs are off"
+        yield Line(f"{NAME} {release} is older than {releases.OLDEST}, so {off}", releases.UPDATE)
+    elif releases.is_untested(release):
+        yield Line(f"{NAME} {release}; fleet is tested up to {releases.NEWEST_TESTED}")
     else:
         yield Line(f"{NAME} {release}")
 
@@ -114,6 +129,24 @@ def check_files(settings: Settings) -> Iterator[Line]:
         yield Line(f"{NAME}'s files do not look as expected: {', '.join(odd)}", f"upgrade fleet and {NAME}")
     else:
         yield Line(f"{NAME}'s files look as expected")
+
+
+def check_agents(settings: Settings) -> Iterator[Line]:
+    """Compare a scan with the agent's own list."""
+
+    def differences(account: str) -> list[str]:
+        theirs, sessions = health.listed(account, scheduler_env()), scan.recent(settings, hidden=True)
+        ours = {one["id"]: one["process"] for one in sessions if one["process"] and one["account"] == account}
+        return health.differences(theirs, ours)
+
+    for account in settings["scan.config_dirs"]:
+        first = differences(account)
+        if lasting := first and [one for one in differences(account) if one in first]:  # a status can change meanwhile
+            yield Line(f"{NAME}'s own list differs from a scan: {'; '.join(lasting)}", "upgrade fleet")
+        else:
+            yield Line(f"{NAME}'s own list of {paths.tilde(account)} agrees with a scan")
+    for account in linked_accounts.linked_to(settings["scan.config_dirs"]):
+        yield Line(f"{paths.tilde(account)} shares its transcripts with another account", "add it to scan.config_dirs")
 
 
 def check_power(settings: Settings) -> Iterator[Line]:
@@ -165,24 +198,6 @@ def check_reach(settings: Settings) -> Iterator[Line]:
         yield Line("no terminal refuses fleet")
 
 
-def will_stop(session: Session) -> Line | None:
-    short, job, launch = session["id"][:8], session["job"], notes.launch(session["id"])
-    name, mode = session["name"] or short, session["permission_mode"] or (launch["mode"] if launch else None)
-    if session["state"] == "gate":
-        return Line(f"{name}: {session['reason']}", f"fleet-show {short}")
-    if job and job["held"]:
-        return Line(f"{name}: its job is {job['reason']}", f"fleet-schedule {short} --at now")
-    if session["process"] and mode and modes.stops_to_ask(mode):
-        fix = f"fleet-attach {short}, then {modes.HOW_TO_CHANGE}"
-        return Line(f"{name} is in {modes.spoken(mode)} mode, and will stop at a prompt", fix)
-    return None
-
-
-def check_sessions(settings: Settings) -> Iterator[Line]:
-    lines = (will_stop(state.add(session, settings, time.time())) for session in scan.recent(settings))
-    yield from [line for line in lines if line] or [Line("none is set to stop at a prompt")]
-
-
 def check_terminal(name: str) -> Iterator[Line]:
     chosen = terminals.here() if name == "here" else terminals.NAMED[name]
     if not chosen:
@@ -192,6 +207,7 @@ def check_terminal(name: str) -> Iterator[Line]:
 
 
 CHECKS: dict[str, Callable[[Settings], Iterator[Line]]] = {
+    "store": check_store,
     "hooks": check_hooks,
     "scheduler": check_scheduler,
     "sweep": check_sweep,
@@ -199,10 +215,13 @@ CHECKS: dict[str, Callable[[Settings], Iterator[Line]]] = {
     "login": check_login,
     "version": check_version,
     "files": check_files,
+    "agents": check_agents,
+    "screens": readiness.check_screens,
     "power": check_power,
     "reserve": check_reserve,
     "reach": check_reach,
-    "sessions": check_sessions,
+    "sessions": readiness.check_sessions,
+    "resumes": readiness.check_resumes,
 }
 
 

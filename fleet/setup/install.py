@@ -9,16 +9,16 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
 
-import psutil
-
 from fleet import schedulers
+from fleet.actions import launches
 from fleet.actions.results import Outcome, report
-from fleet.agents.claude import PROGRAM, accounts, launch, registry
+from fleet.agents.claude import PROGRAM, accounts, flags
 from fleet.agents.claude import settings as agent_settings
 from fleet.model.event import Action, Result
 from fleet.model.rules import pace
 from fleet.model.settings import Settings
 from fleet.night import awake, person
+from fleet.sessions import scan
 from fleet.setup import completion
 from fleet.store import database, goals, jobs, machine, notes, runs
 from fleet.system import paths, processes, programs, text, times
@@ -44,13 +44,13 @@ def hooks(account: str, remove: bool, dry_run: bool) -> Outcome:
     return Outcome("hooks", f"{done}; the backup is {os.path.basename(backup)}" if backup else done)
 
 
-def adopt(account: str) -> None:
-    """Record the launch of each session that began before the hooks were there."""
-    for session, holder in registry.live(account)[0].items():
-        pid = holder["process"]["pid"]
-        if pid and holder["process"]["status"] != "unknown" and not notes.launch(session):
-            with suppress(psutil.Error):
-                notes.put_start(session, time.time(), launch.observe(pid, account))
+def adopt(settings: Settings) -> None:
+    """Record the launch of each session that began before the hooks were there. They will see it end."""
+    for session, facts in scan.gather(settings, time.time()).items():
+        launch = launches.learn(facts)["notes"]["launch"]
+        hooked = launch and not agent_settings.against_hooks(launch["account"], launch["cwd"])
+        if facts["holder"] and launch and hooked and flags.runs_hooks(launch["flags"]):
+            notes.put_start(session, time.time(), None)
 
 
 def completions(remove: bool, dry_run: bool) -> Outcome:
@@ -146,15 +146,15 @@ def install(settings: Settings, scheduler_name: str | None, dry_run: bool) -> It
         yield result
         if not result["ok"]:  # the rest is no use without hooks
             return
-    yield attempt("install", partial(completions, False, dry_run), dry_run)
-    yield attempt("install", partial(scheduler, settings, scheduler_name, dry_run), dry_run)
     if not dry_run:
         machine.put_installed_at(machine.installed_at() or time.time())
-        for account in settings["scan.config_dirs"]:
-            adopt(account)
+        adopt(settings)
+    yield attempt("install", partial(completions, False, dry_run), dry_run)
+    yield attempt("install", partial(scheduler, settings, scheduler_name, dry_run), dry_run)
 
 
 def uninstall(settings: Settings, dry_run: bool) -> Iterator[Result]:
+    database.dispensable = True
     database.check()
     for account in settings["scan.config_dirs"]:
         yield attempt("uninstall", partial(hooks, account, True, dry_run), dry_run)

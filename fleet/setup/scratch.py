@@ -42,7 +42,7 @@ def prove(terminal: Terminal) -> Iterator[str]:
         if not times.until(lambda: "fleet tests this pane" in pane.read(), 10):
             raise FleetError("its screen cannot be read")
         yield "reads its screen"
-        text = f"\x1b[200~{SAMPLE}\n\x1b[201~" if pane.brackets else f" {SAMPLE}"
+        text = f"\x1b[200~{SAMPLE}\n\x1b[201~" if pane.escapes else f" {SAMPLE}"
         pane.type(text)
         for key in ENTER, ESCAPE:
             pane.key(key)

@@ -13,20 +13,20 @@ if TYPE_CHECKING:
 
 
 def readings(account: str) -> dict[str, Quota]:
-    """By the variables that paid for them."""
+    """By who paid for them."""
     return notebook.get(account, "quota") or {}
 
 
-def reading(account: str, payers: list[str] | None = None) -> Quota | None:
-    """The newest as these variables pay for the account or, with None, as any do."""
-    if payers is None:
+def reading(account: str, payer: str | None = None) -> Quota | None:
+    """The newest as this payer has the account or, with None, as any has."""
+    if payer is None:
         return max(readings(account).values(), key=lambda one: one["at"], default=None)
-    return readings(account).get(",".join(payers))
+    return readings(account).get(payer)
 
 
-def put_reading(account: str, payers: list[str], reading: Quota) -> None:
+def put_reading(account: str, payer: str, reading: Quota) -> None:
     with database.Transaction():
-        notebook.put(account, "quota", readings(account) | {",".join(payers): reading})
+        notebook.put(account, "quota", readings(account) | {payer: reading})
 
 
 def pace(account: str) -> Pace:

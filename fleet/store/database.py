@@ -3,18 +3,19 @@
 from __future__ import annotations
 
 import atexit
+import json
 import os
 import sqlite3
 from _thread import _local  # `threading.local` itself, without the 1 ms that its module takes to import
 
 from fleet import TYPE_CHECKING
 from fleet.system import paths
-from fleet.system.errors import FleetError
+from fleet.system.errors import FleetError, warn
 
 if TYPE_CHECKING:
     from typing import Any
 
-FORMAT = 2
+FORMAT = 3
 SCHEMA = """
 CREATE TABLE events (n INTEGER PRIMARY KEY, at REAL, id TEXT, actor TEXT, action TEXT, ok INTEGER, detail TEXT);
 CREATE INDEX events_by_id ON events (id);
@@ -31,6 +32,10 @@ CREATE INDEX jobs_active ON jobs (status) WHERE status IN ('pending', 'running')
 """
 patience = 10.0  # seconds to wait for another writer
 connections = _local()
+dispensable = False  # whether this command goes on with an empty store in memory, should the real one fail
+fault: StoreError | None = None  # the first that this process has met, a wait for another writer apart
+SPARE = ":memory:"
+on_spare = False
 
 
 class StoreError(FleetError):
@@ -66,12 +71,15 @@ def bring_up_to_date(connection: sqlite3.Connection, path: str) -> None:
 
 
 def connect() -> sqlite3.Connection:
-    path = paths.store_file()
+    path = SPARE if on_spare else paths.store_file()
     if getattr(connections, "path", None) != path:
-        if not os.path.exists(path):
+        close()
+        if not on_spare and not os.path.exists(path):
             create(path)
         connection = sqlite3.connect(path, timeout=patience, isolation_level=None)
         try:
+            if on_spare:
+                connection.executescript(f"{SCHEMA} PRAGMA user_version = {FORMAT};")
             bring_up_to_date(connection, path)
         except BaseException:
             connection.close()
@@ -89,6 +97,26 @@ def close() -> None:
         connections.current.close()
 
 
+def failed(error: Exception) -> StoreError:
+    """Note a failure and, for a command that can do without the store, turn to the spare one."""
+    global fault, on_spare
+    found = error if isinstance(error, StoreError) else StoreError(f"{paths.store_file()}: {error}")
+    if getattr(error, "sqlite_errorcode", 0) & 0xFF != sqlite3.SQLITE_BUSY:
+        fault = fault or found
+    if dispensable and not on_spare:
+        on_spare = True
+        warn(f"{found}. Going on without it: nothing is logged, and no job or driving is cancelled")
+    return found
+
+
+def decoded(value: str) -> Any:
+    """A stored JSON value. SQLite does not notice damage inside one."""
+    try:
+        return json.loads(value)
+    except (TypeError, ValueError):
+        raise failed(sqlite3.DataError("a row is damaged")) from None
+
+
 def run(statement: str, *values: object) -> list[Any]:
     """One statement and its rows. Reading creates no store."""
     if statement.startswith("SELECT") and not os.path.exists(paths.store_file()):
@@ -96,8 +124,11 @@ def run(statement: str, *values: object) -> list[Any]:
     storable = [value.encode(errors="replace").decode() if isinstance(value, str) else value for value in values]
     try:
         return connect().execute(statement, storable).fetchall()
-    except (sqlite3.Error, OSError) as error:
-        raise StoreError(f"{paths.store_file()}: {error}") from None
+    except (sqlite3.Error, OSError, StoreError, UnicodeError) as error:
+        found = failed(error)
+        if on_spare and getattr(connections, "path", None) != SPARE:
+            return run(statement, *values)
+        raise found from None
 
 
 def insert(statement: str, *values: object) -> int:
@@ -109,6 +140,19 @@ def insert(statement: str, *values: object) -> int:
 def check() -> None:
     """Raise now if the store cannot be used."""
     run("SELECT 1 FROM notebook LIMIT 1")
+    if dispensable:  # a full one fails only at a write, which had better not come in the middle of an action
+        run(f"PRAGMA user_version = {FORMAT}")
+
+
+def is_sound() -> bool:
+    return run("PRAGMA quick_check") == [("ok",)]
+
+
+def wipe() -> None:
+    """What was deleted stays in the file's free pages and in the write-ahead log, until this."""
+    run("VACUUM")
+    if run("PRAGMA wal_checkpoint(TRUNCATE)")[0][0]:
+        raise StoreError("another command is reading the store, so its log still has what was deleted; try again")
 
 
 class Transaction:
@@ -124,7 +168,7 @@ class Transaction:
         if not self.outermost:
             return
         try:
-            if not failure:
+            if not failure and connect().in_transaction:  # which it is not after a turn to the spare
                 run("COMMIT")
         finally:
             connect().rollback()

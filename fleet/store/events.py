@@ -7,7 +7,7 @@ import time
 
 from fleet import TYPE_CHECKING
 from fleet.store import database
-from fleet.system import times
+from fleet.system import secrets, times
 
 if TYPE_CHECKING:
     from collections.abc import Collection
@@ -18,9 +18,14 @@ KEPT_DETAIL = 2000  # characters
 UNANSWERED = "nobody answered: "  # how the event of an automatic denial begins
 
 
+def kept(detail: str) -> str:
+    """As the log has it."""
+    return secrets.mask(detail[: 2 * KEPT_DETAIL])[:KEPT_DETAIL]
+
+
 def log(session: str | None, actor: Actor, action: Action, detail: str, ok: bool = True) -> None:
     statement = "INSERT INTO events (at, id, actor, action, ok, detail) VALUES (?, ?, ?, ?, ?, ?)"
-    database.run(statement, time.time(), session, actor, action, ok, detail[:KEPT_DETAIL])
+    database.run(statement, time.time(), session, actor, action, ok, kept(detail))
 
 
 def last_detail(session: str | None, action: Action) -> str | None:

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 def select(condition: str, *values: object) -> list[Job]:
     rows = database.run(f"SELECT value FROM jobs WHERE {condition} ORDER BY number", *values)
-    return [json.loads(value) for (value,) in rows]
+    return [database.decoded(value) for (value,) in rows]
 
 
 def every() -> list[Job]:
@@ -27,8 +27,7 @@ def active() -> list[Job]:
 
 
 def running() -> list[Job]:
-    active = "SELECT number FROM jobs INDEXED BY jobs_active WHERE status IN ('pending', 'running')"
-    return select(f"number IN ({active}) AND status = 'running'")
+    return [job for job in active() if job["status"] == "running"]
 
 
 def of(session: str) -> list[Job]:
@@ -64,7 +63,13 @@ def add(job: Job) -> Job:
 def replace(old: Job, new: Job) -> bool:
     """False if it has changed since it was read."""
     with database.Transaction():
-        if get(old["number"]) != old:
+        if select("number = ?", old["number"]) != [old]:
             return False
         write(new)
     return True
+
+
+def forget(session: str) -> None:
+    """The words of jobs that have ended. The jobs stay, or a sweep would queue a cancelled resume again."""
+    for job in of(session):
+        write({**job, "text": job["text"] and "(forgotten)", "sent": None, "reason": "forgotten"})

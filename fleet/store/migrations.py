@@ -1,4 +1,4 @@
-"""The steps between the store's formats. Each is one transaction, so a kill leaves the old format whole.
+"""The steps between the store's formats. Together they are one transaction, so a kill leaves the old format whole.
 
 A step spells out both formats, and so depends on nothing else in fleet that may change.
 """
@@ -146,14 +146,35 @@ def from_1_to_2(connection: sqlite3.Connection) -> None:
         connection.execute(f"DROP TABLE {table}")
 
 
-STEPS = {1: from_1_to_2}
+def launch(old: Json) -> Json:
+    """Format 2 had only these two values of the environment, and the names of the variables that decide who pays."""
+    variables = {"PATH": old["path"], "CLAUDE_CONFIG_DIR": old["config_dir"]}
+    return without(old, "path", "config_dir", "payers") | {
+        "at": 0,
+        "process": None,
+        "effort": None,
+        "name": None,
+        "variables": {name: value for name, value in variables.items() if value},
+        "secrets": dict.fromkeys(old["payers"]),
+    }
+
+
+def from_2_to_3(connection: sqlite3.Connection) -> None:
+    """A launch changes its kind with its shape, so that a process of the old release cannot write one."""
+    for session, value in connection.execute("SELECT subject, value FROM notebook WHERE kind = 'launch'").fetchall():
+        new = json.dumps(launch(json.loads(value)))
+        connection.execute("INSERT INTO notebook VALUES (?, 'launched', ?)", (session, new))
+    connection.execute("DELETE FROM notebook WHERE kind = 'launch'")
+
+
+STEPS = {1: from_1_to_2, 2: from_2_to_3}
 
 
 def migrate(connection: sqlite3.Connection) -> None:
-    for old_format, step in STEPS.items():
-        with connection:
-            connection.execute("BEGIN IMMEDIATE")
-            # Read under the lock: of several commands that start together, one takes the step.
+    with connection:
+        connection.execute("BEGIN IMMEDIATE")
+        for old_format, step in STEPS.items():
+            # Read under the lock: of several commands that start together, one takes the steps.
             if connection.execute("PRAGMA user_version").fetchone() != (old_format,):
                 continue
             try:

@@ -12,7 +12,10 @@ if TYPE_CHECKING:
 
     Kind = Literal[
         # Of a session:
-        "launch",
+        "launched",
+        "mode",
+        "glance",
+        "moved_from",
         "starting",
         "started",
         "ended",
@@ -43,13 +46,13 @@ MACHINE = ""  # as a subject
 
 def get(subject: str, kind: Kind) -> Any:
     rows = database.run("SELECT value FROM notebook WHERE subject = ? AND kind = ?", subject, kind)
-    return json.loads(rows[0][0]) if rows else None
+    return database.decoded(rows[0][0]) if rows else None
 
 
 def every(kind: Kind, condition: str = "1") -> dict[str, Any]:
     """By subject. The condition is SQL, and spares Python the parsing of values that are not wanted."""
     rows = database.run(f"SELECT subject, value FROM notebook WHERE kind = ? AND {condition}", kind)
-    return {subject: json.loads(value) for subject, value in rows}
+    return {subject: database.decoded(value) for subject, value in rows}
 
 
 def put(subject: str, kind: Kind, value: object) -> None:

@@ -11,30 +11,52 @@ if TYPE_CHECKING:
     from collections.abc import Collection
     from typing import Any
 
-    from fleet.model.facts import End, Notes, Starting, Waiter
+    from fleet.model.facts import End, Glance, ModeSeen, Notes, Starting, Waiter
     from fleet.model.launch import Launch
     from fleet.model.presence import Presence
 
 MOST_TOLD = 50
 # The fields of Notes. In the query, the + keeps SQLite from looking each one up for each session.
-SCANNED = "'launch', 'starting', 'started', 'ended', 'hidden', 'presence', 'run', 'goal'"
+SCANNED = "'launched', 'mode', 'moved_from', 'starting', 'started', 'ended', 'hidden', 'presence', 'run', 'goal'"
 
 
 def fill_in(notes: dict[str, Notes]) -> None:
     """Add what the store has to each session's blank notes, with one query."""
     query = f"SELECT * FROM notebook WHERE subject IN (SELECT value FROM json_each(?)) AND +kind IN ({SCANNED})"
-    by_kind: dict[str, Any] = notes  # each kind is the name of a field
+    by_kind: dict[str, Any] = notes  # each other kind is the name of its field
     for session, kind, value in database.run(query, json.dumps(list(notes))):
-        by_kind[session][kind] = json.loads(value)
+        by_kind[session]["launch" if kind == "launched" else kind] = database.decoded(value)
 
 
 def launch(session: str) -> Launch | None:
-    found: Launch | None = notebook.get(session, "launch")
+    found: Launch | None = notebook.get(session, "launched")
     return found
 
 
 def put_launch(session: str, launch: Launch) -> None:
-    notebook.put(session, "launch", launch)
+    notebook.put(session, "launched", launch)
+
+
+def put_unhooked_launch(session: str, launch: Launch) -> None:
+    """Of a process that no hook has seen start. What hooks saw of an earlier one says nothing of how this one ends."""
+    with database.Transaction():
+        if (notebook.get(session, "started") or 0) < launch["at"]:
+            notebook.put(session, "started", None)
+            notebook.put(session, "ended", None)
+        put_launch(session, launch)
+
+
+def put_mode(session: str, seen: ModeSeen) -> None:
+    notebook.put(session, "mode", seen)
+
+
+def glance(session: str) -> Glance | None:
+    found: Glance | None = notebook.get(session, "glance")
+    return found
+
+
+def put_glance(session: str, glance: Glance) -> None:
+    notebook.put(session, "glance", glance)
 
 
 def starting(session: str) -> Starting | None:
@@ -112,5 +134,6 @@ def claim_news(session: str | None, key: str) -> bool:
 
 
 def forget(session: str) -> None:
-    """The launch stays: without it, a later resume would lack the session's restrictions."""
-    database.run("DELETE FROM notebook WHERE subject = ? AND kind NOT IN ('launch', 'starting')", session)
+    """What a later resume needs stays, or it would lack the session's restrictions."""
+    kept = "'launched', 'mode', 'moved_from', 'starting'"
+    database.run(f"DELETE FROM notebook WHERE subject = ? AND kind NOT IN ({kept})", session)

@@ -25,7 +25,7 @@ def waiting() -> dict[str, list[Request]]:
     """By session, oldest first."""
     found: dict[str, list[Request]] = {}
     for number, session, value in database.run("SELECT number, session, request FROM gates WHERE answer IS NULL"):
-        request: Request = json.loads(value)
+        request: Request = database.decoded(value)
         request["number"] = number
         if processes.lives(request["hook"]):
             found.setdefault(session, []).append(request)
@@ -44,7 +44,7 @@ def take(number: int) -> Answer | None:
     if not rows:
         return None
     database.run("UPDATE gates SET taken = 1, request = '{}', answer = '{}' WHERE number = ?", number)
-    given: Answer = json.loads(rows[0][0])
+    given: Answer = database.decoded(rows[0][0])
     return given
 
 
@@ -55,3 +55,7 @@ def was_taken(number: int) -> bool:
 def withdraw(number: int) -> None:
     statement = "DELETE FROM gates WHERE (number = ? AND NOT taken) OR (taken AND number < ?)"
     database.run(statement, number, number - KEPT_TAKEN)
+
+
+def forget(session: str) -> None:
+    database.run("DELETE FROM gates WHERE session = ?", session)

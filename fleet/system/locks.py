@@ -4,7 +4,7 @@ import fcntl
 import os
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext, suppress
 
 from fleet.system import paths
 from fleet.system.errors import FleetError
@@ -26,16 +26,26 @@ def attempt(path: str) -> int | None:
     return None
 
 
-@contextmanager
-def held(name: str, seconds: float = 90) -> Iterator[None]:
-    path = f"{paths.private(paths.state_dir() + '/locks')}/{name.replace('/', '_')[:200]}.lock"
+def acquire(path: str, seconds: float) -> int:
+    paths.private(os.path.dirname(path))
     deadline = time.monotonic() + seconds
     while (descriptor := attempt(path)) is None:
         if time.monotonic() >= deadline:
             raise Busy("another fleet command is still at work on it")
         time.sleep(0.02)
+    return descriptor
+
+
+@contextmanager
+def held(name: str, seconds: float = 90, needed: bool = True) -> Iterator[None]:
+    """Unless it is `needed`, the block also runs where no lock can be made, as on a full disk."""
+    path, descriptor = f"{paths.state_dir()}/locks/{name.replace('/', '_')[:200]}.lock", None
+    with nullcontext() if needed else suppress(OSError):
+        descriptor = acquire(path, seconds)
     try:
         yield
     finally:
-        os.unlink(path)
-        os.close(descriptor)
+        if descriptor is not None:
+            with suppress(FileNotFoundError):  # with the whole folder
+                os.unlink(path)
+            os.close(descriptor)

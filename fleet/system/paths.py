@@ -2,6 +2,7 @@
 
 import os
 import time
+from contextlib import suppress
 
 MAX_LOG = 256 << 10
 
@@ -72,6 +73,16 @@ def append_log(name: str, text: str) -> None:
                 os.replace(path, path + ".1")
     except OSError:
         return
+
+
+def drop_from_logs(word: str) -> None:
+    """Each line that has it. In place, as running steps have these files open."""
+    for name in "sweep.log", "sweep.log.1", "hook.log", "hook.log.1":
+        with suppress(FileNotFoundError), open(f"{state_dir()}/{name}", "r+b") as log:
+            kept = [line for line in log if word.encode() not in line]
+            log.seek(0)
+            log.writelines(kept)
+            log.truncate()
 
 
 def within(path: str, folder: str) -> bool:

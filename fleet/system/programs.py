@@ -41,12 +41,17 @@ def end(process: ProcessId, number: int, seconds: float) -> bool:
     return times.until(lambda: not processes.lives(process), seconds)
 
 
-def detach(argv: Sequence[str], env: Mapping[str, str] | None = None, log: str = os.devnull) -> ProcessId:
+def detach(
+    argv: Sequence[str], env: Mapping[str, str] | None = None, log: str = os.devnull, stdin: str = ""
+) -> ProcessId:
     """Start a program that outlives this one, and holds none of its terminal, pipes or directory."""
     with open(os.open(log, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600), "wb") as out:
         child = subprocess.Popen(
-            argv, stdin=subprocess.DEVNULL, stdout=out, stderr=out, env=env, cwd=os.sep, start_new_session=True
+            argv, stdin=subprocess.PIPE, stdout=out, stderr=out, env=env, cwd=os.sep, start_new_session=True
         )
+    assert child.stdin
+    with suppress(BrokenPipeError), child.stdin:
+        child.stdin.write(stdin.encode())
     return processes.identify(child.pid)
 
 
@@ -61,7 +66,9 @@ def run(
     """Run a program to its end. At the time limit, its whole process group is ended."""
     name, pipe = os.path.basename(argv[0]), subprocess.PIPE
     # A file, as a helper that stays behind (ssh's shared connection) would hold a pipe open.
-    with tempfile.TemporaryFile() as messages:
+    # The folder is named, since tempfile's own search for one fails on a full disk.
+    folder = os.environ.get("TMPDIR", "")
+    with tempfile.TemporaryFile(dir=folder if os.path.isdir(folder) else "/tmp") as messages:
         try:
             child = subprocess.Popen(
                 argv, stdin=pipe, stdout=pipe, stderr=messages, env=env, cwd=cwd, start_new_session=True

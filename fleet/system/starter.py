@@ -1,13 +1,15 @@
 """The first program in a new pane. It asks its parent command what to become.
 
-So a prompt or a secret passes through no terminal's quoting rules, no shell and no file.
+So a prompt or a secret passes through no terminal's quoting rules, no shell and no file, and the program has
+nothing of the environment that the terminal itself was started with.
 """
 
 import json
 import os
-import re
 import socket
 import sys
+
+from fleet.system import panes
 
 
 def main() -> None:
@@ -15,8 +17,7 @@ def main() -> None:
         line.connect(sys.argv[1])
         line.sendall(f"{os.getpid()}\n".encode())
         order = json.loads(line.makefile("rb").read())
-    changed = {**os.environ, **order["env"], "PWD": order["cwd"]}
-    env = {k: v for k, v in changed.items() if v is not None and not re.fullmatch(order["drop"], k)}
+    env = {**order["env"], **panes.of_pane(os.environ), "PWD": order["cwd"]}
     os.chdir(order["cwd"])
     os.execvpe(order["argv"][0], order["argv"], env)
 

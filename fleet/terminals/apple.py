@@ -6,6 +6,7 @@ from fleet.terminals import applescript
 from fleet.terminals.base import Occupant, Pane, typed
 
 NAME, BUNDLE = "terminal", "com.apple.Terminal"
+TYPES = False
 ON_TTY = """
 repeat with w in windows
 repeat with t in tabs of w
@@ -18,7 +19,7 @@ end repeat
 
 
 class Tab(Pane):
-    terminal, types = NAME, False
+    terminal, types = NAME, TYPES
 
     def __init__(self, tty: str) -> None:
         self.tty = tty

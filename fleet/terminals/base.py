@@ -10,6 +10,7 @@ from fleet.system import times
 from fleet.system.errors import FleetError
 
 ENTER, ESCAPE = "\r", "\x1b"
+QUIET = 2  # seconds without a key, after which a person no longer counts as typing
 
 
 class Unreachable(FleetError):
@@ -31,7 +32,7 @@ class Occupant(NamedTuple):
 class Pane(ABC):
     terminal: str
     types = True  # whether it can be read, and typed into without a Return
-    brackets = True  # whether the marks of a bracketed paste get through
+    escapes = True  # whether escape sequences get through
 
     def read(self) -> str:
         """The screen as plain text."""
@@ -40,6 +41,22 @@ class Pane(ABC):
     def type(self, text: str) -> None:
         """Give the program exactly these characters, and no other pane any."""
         raise Unreachable(f"fleet cannot type into {self.terminal}")
+
+    def type_alone(self, text: str, unless: str | None = None) -> bool:
+        """As `type`, but False and nothing typed if it is in use, or has a row that matches the pattern `unless`.
+
+        Only a terminal that can look and type in one step does so. For the others, the caller's last look stands.
+        """
+        self.type(text)
+        return True
+
+    def in_use(self) -> bool:
+        """Whether a person's key is known to have gone to it just now."""
+        return False
+
+    def faint(self) -> str:
+        """The text on the screen that is drawn dim, where the terminal tells."""
+        return ""
 
     def key(self, key: str) -> None:
         """Press a key, named by the character that it sends."""
@@ -68,6 +85,7 @@ class Terminal(Protocol):
     """One module per terminal."""
 
     NAME: str
+    TYPES: bool  # as of its panes
 
     def around(self, env: Mapping[str, str]) -> bool:
         """Whether a process with these variables may be running in it."""

@@ -1,4 +1,4 @@
-"""cmux. It turns an ESC into the Escape key, so a paste cannot be bracketed, and its ttys can be stale."""
+"""cmux. It turns an ESC into the Escape key, so it takes no escape sequence, and its ttys can be stale."""
 
 import json
 import os
@@ -9,6 +9,7 @@ from fleet.system import programs
 from fleet.terminals.base import ENTER, ESCAPE, Occupant, Pane, Refused, shown_on, typed
 
 NAME, SOCKET = "cmux", "CMUX_SOCKET_PATH"
+TYPES = True
 KEYS = {ENTER: "enter", ESCAPE: "escape", "\x13": "ctrl+s"}
 
 
@@ -24,7 +25,7 @@ def call(env: Mapping[str, str], *arguments: str) -> str:
 
 
 class Surface(Pane):
-    terminal, brackets = NAME, False
+    terminal, escapes = NAME, False
 
     def __init__(self, env: Mapping[str, str], surface: str, window: str) -> None:
         self.env, self.id, self.window = env, surface, ("--window", window)

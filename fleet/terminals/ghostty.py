@@ -8,6 +8,7 @@ from fleet.terminals import applescript
 from fleet.terminals.base import Occupant, Pane
 
 NAME, BUNDLE = "ghostty", "com.mitchellh.ghostty"
+TYPES = False
 ON_TTY = """
 repeat with t in terminals
 try
@@ -28,7 +29,7 @@ return "ok"
 
 
 class Surface(Pane):
-    terminal, types = NAME, False
+    terminal, types = NAME, TYPES
 
     def __init__(self, tty: str) -> None:
         self.tty = tty

@@ -6,6 +6,7 @@ from fleet.terminals import applescript
 from fleet.terminals.base import Occupant, Pane, typed
 
 NAME, BUNDLE = "iterm2", "com.googlecode.iterm2"
+TYPES = True
 ON_TTY = """
 repeat with w in windows
 repeat with t in tabs of w

@@ -8,6 +8,7 @@ from fleet.system import programs
 from fleet.terminals.base import Occupant, Pane, Refused
 
 NAME = "kitty"
+TYPES = True
 SETTINGS = "set `allow_remote_control socket-only` and `listen_on unix:/tmp/kitty` in kitty.conf, and restart it"
 
 

@@ -11,6 +11,7 @@ from fleet.system.errors import FleetError
 from fleet.terminals.base import ENTER, Occupant, Pane, shown_on, typed
 
 NAME = "orca"
+TYPES = True
 PROGRAM = "orca" if sys.platform == "darwin" else "orca-ide"  # on Linux, `orca` is the screen reader
 
 

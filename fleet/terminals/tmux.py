@@ -4,15 +4,17 @@ import glob
 import os
 import re
 import shlex
+import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from functools import cache, partial
+from functools import cache, partial, reduce
 
 from fleet.system import programs
 from fleet.system.errors import FleetError
-from fleet.terminals.base import Occupant, Pane, Refused
+from fleet.terminals.base import QUIET, Occupant, Pane, Refused
 
 NAME = "tmux"
+TYPES = True
 
 
 @cache
@@ -20,6 +22,17 @@ def raw_paste(socket: str) -> list[str]:
     """From 3.7 on, a paste has its control characters defused unless -S says not to."""
     found = re.search(r"(\d+)\.(\d+)", programs.output(["tmux", "-S", socket, "display-message", "-p", "#{version}"]))
     return ["-S"] if not found or (int(found[1]), int(found[2])) >= (3, 7) else []
+
+
+def keys_lately() -> str:
+    """A format that is true of a pane which a client's keys go to, if there were any just now. Attaching is none."""
+    conditions = [
+        "#{window_active}",
+        "#{||:#{pane_active},#{pane_synchronized}}",
+        f"#{{>=:#{{session_activity}},{int(time.time()) - QUIET}}}",
+        "#{!=:#{session_activity},#{session_last_attached}}",
+    ]
+    return reduce(lambda one, other: f"#{{&&:{one},{other}}}", conditions, "#{session_attached}")
 
 
 class TmuxPane(Pane):
@@ -35,11 +48,35 @@ class TmuxPane(Pane):
         # With one line of history, which the notice of a dead pane pushes its program's first words into.
         return self.call("capture-pane", "-p", "-S", "-1", "-t", self.id)
 
+    def faint(self) -> str:
+        shown, dim, found = self.call("capture-pane", "-p", "-e", "-t", self.id), False, ""
+        for codes, text in re.findall(r"\x1b\[([\d;:]*)m([^\x1b]*)", shown):
+            for code in re.sub(r"\b[345]8;(5;\d+|2(;\d+){3})", "39", codes).split(";"):  # less the colours' own numbers
+                dim = code == "2" or (dim and code not in ("", "0", "22"))
+            found += text if dim else ""
+        return found
+
+    def load(self, text: str) -> tuple[str, list[str]]:
+        """A buffer with the text, and the command that pastes it.
+
+        Unlike send-keys, that reaches a pane in copy mode and none that is synchronized with it. The buffer is
+        loaded first, so that a fleet which is killed meanwhile pastes no part of it.
+        """
+        buffer = f"fleet-{os.urandom(6).hex()}"
+        self.call("load-buffer", "-b", buffer, "-", stdin=text)
+        return buffer, ["paste-buffer", "-r", "-d", *raw_paste(self.socket), "-b", buffer, "-t", self.id]
+
     def type(self, text: str) -> None:
-        # Unlike send-keys, a buffer reaches a pane in copy mode and none that is synchronized with it.
-        buffer = ["-b", f"fleet-{os.urandom(6).hex()}"]
-        paste = ["paste-buffer", "-r", "-d", *raw_paste(self.socket), *buffer, "-t", self.id]
-        self.call("load-buffer", *buffer, "-", ";", *paste, stdin=text)
+        self.call(*self.load(text)[1])
+
+    def type_alone(self, text: str, unless: str | None = None) -> bool:
+        buffer, paste = self.load(text)
+        taken = f"#{{||:{keys_lately()},#{{C/r:{unless}}}}}" if unless else keys_lately()
+        refusal = f"delete-buffer -b {buffer} ; display-message -p taken"
+        return not self.call("if-shell", "-F", "-t", self.id, taken, refusal, " ".join(paste))
+
+    def in_use(self) -> bool:
+        return self.call("display-message", "-p", "-t", self.id, keys_lately()).strip() == "1"
 
     def focus(self, watch: bool) -> Callable[[], None] | None:
         if socket_of(os.environ.get("TMUX")) == self.socket:
@@ -92,14 +129,15 @@ def find(occupant: Occupant) -> Pane | None:
 
 def open(argv: Sequence[str], cwd: str, title: str, apart: bool = False) -> Pane:
     """A window beside the caller's or, outside tmux or when `apart`, a detached session."""
+    started = ["-d", "-P", "-F", "#{pane_id} #{exit-unattached} #{socket_path}", "--", *argv]
     if os.environ.get("TMUX") and not apart:
-        where = ["new-window", "-n", title]
+        commands = ["new-window", "-n", title, *started]
     else:
         taken = programs.run(["tmux", "-u", "list-sessions", "-F", "#S"]).stdout.split("\n")
         name = f"{title}-{os.urandom(2).hex()}" if title in taken else title
-        where = ["new-session", "-s", name, "-n", title, "-x", "160", "-y", "50"]
-    printed = programs.output(
-        ["tmux", "-u", *where, "-d", "-P", "-F", "#{pane_id} #{socket_path}", "--", *argv], cwd="/"
-    )
-    pane, socket = printed.strip().split(" ", 1)
+        commands = ["new-session", "-s", name, "-n", title, "-x", "160", "-y", "50", *started]
+        commands += [";", "set-option", "-t", f"={name}:", "destroy-unattached", "off"]
+    pane, ends_unattached, socket = programs.output(["tmux", "-u", *commands], cwd="/").strip().split(" ", 2)
+    if ends_unattached == "1" and not programs.run(["tmux", "-S", socket, "list-clients"]).stdout:
+        raise FleetError("tmux ends with nobody attached, as its option exit-unattached is on; turn that off")
     return TmuxPane(socket, pane)

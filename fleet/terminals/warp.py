@@ -11,11 +11,12 @@ from fleet.system import paths, programs
 from fleet.terminals.base import Occupant, Pane, typed
 
 NAME = "warp"
+TYPES = False
 OPENER = "xdg-open" if sys.platform != "darwin" and shutil.which("xdg-open") else "open"
 
 
 class Tab(Pane):
-    terminal, types = NAME, False
+    terminal, types = NAME, TYPES
 
     def __init__(self, url: str) -> None:
         self.url = url

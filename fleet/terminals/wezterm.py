@@ -8,6 +8,7 @@ from fleet.system import programs
 from fleet.terminals.base import Occupant, Pane
 
 NAME, SOCKET = "wezterm", "WEZTERM_UNIX_SOCKET"
+TYPES = True
 
 
 def call(env: Mapping[str, str], *arguments: str, stdin: str = "") -> str:

@@ -10,6 +10,7 @@ from fleet.system.errors import FleetError
 from fleet.terminals.base import Occupant, Pane, Refused, shown_on
 
 NAME, SESSION, SOCKETS = "zellij", "ZELLIJ_SESSION_NAME", "ZELLIJ_SOCKET_DIR"
+TYPES = True
 
 
 def call(env: Mapping[str, str], *arguments: str) -> str:

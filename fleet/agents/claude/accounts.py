@@ -25,6 +25,18 @@ def as_variable(account: str) -> str | None:
     return account
 
 
+def linked_to(known: list[str]) -> list[str]:
+    """The other accounts, under the usual names, that share their transcripts with one of these."""
+    home = os.path.expanduser("~")
+    try:
+        usual = [f"{home}/{name}" for name in os.listdir(home) if name.startswith(".claude") and ".json" not in name]
+    except OSError:
+        usual = []
+    others = [one for one in {*usual, current()} if one not in known and os.path.isdir(one + "/sessions")]
+    shared = {os.path.realpath(one + "/projects") for one in known} if others else set()
+    return [one for one in others if os.path.realpath(one + "/projects") in shared]
+
+
 def label(account: str) -> str:
     """A short name: `work` for ~/.claude-work or ~/work/.claude, and `default` for ~/.claude."""
     parent, name = os.path.split(account)

@@ -5,12 +5,12 @@ from __future__ import annotations
 import zlib
 
 from fleet import TYPE_CHECKING
-from fleet.agents.claude import registry, tools
+from fleet.agents.claude import modes, registry, tools
 from fleet.system import times
 
 if TYPE_CHECKING:
     from fleet.agents.claude.summaries import Subagent, Summary
-    from fleet.model.facts import Holder
+    from fleet.model.facts import Holder, Notes
     from fleet.model.gate import Call, Gate, GateKind, Request
     from fleet.model.session import Tool
 
@@ -75,37 +75,60 @@ def call_behind(waiting_for: str | None, holder: Holder, calls: list[Call]) -> C
     return min(calls, key=lambda call: call["at"] > holder["changed"] + FLUSH, default=None)
 
 
-def hooked_request(waiting_for: str | None, holder: Holder, requests: list[Request]) -> Request | None:
+def hooked_requests(waiting_for: str | None, holder: Holder, requests: list[Request]) -> list[Request]:
     """A subagent's has no dialog while its hook waits, and the status stays busy."""
-    for request in requests:
-        if request["agent"] or (waiting_for in (PERMISSION, INPUT) and request["at"] > holder["changed"] - FLUSH):
-            return request
-    return None
+    has_dialog = waiting_for in (PERMISSION, INPUT)
+    return [one for one in requests if one["agent"] or (has_dialog and one["at"] > holder["changed"] - FLUSH)]
 
 
-def gate(holder: Holder, calls: list[Call], requests: list[Request]) -> Gate | None:
-    process, waiting_for = holder["process"], None
-    if process["status"] == "waiting":
-        waiting_for = process["waiting_for"] or PERMISSION
-    request = hooked_request(waiting_for, holder, requests)
-    if not waiting_for and not request:
-        return None
-    call = request or call_behind(waiting_for, holder, calls)
-    since = request["at"] if request and request["agent"] else holder["changed"]
+def gate(holder: Holder, waiting_for: str | None, call: Call | None, hook: int | None = None) -> Gate:
+    process = holder["process"]
+    since = call["at"] if call and hook and call["agent"] else holder["changed"]
     summary = tools.summary(call["tool"], call["input"]) if call else None
     identity = repr((process["pid"], call and (call["agent"], call["tool"]), summary))
+    kind = tools.GATE_KINDS.get(call["tool"]) if call else KINDS.get(waiting_for or "")
     return {
         "id": f"{int(since * 1000):x}-{zlib.crc32(identity.encode()):08x}",
-        "kind": tools.GATE_KINDS.get(call["tool"], "permission")
-        if call
-        else KINDS.get(waiting_for or "", "permission"),
+        "kind": kind or "permission",
         "tool": call["tool"] if call else None,
         "summary": summary,
         "since": times.iso(since) if since else process.get("since"),
         "input": call["input"] if call else None,
         "agent": call["agent"] if call else None,
-        "hook": request["number"] if request else None,
+        "hook": hook,
     }
+
+
+def gates(summary: Summary, holder: Holder, at_work: list[Subagent], requests: list[Request]) -> list[Gate]:
+    """Each request that may be open, the likeliest to be on the screen first. Only the screen can tell for sure."""
+    process = holder["process"]
+    waiting_for = (process["waiting_for"] or PERMISSION) if process["status"] == "waiting" else None
+    every_call = [*summary["calls"], *(call for subagent in at_work for call in subagent["calls"])]
+    in_order = [gate(holder, waiting_for, call) for call in every_call if call["tool"] not in tools.DELEGATING]
+
+    def place(one: Gate) -> int:  # the hooks of one reply's calls start in any order
+        return next((n for n, other in enumerate(in_order) if other["id"] == one["id"]), len(in_order))
+
+    if hooked := hooked_requests(waiting_for, holder, requests):
+        return sorted((gate(holder, waiting_for, one, one["number"]) for one in hooked), key=place)
+    if not waiting_for:
+        return []
+    first = gate(holder, waiting_for, call_behind(waiting_for, holder, open_calls(summary, at_work)))
+    return [first, *(one for one in in_order if first["tool"] and one["id"] != first["id"])]
+
+
+def mode(summary: Summary, notes: Notes) -> str | None:
+    """The newest that is known. Where the order is not, the narrower."""
+    noted, launch = notes["mode"], notes["launch"]
+    seen = [(noted["at"], noted["mode"])] if noted else []
+    if launch and launch["mode"]:
+        seen.append((launch["at"], modes.as_flag(launch["mode"])))
+    at, latest = max(seen, default=(0, None))
+    if not latest or not summary["mode"]:
+        return latest or summary["mode"]
+    if summary["mode_at"] is None and summary["prompted"] and at > summary["prompted"]:
+        return modes.narrowest(latest, summary["mode"])
+    return latest if at > (summary["mode_at"] or summary["prompted"]) else summary["mode"]
 
 
 def trailing(summary: Summary, holder: Holder, now: float) -> bool:

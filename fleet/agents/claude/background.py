@@ -1,8 +1,9 @@
 """Sessions that run as `--bg` jobs, with no terminal."""
 
+import os
 import re
 
-from fleet.agents.claude import PROGRAM, commands, flags, registry, variables
+from fleet.agents.claude import PROGRAM, accounts, flags, registry, variables
 from fleet.agents.claude.commands import Command
 from fleet.model.launch import Launch
 from fleet.model.session import Session
@@ -14,9 +15,8 @@ VIA = PROGRAM  # in the result of stopping one
 
 
 def subcommand(verb: str, session: Session, started: Launch | None) -> Command:
-    env = variables.for_account(session["account"])
-    if started and started["path"]:
-        env["PATH"] = started["path"]
+    path = {"PATH": started["variables"].get("PATH", os.defpath)} if started else {}
+    env = variables.changed({accounts.VARIABLE: accounts.as_variable(session["account"]), **path})
     return Command([PROGRAM, verb, session["id"][:8]], "/", env)
 
 
@@ -27,23 +27,19 @@ def attach(session: Session, started: Launch | None) -> Command:
 def stop(session: Session, started: Launch | None) -> None:
     """Its daemon would restart a process that was merely signalled."""
     command = subcommand("stop", session, started)
-    programs.output(command.argv, env=command.environment(), seconds=30)
+    programs.output(command.argv, env=command.env, seconds=30)
 
 
-def start(command: Command, account: str, prompt: str | None) -> str:
+def start(command: Command, account: str) -> str:
     """Returns the session's id, which `--bg` chooses itself for a new one."""
-    argv = commands.with_prompt(command.plus("--bg"), prompt).argv
-    said = programs.output(argv, seconds=STARTUP, env=command.environment(), cwd=command.cwd)
+    said = programs.output(command.plus("--bg").argv, seconds=STARTUP, env=command.env, cwd=command.cwd)
     short = re.search(r"claude attach (\w+)", said)
     if not short:
         raise FleetError(f"claude --bg said: {said.strip()}")
 
     def up() -> list[str]:
         holders = registry.live(account)[0]
-        return [key for key in holders if key.startswith(short[1]) and is_up(holders[key]["process"]["status"])]
-
-    def is_up(status: str) -> bool:
-        return status != "unknown" if prompt else status == "idle"
+        return [key for key in holders if key.startswith(short[1]) and holders[key]["process"]["status"] == "idle"]
 
     ids = times.until(up, STARTUP)
     if not ids:
@@ -53,10 +49,11 @@ def start(command: Command, account: str, prompt: str | None) -> str:
 
 def reopening(command: Command, session: Session) -> Command:
     """A stopped job keeps its own flags, and given any, Claude Code would start a copy of it."""
-    job = registry.load(f"{session['account']}/jobs/{session['id'][:8]}/state.json")
+    job = registry.job(session["account"], session["id"][:8])
     if not job:
         return command
     first = next(number for number, word in enumerate(command.argv) if word in flags.REPEATED | flags.DROPPED)
-    if flags.understand(command.argv[first:])["flags"] != flags.understand(job.get("respawnFlags", []))["flags"]:
+    wanted, kept = (flags.understand(one, command.cwd) for one in (command.argv[first:], job.get("respawnFlags", [])))
+    if wanted["flags"] != kept["flags"]:
         raise FleetError("its --bg job has other flags than its last launch, and tmux is not installed")
     return Command([*command.argv[:first], "--resume", job["sessionId"]], command.cwd, command.env)

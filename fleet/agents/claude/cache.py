@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from collections.abc import Collection
     from typing import Any
 
-FORMAT = 2  # seeds the checksum: raise it when a digest's meaning changes
+FORMAT = 3  # seeds the checksum: raise it when a digest's meaning changes
 
 
 def folder(account: str) -> str:
@@ -45,6 +45,11 @@ def save(path: str, *parts: object) -> None:
         paths.replace(path, data, durable=False)
     except (OSError, ValueError):
         return
+
+
+def forget(account: str, session: str) -> None:
+    if os.path.exists(path := f"{folder(account)}/{session}"):
+        os.unlink(path)
 
 
 def prune(account: str, names: Collection[str]) -> None:

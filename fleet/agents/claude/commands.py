@@ -6,25 +6,27 @@ import shutil
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from fleet.agents.claude import PROGRAM, launch, modes, variables
-from fleet.agents.claude.variables import NoLogin
+from fleet.agents.claude import PROGRAM, choices, flags, launch, modes, payers
+from fleet.model.facts import Facts
 from fleet.model.launch import Launch
 from fleet.model.session import Session
 from fleet.model.settings import Settings
-from fleet.system import panes
+from fleet.system import paths
 from fleet.system.errors import FleetError
+
+NOWHERE = ""  # as a directory: an empty one
 
 
 class Command(NamedTuple):
     argv: list[str]
     cwd: str
-    env: dict[str, str | None]  # changes to the environment: None removes
-
-    def environment(self) -> dict[str, str]:
-        return variables.changed(self.env)
+    env: dict[str, str]  # all of it, but for what its pane adds
 
     def plus(self, *arguments: str) -> "Command":
         return Command([*self.argv, *arguments], self.cwd, self.env)
+
+    def option(self, flag: str, value: str | None) -> "Command":
+        return self.plus(flag, value) if value else self
 
 
 def by_hand(session: Session) -> str:
@@ -32,7 +34,8 @@ def by_hand(session: Session) -> str:
 
 
 def with_prompt(command: Command, prompt: str | None) -> Command:
-    return command.plus("--", prompt) if prompt else command
+    """Only for a terminal that cannot be typed into: every user of the machine can read a process's arguments."""
+    return command.option("--", prompt)
 
 
 def with_id(command: Command, session: str) -> Command:
@@ -48,60 +51,80 @@ def new(
         arguments.append(f"--name={name}")
     if worktree:
         arguments += ["--worktree", worktree]
-    env: dict[str, str | None] = {**panes.without_pane(os.environ)}
-    env |= variables.for_account(account) | launch.wrapped(program, variables.payers(os.environ))
-    command = Command([*program, *arguments], cwd, env)
-    return command, launch.describe(program, arguments, command.environment(), cwd)
+    env = launch.callers_environment(account)
+    started = launch.describe(program, arguments, env, cwd)
+    return Command([*program, *arguments], cwd, env | launch.wrapped(started)), started
 
 
-def paying(account: str, started: Launch | None, settings: Settings) -> Command:
-    """Claude Code, in its wrapper if it had one, on the account and at the cost of a launch."""
-    program = started["command"] if started else [PROGRAM]
-    if isinstance(program, int):
-        if launch.storable(settings["spawn.command"]) != program:
-            raise FleetError("its wrapper may hold a secret, which fleet does not store")
-        program = settings["spawn.command"]
-    return Command(program, "/", variables.for_account(account, started))
+def program_of(started: Launch, settings: Settings) -> list[str]:
+    """Claude Code, in its wrapper if it had one."""
+    if not isinstance(started["command"], int):
+        return started["command"]
+    if launch.storable(settings["spawn.command"]) != started["command"]:
+        raise FleetError("its wrapper may hold a secret, which fleet does not store")
+    return settings["spawn.command"]
 
 
-def matching(session: Session, started: Launch | None, settings: Settings) -> Command:
-    """The program, the directory and the payer of a launch."""
-    cwd = started["cwd"] if started else session["cwd"]
-    if not cwd or not os.path.isdir(cwd):
-        raise FleetError(f"its directory is missing: {cwd}")
-    if started and started["unmatched"]:
+def paying(started: Launch | None, settings: Settings) -> Command:
+    """For a model call of fleet's own, at the cost of a launch."""
+    if not started:
+        raise FleetError("fleet does not know how it was started, and so who pays for it")
+    if "--settings" in (started["unmatched"] or ""):
+        raise FleetError("its --settings may say who pays, and may hold a secret, which fleet does not store")
+    argv = [*program_of(started, settings), *flags.about_settings(started["flags"])]
+    return Command(argv, payers.project_with_payer(started) or NOWHERE, payers.environment(started))
+
+
+def checked(command: Command) -> Command:
+    if not os.path.isdir(command.cwd):
+        raise FleetError(f"its directory is missing: {command.cwd}")
+    if not shutil.which(command.argv[0], path=command.env.get("PATH", os.defpath)):
+        raise FleetError(f"{command.argv[0]} cannot be found")
+    return command
+
+
+def as_launched(facts: Facts, started: Launch, settings: Settings, model: str | None) -> Command:
+    session = facts["session"]
+    if os.path.realpath(started["account"]) != os.path.realpath(session["account"]):
+        raise FleetError(f"it ran on the account {paths.tilde(started['account'])}; add that to scan.config_dirs")
+    if started["unmatched"]:
         raise FleetError(started["unmatched"])
-    argv, _, env = paying(session["account"], started, settings)
-    program = os.path.join(cwd, argv[0]) if "/" in argv[0] else argv[0]
-    if not shutil.which(program, path=env.get("PATH")):
-        raise FleetError(f"{argv[0]} cannot be found")
-    payers = started["payers"] if started else variables.payers(os.environ)
-    return Command(
-        argv, cwd, variables.carried() | {"PATH": os.environ.get("PATH")} | env | launch.wrapped(argv, payers)
-    )
+    argv, env = [*program_of(started, settings), *started["flags"]], payers.environment(started)
+    command = checked(Command(argv, choices.directory(facts["transcript"], started), env | launch.wrapped(started)))
+    command = command.option("--model", model or choices.model(facts, started))
+    command = command.option("--effort", choices.effort(facts, started))
+    return command if session["transcript"] or not started["name"] else command.plus(f"--name={started['name']}")
 
 
-def last_mode(session: Session, started: Launch | None) -> str | None:
-    if started:
-        return session["permission_mode"] or started["mode"]
-    return "manual" if session["permission_mode"] == "bypassPermissions" else session["permission_mode"]
+def as_the_caller(facts: Facts, model: str | None) -> Command:
+    """For a person who knows that its launch is unknown."""
+    session = facts["session"]
+    cwd = session["cwd"] or "?"
+    command = checked(Command([PROGRAM], cwd, launch.callers_environment(session["account"])))
+    chosen = facts["transcript"]["model_chosen"]
+    unused = chosen["value"] if chosen and chosen["at"] > facts["transcript"]["replied"] else None
+    return command.option("--model", model or unused)
+
+
+def with_conversation(command: Command, facts: Facts) -> Command:
+    session, before = facts["session"], facts["notes"]["moved_from"]
+    if not session["transcript"]:
+        return with_id(command, session["id"])
+    if before and not session["transcript"].endswith(f"/{session['id']}.jsonl"):  # it has had no prompt since
+        return with_id(command.plus("--resume", session["transcript"], "--fork-session"), session["id"])
+    return command.plus("--resume", session["id"])
 
 
 def again(
-    session: Session, started: Launch | None, settings: Settings, mode: str | None = None, model: str | None = None
+    facts: Facts, started: Launch | None, settings: Settings, mode: str | None = None, model: str | None = None
 ) -> Command:
-    """What reopens a dead session with no more rights than it had. Refuses if that cannot be matched."""
+    """What reopens a dead session as it was. Refuses if that cannot be matched."""
+    session = facts["session"]
     try:
-        command = matching(session, started, settings)
+        command = as_launched(facts, started, settings, model) if started else as_the_caller(facts, model)
     except FleetError as error:
-        refusal = NoLogin if isinstance(error, NoLogin) else FleetError
-        raise refusal(f"it cannot be resumed as it was started: {error}", by_hand(session)) from None
-    if started:
-        command = command.plus(*started["flags"])
-    if mode := mode or last_mode(session, started):
-        command = command.plus("--permission-mode", modes.spoken(mode))
-    if not model and not session["model"] and started:  # else the resume restores the last one
-        model = started["model"]
-    if model:
-        command = command.plus("--model", model)
-    return command.plus("--resume", session["id"]) if session["transcript"] else with_id(command, session["id"])
+        raise type(error)(f"it cannot be resumed as it was started: {error}", by_hand(session)) from None
+    mode = mode or session["permission_mode"]
+    if not started and mode == "bypassPermissions":
+        mode = "default"
+    return with_conversation(command.option("--permission-mode", mode and modes.as_flag(mode)), facts)

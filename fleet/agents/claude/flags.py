@@ -1,9 +1,11 @@
 """Claude Code's command line: which of a launch's flags a resume has to repeat."""
 
+import os
 import re
 from collections.abc import Iterator, Sequence
 
 from fleet.model.launch import Options
+from fleet.system import secrets
 
 NONE, ONE, MAYBE, MANY = range(4)  # how many values a flag takes
 
@@ -17,24 +19,38 @@ REPEATED = table(
     --chrome --no-chrome --ide --disable-slash-commands --enable-auto-mode --restricted --safe-mode --verbose
     --strict-mcp-config --ax-screen-reader --exclude-dynamic-system-prompt-sections""",
     """--agent --agents --append-system-prompt --append-system-prompt-file --append-subagent-system-prompt
-    --system-prompt --system-prompt-file --system-prompt-snapshot --autocompact --effort --fallback-model
+    --system-prompt --system-prompt-file --system-prompt-snapshot --autocompact --advisor --fallback-model
     --plugin-dir --plugin-url --setting-sources --settings --teammate-mode""",
     "",
     """--add-dir --allowedTools --allowed-tools --disallowedTools --disallowed-tools --tools --betas --mcp-config
     --channels --dangerously-load-development-channels""",
 )
-# These say which session to open or how to show it, or a resume restores them, or only -p has them.
+# These say which session to open or how to show it, or a resume passes their present value, or only -p has them.
 DROPPED = table(
     """--bg --background -c --continue --fork-session -p --print --tmux --init --maintenance
     --forward-subagent-text --include-hook-events --include-partial-messages --replay-user-messages
     --no-session-persistence""",
-    """--model --permission-mode -n --name --session-id --debug-file --input-format --output-format --json-schema
+    """--model --effort --permission-mode -n --name --session-id --debug-file --input-format --output-format --json-schema
     --max-budget-usd --max-turns --permission-prompt-tool --permission-prompts --remote-control-session-name-prefix""",
     "-r --resume -w --worktree -d --debug --from-pr --teleport --remote-control --rc --prompt-suggestions",
     "--file",
 )
 BYPASS, ALLOW_BYPASS = "--dangerously-skip-permissions", "--allow-dangerously-skip-permissions"
-NOT_NEW = ("-r", "--resume", "-c", "--continue", "--session-id", "-p", "--print", "--bg", "--background")
+NOT_NEW: tuple[str, ...] = (
+    "-r",
+    "--resume",
+    "-c",
+    "--continue",
+    "--session-id",
+    "-p",
+    "--print",
+    "--bg",
+    "--background",
+)
+NOT_NEW += ("--from-pr", "--teleport", "--cloud", "--remote", "--environment", "--desktop", "--exec", "--init-only")
+LIMITS_OF_A_SCRIPT = ("--max-budget-usd", "--max-turns", "--permission-prompt-tool")
+TAKE_PATHS = r"--(settings|mcp-config|agents|add-dir|plugin-dir|[\w-]+-file)"
+OF_SETTINGS = ("--settings", "--setting-sources", "--bare", "--restricted")  # which can have a say in who pays
 SECRET = r'(?i)"(env|headers)"\s*:|(key|token|secret|password)\w*("\s*:|=)|://[^/\s]*@|\bsk-[\w-]{8}'
 
 
@@ -58,8 +74,21 @@ def split(arguments: Sequence[str]) -> Iterator[tuple[str, list[str]]]:
         yield flag, values
 
 
-def understand(arguments: Sequence[str]) -> Options:
-    found: Options = {"flags": [], "mode": None, "model": None, "unmatched": None}
+def may_hold_secret(flag: str, values: Sequence[str]) -> bool:
+    text = " ".join(values)
+    return secrets.mask(text) != text or ("prompt" not in flag and bool(re.search(SECRET, text)))
+
+
+def absolute(flag: str, values: list[str], cwd: str) -> list[str]:
+    """A session can move to a directory where the same name is another file."""
+    if not re.fullmatch(TAKE_PATHS, flag):
+        return values
+    return [path if os.path.exists(path := os.path.join(cwd, value)) else value for value in values]
+
+
+def understand(arguments: Sequence[str], cwd: str) -> Options:
+    found: Options = {"flags": [], "mode": None, "model": None, "effort": None, "name": None, "unmatched": None}
+    troubles = []
     for flag, values in split(arguments):
         if flag == BYPASS:  # the mode is passed by itself, as it may have changed since
             flag, found["mode"] = ALLOW_BYPASS, "bypassPermissions"
@@ -67,13 +96,33 @@ def understand(arguments: Sequence[str]) -> Options:
             found["mode"] = values[0]
         elif flag == "--model" and values:
             found["model"] = values[0]
+        elif flag == "--effort" and values:
+            found["effort"] = values[0]
+        elif flag in ("-n", "--name") and values:
+            found["name"] = values[0]
+        elif flag in LIMITS_OF_A_SCRIPT:
+            troubles.append(f"it was started with {flag}, which only a script's run keeps to")
         elif flag not in REPEATED and flag not in DROPPED:
-            found["unmatched"] = f"it was started with {flag}, which fleet does not know"
-        elif "prompt" not in flag and flag in REPEATED and re.search(SECRET, " ".join(values)):
-            found["unmatched"] = f"its {flag} may hold a secret, which fleet does not store"
+            troubles.append(f"it was started with {flag}, which fleet does not know")
+        elif flag in REPEATED and may_hold_secret(flag, values):
+            troubles.append(f"its {flag} may hold a secret, which fleet does not store")
         elif flag in REPEATED:
-            found["flags"] += [flag, *values]
-    return found
+            found["flags"] += [flag, *absolute(flag, values, cwd)]
+    return {**found, "unmatched": "; ".join(troubles) or None}
+
+
+def about_settings(repeated: Sequence[str]) -> list[str]:
+    return [word for flag, values in split(repeated) if flag in OF_SETTINGS for word in (flag, *values)]
+
+
+def runs_hooks(repeated: Sequence[str]) -> bool:
+    """Whether these flags let the hooks in the user's settings run."""
+    for flag, values in split(repeated):
+        if flag in ("--safe-mode", "--bare", "--restricted") or "disableAllHooks" in "".join(values):
+            return False
+        if flag == "--setting-sources" and "user" not in "".join(values):
+            return False
+    return True
 
 
 def against_new_session(arguments: Sequence[str]) -> str | None:

@@ -45,6 +45,7 @@ class Hook:
         self.pid = int(os.environ.get("CLAUDE_PID") or 0)
         # `claude -p` or an SDK's run, which waits for every hook and has no person.
         self.scripted = os.environ.get("CLAUDE_CODE_ENTRYPOINT", "").startswith("sdk")
+        self.in_background = "CLAUDE_JOB_DIR" in os.environ
 
     @property
     def cwd(self) -> str:
@@ -58,6 +59,11 @@ class Hook:
     @property
     def transcript(self) -> str:
         return self.payload.get("transcript_path") or ""
+
+    @property
+    def mode(self) -> str | None:
+        """The session's permission mode. A subagent can have its own."""
+        return None if self.subagent else self.payload.get("permission_mode")
 
     @property
     def is_compaction(self) -> bool:
@@ -92,7 +98,7 @@ class Hook:
 
     @property
     def has_subagents_at_work(self) -> bool:
-        return any(task.get("type") == "subagent" for task in self.payload.get("background_tasks") or [])
+        return any(task.get("type") in ("subagent", "workflow") for task in self.payload.get("background_tasks") or [])
 
     def call(self, at: float) -> Call:
         return {

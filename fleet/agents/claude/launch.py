@@ -2,40 +2,54 @@
 
 import json
 import os
-import re
+import time
 import zlib
 from collections.abc import Mapping, Sequence
 
 import psutil
 
-from fleet.agents.claude import PROGRAM, accounts, flags, registry, variables
+from fleet import Json
+from fleet.agents.claude import PROGRAM, accounts, flags, payers, registry, variables
 from fleet.model.launch import Launch
-from fleet.system import inspection, panes
+from fleet.system import inspection, panes, processes, secrets
 
 
 def storable(command: Sequence[str]) -> list[str] | int:
     """A command as it is, or only its checksum if it may hold a secret."""
-    if re.search(flags.SECRET, " ".join(command)):
+    if flags.may_hold_secret("", command):
         return zlib.crc32(json.dumps(list(command)).encode())
     return list(command)
 
 
-def wrapped(command: Sequence[str], payers: list[str]) -> dict[str, str | None]:
-    """The variable through which `observe` learns what fleet ran."""
-    return {variables.WRAPPER: json.dumps({"command": storable(command), "payers": payers})}
+def wrapped(launch: Launch) -> dict[str, str]:
+    """The variable through which `observe` learns what fleet ran, and which secrets the session first had."""
+    return {variables.WRAPPER: json.dumps({"command": launch["command"], "secrets": launch["secrets"]})}
 
 
 def describe(command: Sequence[str], arguments: Sequence[str], env: Mapping[str, str], cwd: str) -> Launch:
+    own = panes.without_pane(variables.changed({"PWD": None, variables.WRAPPER: None}, env))
+    hidden = {name for name, value in own.items() if secrets.is_secret(name, value)}
+    program = os.path.join(cwd, command[0]) if "/" in command[0] else command[0]
     return {
+        "at": time.time(),
+        "process": None,
         "cwd": cwd,
-        "command": storable(command),
-        "path": env.get("PATH"),
-        "payers": variables.payers(env),
-        "config_dir": env.get(accounts.VARIABLE),
+        "command": storable([program, *command[1:]]),
         "account": accounts.current(env),
+        "variables": {name: value for name, value in own.items() if name not in hidden},
+        "secrets": {name: payers.mark(own[name]) for name in sorted(hidden)},
         "terminal": panes.clues(env),
-        **flags.understand(arguments),
+        **flags.understand(arguments, cwd),
     }
+
+
+def callers_environment(account: str) -> dict[str, str]:
+    return panes.without_pane(variables.changed({accounts.VARIABLE: accounts.as_variable(account)}))
+
+
+def as_the_caller(account: str, cwd: str) -> Launch:
+    """What a plain `claude` would be, started by this process on the account."""
+    return describe([PROGRAM], [], callers_environment(account), cwd)
 
 
 def wrapper_of(pid: int, argv: list[str], arguments: list[str]) -> tuple[psutil.Process, list[str]] | None:
@@ -52,29 +66,45 @@ def wrapper_of(pid: int, argv: list[str], arguments: list[str]) -> tuple[psutil.
     return found
 
 
-def observe(pid: int, account: str) -> Launch:
-    """The launch of a live Claude Code."""
-    process, entry = psutil.Process(pid), registry.load(f"{account}/sessions/{pid}.json") or {}
-    argv = process.cmdline()
-    env = inspection.environment(pid) or dict(os.environ)  # a hook has nearly the same
-    cwd = entry.get("cwd") or process.cwd()
-    if entry.get("kind") == "bg":
-        job = registry.load(f"{account}/jobs/{entry['jobId']}/state.json") or {}
-        if job.get("providerEnv", {}).get("CLAUDE_BG_SESSION_CREDENTIAL") == "env-oauth":
-            env[variables.LOGIN] = "withheld from its workers"
-        launch = describe([PROGRAM], job.get("respawnFlags", []), env, cwd)
-    else:
-        start = 2 if os.path.basename(argv[0]) in ("node", "bun") else 1
-        command = [PROGRAM] if "/versions/" in argv[0] else argv[:start]  # the next update deletes that file
-        launch = describe(command, argv[start:], env, cwd)
-        if wrapper := wrapper_of(pid, argv, argv[start:]):
-            parent, command = wrapper
-            launch["command"] = storable(command)
-            launch["payers"] = variables.payers(inspection.environment(parent.pid) or env)
-    if variables.WRAPPER in env:
-        outside = json.loads(env[variables.WRAPPER])
-        launch["command"], launch["payers"] = outside["command"], outside["payers"]
+def of_background_job(entry: Json, account: str, env: dict[str, str]) -> Launch:
+    job = registry.job(account, entry["jobId"])
+    launch = describe([PROGRAM], job.get("respawnFlags", []), env, entry["cwd"])
+    if job.get("providerEnv", {}).get("CLAUDE_BG_SESSION_CREDENTIAL") == "env-oauth":
+        launch["secrets"][variables.LOGIN] = None  # which is withheld from its workers
     return launch
+
+
+def of_process(pid: int, env: dict[str, str]) -> Launch:
+    process = psutil.Process(pid)
+    argv = process.cmdline()
+    start = 2 if os.path.basename(argv[0]) in ("node", "bun") else 1
+    command = [PROGRAM] if "/versions/" in argv[0] else argv[:start]  # the next update deletes that file
+    if wrapper := wrapper_of(pid, argv, argv[start:]):
+        parent, command = wrapper
+        env = inspection.environment(parent.pid) or env
+    began_in = env["PWD"] if os.path.isdir(env.get("PWD", "")) else process.cwd()
+    launch = describe(command, argv[start:], env, began_in)
+    if variables.WRAPPER in env and "CLAUDECODE" not in env:  # else it is that of the session which started this one
+        outside = json.loads(env[variables.WRAPPER])
+        launch["command"], launch["secrets"] = outside["command"], outside.get("secrets", launch["secrets"])
+    return launch
+
+
+def observe(pid: int, account: str, in_its_hook: bool = False) -> Launch | None:
+    """The launch of a live Claude Code. None where the system hides its environment."""
+    entry = registry.load(f"{account}/sessions/{pid}.json") or {}
+    as_hooked = dict(os.environ) if in_its_hook else {}  # nearly the same
+    env = inspection.environment(pid) or as_hooked
+    if not env:
+        return None
+    if entry.get("kind") == "bg":  # which is started ahead of its job, with the environment of a daemon
+        launch = of_background_job(entry, account, as_hooked or env)
+        if not in_its_hook:
+            launch["unmatched"] = "no hook saw the environment of its --bg job"
+    else:
+        launch = of_process(pid, env)
+    at, cwd = registry.seconds(entry.get("startedAt")) or launch["at"], entry.get("cwd") or psutil.Process(pid).cwd()
+    return {**launch, "at": at, "process": processes.identify(pid), "cwd": cwd}
 
 
 def forked_from(pid: int) -> str | None:

@@ -18,10 +18,12 @@ USAGE = (
 TRANSIENT = (
     r"overload|high (load|demand)|rate.?limit|temporar|timed? ?out|connect|network|socket|fetch failed"
     r"|internal server|server error|unavailable|bad gateway|mid-(response|stream)|terminated|stalled"
-    r"|no response|went to sleep|try again|\bE(PIPE|NOTFOUND|AI_AGAIN)"
+    r"|no response|stopped arriving|upstreams failed|went to sleep|try again|\bE(PIPE|NOTFOUND|AI_AGAIN)"
 )
 FATAL = r"/login|credit balance|certificate|usage policy"
-FATAL_CODES = ("authentication_failed", "billing_error", "invalid_request", "oauth_org_not_allowed")
+# Whatever their status, and though they end in "try again".
+LASTING = r"(conversation|prompt|input)( is| was)? too long|too large|unable to resize|usage credits required"
+FATAL_CODES = ("model_not_found", "authentication_failed", "billing_error", "invalid_request", "oauth_org_not_allowed")
 
 
 def kind_of(text: str, code: object = None, status: object = None) -> FailureKind:
@@ -30,6 +32,8 @@ def kind_of(text: str, code: object = None, status: object = None) -> FailureKin
 
     if (says(USAGE) or says(r"limit.*\bresets\b")) and not says(NOT_USAGE):
         return "usage"
+    if says(LASTING):
+        return "fatal"
     if not isinstance(status, int):
         quoted = re.search(r"(?:error|rejected|status)\W{1,4}([45]\d\d)\b", text, re.I)
         status = int(quoted[1]) if quoted else 0
@@ -61,7 +65,7 @@ def failure(error: Json) -> Failure:
         "at": error["at"],
         "resets_at": reset_of(text, error["at"], quota) if kind == "usage" else None,
         "scripted": error["scripted"],
-        "one_model": "opus" in window or "sonnet" in window,
+        "one_model": any(model in window for model in ("opus", "sonnet", "fable")),
     }
 
 

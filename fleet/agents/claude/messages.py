@@ -50,8 +50,11 @@ def squeeze(text: str) -> str:
 
 def fingerprint(text: str) -> str:
     """Of a prompt's start alone, which is all that a scan keeps of it."""
-    start = squeeze(text.strip()[:400])[:100]
-    return f"{zlib.crc32(start.encode(errors='replace')):08x}"
+    return checksum(squeeze(text.strip()[:400])[:100])
+
+
+def checksum(text: str) -> str:
+    return f"{zlib.crc32(text.encode(errors='replace')):08x}"
 
 
 def cut(text: str) -> str:
@@ -79,7 +82,7 @@ def user_input(record: Json) -> tuple[InputKind, str]:
         return "interrupt", text
     if isinstance(content, list) and any(block.get("type") == "tool_result" for block in content):
         return "result", ""
-    if origin or text.startswith("<task-notification>"):
+    if origin or record.get("turnOrigin") == "scheduled" or text.startswith("<task-notification>"):
         return "wake", text
     if record.get("isMeta") or record.get("isCompactSummary") or text.lstrip().startswith((*LOCAL, SUMMARY)):
         return "local", text
@@ -101,4 +104,6 @@ def is_auto_continue(prompt: str) -> bool:
 
 
 def is_notice(prompt: str) -> bool:
-    return prompt.lstrip().startswith(("<task-notification>", "<teammate-message", "<cross-session-message"))
+    return prompt.lstrip().startswith(
+        ("<task-notification>", "<teammate-message", "<cross-session-message", "<channel ")
+    )

@@ -10,7 +10,7 @@ from collections.abc import Mapping, Sequence
 from fleet import Json
 from fleet.agents.claude import hooks, limits, lines, registry
 from fleet.agents.claude.commands import Command
-from fleet.agents.claude.variables import NoLogin
+from fleet.agents.claude.payers import NoLogin
 from fleet.model.failure import Failure
 from fleet.model.quota import Quota, Window
 from fleet.system import programs
@@ -30,8 +30,9 @@ def call(
     session = registry.OURS + str(uuid.uuid4())[len(registry.OURS) :]
     argv = [*payer.argv, "--print", "--model", model, "--tools", "", "--no-session-persistence", "--safe-mode"]
     with tempfile.TemporaryDirectory() as nowhere:
-        env = payer.environment() | {hooks.QUIET: "1"}
-        return programs.run([*argv, "--session-id", session, *options], prompt, seconds=seconds, env=env, cwd=nowhere)
+        env = payer.env | {hooks.QUIET: "1"}
+        argv += ["--session-id", session, *options]
+        return programs.run(argv, prompt, seconds=seconds, env=env, cwd=payer.cwd or nowhere)
 
 
 def ask(payer: Command, model: str, instructions: str, schema: Mapping[str, object], prompt: str) -> object:
@@ -91,7 +92,7 @@ def compact(resume: Command) -> Failure | None:
     """Compact a dead session. It exits 0 even while limited, so only its words tell."""
     argv = [*resume.argv, "--print", "--output-format", "json", "--", "/compact"]
     try:
-        done = programs.run(argv, seconds=COMPACTION, env=resume.environment() | {hooks.QUIET: "1"}, cwd=resume.cwd)
+        done = programs.run(argv, seconds=COMPACTION, env=resume.env | {hooks.QUIET: "1"}, cwd=resume.cwd)
         said = str(json.loads(done.stdout)["result"])
     except (programs.Failed, *MALFORMED) as error:
         said = f"Error: {error}"

@@ -15,8 +15,6 @@ from fleet.system.errors import MALFORMED, FleetError
 
 MAX_BYTES = 100_000
 BLOCKED = "a UserPromptSubmit hook blocked it"
-# The model is told that a paste of over 800 UTF-16 units, or of many lines, may not be the user's.
-PIECE = 350
 EXITS = ("exit", "quit", ":q", ":q!", ":wq", ":wq!")
 # Control characters would act as keys, and Claude Code holds back a prompt with invisible ones.
 UNTYPABLE = "[\0-\x08\x0b-\x1f\x7f-\x9f\xad\u200b\u200e\u200f\u202a-\u202e\u2060-\u206f\ufeff\ud800-\udfff]"
@@ -57,14 +55,28 @@ def typable(text: str) -> str:
     return " ".join(re.sub(UNTYPABLE, "", text).split())
 
 
-def pieces(text: str) -> list[str]:
-    """The text in pastes of at most one line. Claude Code would turn a tab into the same four spaces."""
-    return re.findall(f"\n[^\n]{{0,{PIECE}}}|[^\n]{{1,{PIECE}}}", text.replace("\t", "    "))
+def changes(asked: str, arrived: str) -> str | None:
+    """How a prompt differs from the text that was asked for, line ends and outer white space apart."""
+    asked = re.sub("\r\n?", "\n", asked).strip()
+    if asked == arrived.strip():
+        return None
+    found = []
+    if "\t" in asked:
+        found.append("each tab became four spaces")
+    if re.search(UNTYPABLE, asked):
+        found.append("control or invisible characters were left out")
+    if arrived.strip() in ("\\" + asked, asked + "."):
+        found.append("it was kept from running as a command")
+    return " and ".join(found) or "its characters were normalised"
 
 
 def transcript_of(session: Session) -> str | None:
+    """As it is now: it moves with the session's directory, and a conversation that has moved has none yet."""
+    path = session["transcript"]
+    if path and path.endswith(f"/{session['id']}.jsonl") and os.path.exists(path):
+        return path
     pattern = f"{glob.escape(session['account'])}/projects/*/{glob.escape(session['id'])}.jsonl"
-    return session["transcript"] or next(iter(glob.glob(pattern)), None)
+    return next(iter(glob.glob(pattern)), None)
 
 
 def end_of(session: Session) -> int:
@@ -92,7 +104,7 @@ def trace(record: Json, text: str) -> Receipt | None:
     if squeeze(messages.as_typed(said)) != wanted and not (messages.is_notice(said) and wanted in squeeze(said)):
         return None
     at = times.epoch(record["timestamp"])
-    return {"how": "queued" if kind == "queue-operation" else "delivered", "at": at, "answer": None}
+    return {"how": "queued" if kind == "queue-operation" else "delivered", "at": at, "answer": None, "text": said}
 
 
 def with_answer(found: Receipt, record: Json) -> Receipt:
@@ -103,11 +115,13 @@ def with_answer(found: Receipt, record: Json) -> Receipt:
     return found if messages.is_filler(record) else {**found, "answer": "reply"}
 
 
-def receipt(session: Session, offset: int, text: str) -> Receipt | None:
-    """The prompt's trace past an offset in the transcript."""
+def receipt(session: Session, offset: int, text: str, sent: float) -> Receipt | None:
+    """The prompt's trace past an offset in the transcript. A new file can start with a copy of older records."""
     found = None
     for record in lines.records(transcript_of(session) or "", offset):
         with suppress(*MALFORMED):
+            if not offset and times.epoch(record["timestamp"]) < sent - 0.01:
+                continue
             if not found or found["how"] == "queued":
                 found = trace(record, text) or found
             if found:

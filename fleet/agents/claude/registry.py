@@ -9,7 +9,7 @@ import time
 
 from fleet import TYPE_CHECKING, Json
 from fleet.agents.claude.messages import version
-from fleet.system import processes, times
+from fleet.system import paths, processes, times
 from fleet.system.errors import MALFORMED
 
 if TYPE_CHECKING:
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 OURS = "f1ee7000-"  # how the ids of fleet's own model calls begin, which are no sessions
 NO_STATUS = "this Claude Code does not say what its process is doing"
+NOT_LISTED = "its process lives, but this Claude Code does not list it"
 STATUSES = ("idle", "busy", "waiting", "shell")
 # From this version on, a session that is missing from the registry is known to have no process.
 RELIABLE_FROM = (2, 1, 139)
@@ -80,6 +81,11 @@ def process_of(entry: Json) -> Process | None:
             return unknown("it runs on another machine", pid, kind) if elsewhere else None
     except (OSError, ValueError):
         return unknown("its process cannot be inspected", pid, kind)
+    if parked := entry.get("parkedJobId"):  # its pane shows the agent view, or the job through it
+        return {
+            **unknown("its conversation is moving to a background job", pid, kind),
+            "hint": f"claude attach {parked}",
+        }
     if not start or entry.get("status") not in STATUSES:
         return unknown(NO_STATUS, pid, kind)
     return {
@@ -101,7 +107,37 @@ def holder(entry: Json, process: Process) -> Holder:
         "started": seconds(entry.get("startedAt")) or 0,
         "changed": seconds(entry.get("statusUpdatedAt")) or 0,
         "prompted": seconds(entry.get("promptedAt")) or 0,
+        "release": str(entry.get("version") or "") or None,
     }
+
+
+def job(account: str, name: str) -> Json:
+    return load(f"{account}/jobs/{name}/state.json") or {}
+
+
+def is_spare(entry: Json) -> bool:
+    """A process that the agent view keeps ready for the next new session."""
+    return bool(entry.get("spare")) and not entry.get("promptedAt")
+
+
+def moves(account: str) -> dict[str, str]:
+    """The new id of each conversation that has moved to a background job, by its old one."""
+    states = (job(account, name) for name in names(account + "/jobs"))
+    return {one["movedFromSessionId"]: one["sessionId"] for one in states if "movedFromSessionId" in one}
+
+
+def left_behind(account: str, session: str) -> list[Holder]:
+    """A dead session's processes in a terminal, as they were when they were killed."""
+    entries = (load(f"{account}/sessions/{name}") for name in names(account + "/sessions") if name.endswith(".json"))
+    own = [one for one in entries if one and one.get("sessionId") == session and one.get("kind") == "interactive"]
+    return [holder(one, unknown("it is dead", one.get("pid"))) for one in own if one.get("entrypoint") == "cli"]
+
+
+def on_unlisted_account(account: str) -> dict[str, Holder]:
+    """The holders on an account that fleet is not set to look after, whose transcripts are linked to one that it is."""
+    why = f"it runs on the account {paths.tilde(account)}; add that to scan.config_dirs"
+    found = live(account)[0].items()
+    return {session: {**one, "process": unknown(why, one["process"]["pid"])} for session, one in found}
 
 
 def live(account: str) -> tuple[dict[str, Holder], str | None]:
@@ -114,16 +150,17 @@ def live(account: str) -> tuple[dict[str, Holder], str | None]:
             if not name.endswith(".json") or (entry := load(f"{account}/sessions/{name}")) is None:
                 continue
             try:
-                if not entry["sessionId"].startswith(OURS) and (process := process_of(entry)):
+                is_session = not entry["sessionId"].startswith(OURS) and not is_spare(entry)
+                if is_session and (process := process_of(entry)):
                     held.setdefault(entry["sessionId"].strip(), []).append(holder(entry, process))
             except MALFORMED:
                 if name[:-5].isdecimal() and processes.probe(int(name[:-5])):
                     doubt = f"{account}/sessions/{name} cannot be read"
         for name in names(account + "/jobs"):
-            job = load(f"{account}/jobs/{name}/state.json") or {}
-            if job.get("state") in ("working", "blocked") and isinstance(job.get("sessionId"), str):
+            state = job(account, name)
+            if state.get("state") in ("working", "blocked") and isinstance(state.get("sessionId"), str):
                 pending = unknown("its --bg job is unfinished, and Claude Code restarts those", kind="bg")
-                held.setdefault(job["sessionId"], [holder(job, {**pending, "hint": f"claude attach {name}"})])
+                held.setdefault(state["sessionId"], [holder(state, {**pending, "hint": f"claude attach {name}"})])
     except OSError as error:
         doubt = f"{error.filename} cannot be listed"
     return {session: foremost(holders) for session, holders in held.items()}, doubt
@@ -156,6 +193,11 @@ def embedded_in(process: Process) -> str | None:
 def is_scripted(process: Process) -> bool:
     """Whether it is `claude -p` or an SDK's run, which has no person."""
     return (process.get("entrypoint") or "").startswith("sdk")
+
+
+def without_entry(account: str, pid: int) -> Process | None:
+    """What is known of a live process that had the session at its start. With an entry, it has gone on to another."""
+    return None if os.path.exists(f"{account}/sessions/{pid}.json") else unknown(NOT_LISTED, pid)
 
 
 def unlisted(written_by: str | None, active: float) -> Process | None:

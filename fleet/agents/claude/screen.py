@@ -4,12 +4,11 @@ import os
 import re
 from typing import NamedTuple
 
-from fleet.agents.claude import tools
+from fleet.agents.claude import keys, tools
 from fleet.agents.claude.messages import squeeze
 from fleet.model.gate import Gate, GateKind
 from fleet.system.text import width
 
-ENTER, ESCAPE, STASH, BACKSPACE, UNDO = "\r", "\x1b", "\x13", "\x7f", "\x1f"
 SCROLLED = r"↑ \d+ more"
 DEAF = 1.0  # a dialog ignores keys for most of its first second
 BLOCKERS = {
@@ -18,6 +17,16 @@ BLOCKERS = {
     r"Select\s+login\s+method|Choose\s+the\s+text\s+style": "Claude Code's setup, as the account is logged out",
     r"Do\s+you\s+want\s+to\s+use\s+this\s+API\s+key": "the question about an API key",
     r"Resume\s+from\s+summary": "the offer to resume from a summary",
+}
+MENU = "^ +❯ [0-9][.] "  # a dialog's chosen entry, for tmux as for Python
+HINTS = r'Try".*|Pressuptoeditqueuedmessages'  # squeezed
+MODES = {
+    "manual mode on": "default",
+    "accept edits on": "acceptEdits",
+    "plan mode on": "plan",
+    "auto mode on": "auto",
+    "don't ask on": "dontAsk",
+    "bypass permissions on": "bypassPermissions",
 }
 OTHER = r"Type something.*"
 APPROVALS: dict[GateKind, str] = {"permission": r"Yes", "plan": r"Yes,? (and switch to default|manually approve).*"}
@@ -35,35 +44,70 @@ class Parts(NamedTuple):
 def parts(screen: str) -> Parts:
     rows = [row.rstrip(" ") for row in screen.split("\n")]
     rules = [number for number, row in enumerate(rows) if re.match("[─▔]{2}", row)]
+    marked = [number for number, row in enumerate(rows) if row.startswith("$\xa0")]
+    if marked and not rules:  # for a screen reader nothing is drawn, and the box comes last
+        return Parts(rows[: marked[-1]], ["❯" + rows[marked[-1]][1:], *rows[marked[-1] + 1 :]], [], False)
     if len(rules) < 2:
         return Parts(rows, [], [], False)
     top, bottom = rules[-2:]
     return Parts(rows[:top], rows[top + 1 : bottom], rows[bottom + 1 :], bool(re.search(SCROLLED, rows[top])))
 
 
+def searches_inline(found: Parts) -> bool:
+    """In the inline layout, the history search shows its match in the box."""
+    return any(re.match(" *(search prompts|no matching prompt):", row) for row in found.below)
+
+
 def box(screen: str) -> str | None:
     """What the prompt box shows, squeezed: a draft or a hint. None if there is no box."""
     found = parts(screen)
     text = "\n".join(found.inside)
+    if searches_inline(found):
+        return None
     if re.match(r"[❯>!](\s|$)", text):
         return squeeze(text if text[0] == "!" else text[1:])
     return squeeze(text) if found.scrolled else None
 
 
-def notices(screen: str) -> str:
-    """They stand above the box in the full-screen layout, and below it in the inline one."""
+def draft(screen: str, faint: str) -> str:
+    """What a person has left in the box, squeezed. A hint is dim, but for its first letter under the cursor."""
+    shown = box(screen) or ""
+    is_hint = re.fullmatch(HINTS, shown) if not faint else len(shown) > 3 and shown[1:] in squeeze(faint)
+    return "" if is_hint else shown
+
+
+def draft_as_shown(screen: str) -> str | None:
+    """With its spaces and rows. None if the box shows only a part of it."""
     found = parts(screen)
-    return " ".join(found.above[-1:] + found.below)
+    text = "\n".join(row if row.startswith("!") else row[2:] for row in found.inside).strip()
+    return None if found.scrolled or re.search(r"\[(Pasted text|Image|\.\.\.Truncated text) #\d", text) else text
 
 
-def low(screen: str) -> bool:
-    """Whether the pane is so low that a pasted line break would be folded into a placeholder."""
-    return screen.count("\n") < 14
+def for_screen_reader(screen: str) -> bool:
+    return "─" * 10 not in screen and bool(re.search("^[$]\xa0|Screen Reader Mode", screen, re.M))
 
 
-def fits(screen: str, text: str) -> bool:
-    """In the lowest panes, a box of more than one row runs off the screen."""
-    return screen.count("\n") > 11 or ("\n" not in text and width(text) + 4 < max(map(len, screen.split("\n"))))
+def mode(screen: str) -> str | None:
+    """The permission mode, which the last rows name."""
+    found = parts(screen)
+    for row in reversed(found.above[-3:] if for_screen_reader(screen) else found.below):
+        named = re.match(rf" *(?:-- \w+ --)? *[⏸⏵]* *({'|'.join(MODES)})\b", row)
+        if named and box(screen) is not None:
+            return MODES[named[1]]
+    return None
+
+
+def way_out_of_view(screen: str) -> keys.Key | None:
+    """The key that closes the history search or the transcript, if one of them covers the box."""
+    if searches_inline(parts(screen)):
+        return keys.INTERRUPT  # there, Esc would take the match
+    if box(screen) is None and re.search(r"(?m)^ +(Search prompts\b|Showing detailed transcript\b)", screen):
+        return keys.ESCAPE
+    return None
+
+
+def in_agent_view(screen: str) -> bool:
+    return "newsession" in (box(screen) or "") and "to return" in " ".join(parts(screen).below)
 
 
 def on_subagent(screen: str) -> bool:
@@ -78,7 +122,10 @@ def holds(screen: str, text: str) -> bool:
 
 
 def stashed(screen: str) -> bool:
-    return "stashed" in notices(screen)
+    """The notice stands at the right edge, above or below the box. A status line starts at the left."""
+    found, edge = parts(screen), max(map(len, screen.split("\n")))
+    rows = [row for row in found.above[-1:] + found.below if re.search("(draft|›) stashed$", row)]
+    return any(width(row) >= edge - 4 or row in found.above for row in rows)
 
 
 def armed(screen: str) -> bool:
@@ -86,15 +133,13 @@ def armed(screen: str) -> bool:
     return box(screen) is not None and "Continuing automatically" in " ".join(parts(screen).below)
 
 
-def held_back(screen: str) -> bool:
-    """Whether Enter only took invisible characters out of the prompt, and has to be pressed again."""
-    return "review your prompt" in notices(screen)
-
-
 def blocker(screen: str) -> str | None:
     if box(screen) is not None:
         return None
-    return next((name for words, name in BLOCKERS.items() if re.search(words, screen)), None)
+    if known := next((name for words, name in BLOCKERS.items() if re.search(words, screen)), None):
+        return known
+    asked = re.search(r"(?is).*[─▔]{9}\s+([^\n]+).*enter to (confirm|select|continue)", screen)
+    return f"the question {asked[1].strip()!r}" if asked else None
 
 
 def dialog(screen: str) -> list[str]:
@@ -107,7 +152,7 @@ def dialog(screen: str) -> list[str]:
     return [] if top is None else [row.rstrip() for row in rows[top + 1 :]]
 
 
-def entry(screen: str, label: str) -> str | None:
+def entry(screen: str, label: str) -> keys.Key | None:
     """The key of the one menu entry whose label matches. The menu is the last list that counts from 1."""
     entries: dict[str, str] = {}
     for row in dialog(screen):
@@ -115,8 +160,8 @@ def entry(screen: str, label: str) -> str | None:
             if found[1] == "1":
                 entries.clear()
             entries[found[1]] = found[2]
-    keys = [key for key, text in entries.items() if re.fullmatch(label, text)]
-    return keys[0] if len(keys) == 1 else None
+    digits = [digit for digit, text in entries.items() if re.fullmatch(label, text)]
+    return keys.Key(digits[0], digits[0]) if len(digits) == 1 else None
 
 
 def shows(screen: str, gate: Gate) -> bool:
@@ -128,7 +173,12 @@ def shows(screen: str, gate: Gate) -> bool:
         return False
     if tool == "Bash":
         quoted = re.search(r"^╌+$(.*?)^╌+$", text, re.S | re.M)
-        return bool(quoted and squeeze(re.sub(r"(?m)^ *│", "", quoted[1])) == squeeze(summary))
+        if quoted:
+            return squeeze(re.sub(r"(?m)^ *│", "", quoted[1])) == squeeze(summary)
+        # Older releases only indent it, and its description with it.
+        indented = "".join(re.findall(r"(?m)^   (?:│ ?)?(.*)", text.partition("Do you want to")[0]))
+        described = tools.arguments_of(gate["input"]).get("description") or "Run shell command"
+        return squeeze(indented) == squeeze(summary + described)
     arguments = tools.arguments_of(gate["input"])
     if "file_path" in arguments:
         name = re.escape(os.path.basename(summary))
@@ -137,6 +187,22 @@ def shows(screen: str, gate: Gate) -> bool:
         return True
     words = [tool.rpartition("__")[2], *(value for value in arguments.values() if isinstance(value, str))]
     return tool.startswith("mcp__") and all(squeeze(word) in squeeze(text) for word in words)
+
+
+def shows_whole_path(screen: str, path: str) -> bool:
+    """A dialog names a file from the root, the home or the session's directory."""
+    text = "".join(row.strip() for row in dialog(screen))
+    named = re.findall(rf"[^\s(]*{re.escape(os.path.basename(path))}(?![^\s?)╌])", text)
+    whole = [re.sub(r"^(.*╌|~|(\.\./)+)", "", one) for one in named if "/" in one]
+    return any(path.endswith(one) for one in whole)
+
+
+def request_shown(screen: str, gates: list[Gate]) -> Gate | None:
+    """The one of a session's requests that the open dialog is about. Two files can have one name."""
+    fitting = [gate for gate in gates if shows(screen, gate)]
+    if len(fitting) > 1:
+        fitting = [gate for gate in fitting if shows_whole_path(screen, gate["summary"] or "")]
+    return fitting[0] if len(fitting) == 1 else None
 
 
 def answers(screen: str, text: str) -> bool:

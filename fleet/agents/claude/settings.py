@@ -3,12 +3,16 @@
 import json
 import os
 import re
+import sys
+from contextlib import suppress
 
 from fleet import Json
 from fleet.system import assets, paths
 from fleet.system.errors import MALFORMED, FleetError
 
 FILE = "settings.json"
+MANAGED = "/Library/Application Support/ClaudeCode" if sys.platform == "darwin" else "/etc/claude-code"
+MANAGED += "/managed-settings.json"
 
 
 def path_in(account: str) -> str:
@@ -89,9 +93,29 @@ def edit(path: str, program: str | None) -> tuple[str, str]:
     return text, text if updated == content else dump(updated, text)
 
 
-def switch_against_hooks(path: str) -> str | None:
-    """The key that turns all hooks off, if it is set."""
-    return "disableAllHooks" if read(path)[1].get("disableAllHooks") else None
+def has_our_hooks(account: str) -> bool:
+    content = in_force(account, None).get(path_in(account), {})
+    return changed(content, {}) != content
+
+
+def in_force(account: str, project: str | None) -> dict[str, Json]:
+    """The content of each settings file that a session reads, by path. Each overrides those before it."""
+    own = [f"{project}/.claude/{name}" for name in (FILE, "settings.local.json")] if project else []
+    found = {}
+    for path in path_in(account), *own, MANAGED:
+        with suppress(FleetError, OSError):
+            found[path] = read(path)[1]
+    return found
+
+
+def against_hooks(account: str, project: str | None = None) -> tuple[str, str] | None:
+    """The file and the key that keep the user's hooks from running, if there is one."""
+    files = in_force(account, project)
+    for key in "disableAllHooks", "allowManagedHooksOnly":
+        path = next((path for path in reversed(files) if key in files[path]), None)
+        if path and files[path][key]:
+            return path, key
+    return None
 
 
 def dump(content: Json, like: str) -> str:

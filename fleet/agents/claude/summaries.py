@@ -33,6 +33,9 @@ if TYPE_CHECKING:
         version: str | None
         model: str | None
         mode: str | None
+        mode_at: float | None  # None: at some time after its last activity
+        continued_in: str | None  # the id that the conversation has moved to
+        continued_at: float
         turn: Turn | None
         prompt: str | None
         reply: str | None
@@ -60,14 +63,18 @@ def calls_in(facts: Json, subagent: str | None) -> list[Call]:
 
 def of(facts: Json) -> Summary:
     """From the main transcript's digest alone."""
+    moved_to, continued = facts.get("moved_to"), facts.get("continued")
     return {
         "path": None,
         "title": facts.get("custom-title") or facts.get("agent-name") or facts.get("ai-title"),
-        "cwd": facts.get("cwd"),
+        "cwd": moved_to["value"] if moved_to else facts.get("cwd"),
         "branch": facts.get("branch"),
         "version": facts.get("version"),
         "model": facts.get("model"),
         "mode": facts.get("mode"),
+        "mode_at": facts.get("mode_at"),
+        "continued_in": continued["value"] if continued and continued["at"] >= facts.get("prompted", 0) else None,
+        "continued_at": continued["at"] if continued else 0,
         "turn": facts.get("turn"),
         "prompt": facts.get("prompt"),
         "reply": facts.get("reply"),
@@ -83,6 +90,10 @@ def of(facts: Json) -> Summary:
         "first_prompted": facts.get("first_prompted", 0),
         "replied": facts.get("replied", 0),
         "interrupted": facts.get("interrupted", 0),
+        "answered": facts.get("answered", 0),
+        "model_chosen": facts.get("model_chosen"),
+        "effort": facts.get("effort"),
+        "moved_to": moved_to,
         "auto_continue": facts.get("auto_continue"),
         "forked_from": facts.get("forked_from"),
     }

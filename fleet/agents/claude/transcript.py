@@ -9,13 +9,14 @@ from typing import BinaryIO
 import orjson
 
 from fleet import Json
-from fleet.agents.claude import lines, messages
+from fleet.agents.claude import choices, lines, messages
 from fleet.agents.claude.lines import BLOCK
 from fleet.system.errors import MALFORMED
 from fleet.system.times import epoch
 
 COPIED = -1  # in place of the token count of a reply that a fork copied
 RESULT = b'"type":"tool_result"'
+BY_PERSON = b'"source":"user_'  # near the end of the result of a call that was answered at its dialog
 IN_ORDER = ("user", "assistant", "system")
 TITLES = {"custom-title": "customTitle", "agent-name": "agentName", "ai-title": "aiTitle"}
 ABOUT = {"gitBranch": "branch", "version": "version", "entrypoint": "entrypoint", "permissionMode": "mode"}
@@ -48,7 +49,8 @@ class Fold:
                 self.flush()
                 start = 0
             # Quotes inside strings are escaped. A later "type" may be a whole record that this one ran into.
-            if (at := line.find(RESULT, 0, 600)) > 0 and line.rfind(b'"type"') == at and len(line) < BLOCK:
+            plain_result = (at := line.find(RESULT, 0, 600)) > 0 and line.rfind(b'"type"') == at and len(line) < BLOCK
+            if plain_result and line.find(BY_PERSON, -800) < 0:
                 waiting.append(line)
                 continue
             record = None
@@ -93,7 +95,14 @@ class Fold:
             if kind in TITLES:
                 self.facts[kind] = record[TITLES[kind]].strip()
             elif kind == "permission-mode":
-                self.about(record)
+                self.mode(record)
+            elif kind == "relocated":
+                self.relocated(record["relocatedCwd"].strip())
+            elif kind == "continued-in":
+                self.facts["continued"] = {
+                    "value": record["continuedInSessionId"].strip(),
+                    "at": epoch(record["timestamp"]),
+                }
             elif kind == "queue-operation" and record["operation"] == "enqueue":
                 self.enqueue(record)
             elif ordered and (kind != "assistant" or not self.replayed(record)):
@@ -101,6 +110,29 @@ class Fold:
         except MALFORMED:
             pass
         return ordered
+
+    def mode(self, record: Json) -> None:
+        """This record is written now and then, and does not say since when it holds."""
+        self.flush()
+        if record["permissionMode"] != self.facts.get("mode"):
+            self.facts["mode_at"] = None
+        self.about(record)
+
+    def relocated(self, cwd: str) -> None:
+        """The record is repeated later, and has no time. The next one that has gives it."""
+        if cwd != (self.facts.get("moved_to") or {}).get("value"):
+            self.flush()
+            self.facts["moved_to"], self.facts["moving"] = {"value": cwd, "at": self.facts["active"]}, True
+
+    def local(self, text: str, at: float) -> None:
+        """What a slash command was given, and then what it printed."""
+        facts = self.facts
+        if text.startswith("<command-name>/model<"):
+            facts["model_typed"] = messages.as_typed(text).removeprefix("/model").strip()
+        elif text.startswith(choices.SET_MODEL):
+            facts["model_chosen"] = {"value": choices.model_set(text, facts.pop("model_typed", None)), "at": at}
+        if text.startswith((choices.SET_MODEL, choices.SET_EFFORT)):
+            facts["effort"] = {"value": choices.effort_set(text), "at": at}
 
     def enqueue(self, record: Json) -> None:
         """A prompt that waits in the queue is recorded with the time of its turn, not of its sending."""
@@ -124,6 +156,8 @@ class Fold:
 
     def take(self, record: Json) -> None:
         kind = record["type"]
+        if self.facts.pop("moving", None):
+            self.facts["moved_to"]["at"] = epoch(record["timestamp"])
         if kind == "assistant":
             self.assistant(record)
         elif kind in ("user", "attachment"):
@@ -189,6 +223,8 @@ class Fold:
                 facts["reply"] = f"{facts['reply']}\n\n{text}" if same else text
                 facts["spoke"], spoke = facts["message"], True
         facts["model"], facts["usage"], facts["replied"] = message.get("model"), message.get("usage"), at
+        if record.get("effort") in choices.EFFORTS:
+            facts["effort"] = {"value": record["effort"], "at": at}
         stop = message.get("stop_reason")
         if record.get("isAbortedMidStream"):
             facts["turn"] = "interrupted"
@@ -203,6 +239,7 @@ class Fold:
         kind, text = messages.user_input(record)
         if kind == "local":
             self.about(record)
+            self.local(text, epoch(record["timestamp"]))
             return
         if kind != "result" and (key := record.get("uuid")):
             if key in self.seen:
@@ -213,7 +250,11 @@ class Fold:
         if record.get("isSidechain") and not self.subagent:
             return
         self.about(record)
+        if "permissionMode" in record:
+            facts["mode_at"] = at
         if kind == "result":
+            if str((record.get("permissionDecision") or {}).get("source")).startswith("user_"):
+                facts["answered"] = at
             for block in record["message"]["content"]:
                 facts["calls"].pop(block.get("tool_use_id"), None)
             return
@@ -238,6 +279,8 @@ class Fold:
                 facts.update(turn="ended", calls={})
         elif subtype == "compact_boundary":
             facts["usage"] = {"input_tokens": (record.get("compactMetadata") or {}).get("postTokens")}
+        elif subtype == "local_command":
+            self.local(record["content"], epoch(record["timestamp"]))
         elif subtype == "informational":
             for words, event in NOTICES.items():
                 if words in record["content"]:

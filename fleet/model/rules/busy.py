@@ -25,7 +25,7 @@ def is_working(session: Session) -> bool:
 
 
 def at_limit_menu(session: Session) -> bool:
-    """The one dialog that fleet may close."""
+    """The one dialog that fleet may close: the limit's menu, or another panel that is open over a failed turn."""
     gate = session["gate"]
     return bool(session["failure"] and gate and gate["kind"] == "dialog")
 

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from fleet.model.settings import Settings
 
 RECEIPT_GRACE = 15  # seconds after which a prompt that has not shown in an idle session never will
+UNREAD = "its process took the prompt, but fleet does not find it in the transcript"
 BLOCKED = "a hook blocked its prompt"
 
 
@@ -54,6 +55,9 @@ def follow(job: Job, sent: Attempt, situation: Situation, settings: Settings, no
     transcript, failure = facts["transcript"], facts["failure"]
     if not receipt:
         if never_arrived(sent, situation, now):
+            holder = facts["holder"]
+            if holder and holder["prompted"] > sent["at"] > transcript["prompted"]:
+                return changes.hold({**job, "status": "pending", "sent": None}, UNREAD)
             return changes.after_loss({**job, "sent": None}, "its prompt did not arrive", settings, now)
         return job
     if receipt["how"] == "blocked":

@@ -8,6 +8,7 @@ intent explains is the person's own. Any sign of a person ends an unattended run
     ended      yes                            yes
     sent       yes                            no
     attached   no                             yes
+    present    no                             no
 """
 
 from __future__ import annotations
@@ -25,11 +26,11 @@ PROMPTED = "you sent a new prompt"
 
 
 def cancels_jobs(kind: SignKind) -> bool:
-    return kind != "attached"
+    return kind not in ("attached", "present")
 
 
 def ends_driving(kind: SignKind) -> bool:
-    return kind != "sent"
+    return kind not in ("sent", "present")
 
 
 def is_prompt(kind: SignKind) -> bool:
@@ -103,12 +104,20 @@ def prompted_at(facts: Facts, intents: list[Intent]) -> float:
     return max(noted["prompted"] if noted else 0, last["at"] if last else 0)
 
 
+def last_answer(facts: Facts, intents: list[Intent]) -> Sign | None:
+    """At a dialog in the session's own pane, unless that was fleet's Esc."""
+    at = facts["transcript"]["answered"]
+    sign = key_sign(intents, at, "you answered a request") if at else None
+    return {**sign, "kind": "present"} if sign else None
+
+
 def return_to_run(facts: Facts, intents: list[Intent]) -> Sign | None:
     """The sign that ends a run which still counts as unattended."""
-    run, sign = facts["notes"]["run"], last_sign(facts, intents)
-    if run and not run["back"] and sign and sign["at"] > run["latest"]:
-        return sign
-    return None
+    run = facts["notes"]["run"]
+    if not run or run["back"]:
+        return None
+    found = last_sign(facts, intents), last_answer(facts, intents)
+    return next((sign for sign in found if sign and sign["at"] > run["latest"]), None)
 
 
 def take_over(facts: Facts, intents: list[Intent]) -> Sign | None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from fleet import TYPE_CHECKING
 from fleet.model.rules import busy, goals, line, state
 from fleet.system import times
-from fleet.system.text import brief
+from fleet.system.secrets import excerpt
 
 if TYPE_CHECKING:
     from fleet.model.facts import Facts
@@ -43,7 +43,7 @@ def cutoff(facts: Facts, settings: Settings, now: float) -> Cutoff | None:
     if found["state"] == "stalled" and process["status"] == "busy" and quiet >= settings["resume.churn_after"]:
         return {"deed": "stop", "why": f"it showed no progress for {times.span(quiet)}"}
     if gate and gate["kind"] != "dialog" and not gate["hook"] and quiet > settings["resume.gate_wait"] + HOOK_GRACE:
-        return {"deed": "stop", "why": f"nobody answered its request: {brief(gate['summary'])}"}
+        return {"deed": "stop", "why": f"nobody answered its request: {excerpt(gate['summary'])}"}
     # A background shell is work that closing would end.
     if own and run["finished"] and process["status"] == "idle" and not line.in_line(facts["jobs"]):
         goes_on = goals.between_cycles(facts, settings)

@@ -1,0 +1,22 @@
+"""Which releases of Claude Code fleet acts on."""
+
+from fleet.agents.claude import NAME
+from fleet.agents.claude.messages import version
+from fleet.system.errors import FleetError
+
+# Up to 2.1.257 at least, a draft is not stashed before the keys that follow, and a new dialog takes keys at once.
+OLDEST, NEWEST_TESTED = "2.1.283", "2.1.358"
+UPDATE = "claude update"
+
+
+def is_too_old(release: str | None) -> bool:
+    return () < version(release) < version(OLDEST)
+
+
+def is_untested(release: str) -> bool:
+    return version(release) > version(NEWEST_TESTED)
+
+
+def check(release: str | None) -> None:
+    if is_too_old(release):
+        raise FleetError(f"it runs {NAME} {release}, and fleet cannot type safely before {OLDEST}", UPDATE)

@@ -1,0 +1,60 @@
+"""Tell a secret by its name or its shape, so that it is neither stored nor shown."""
+
+import os
+import re
+
+from fleet.system.text import BRIEF, brief
+
+MASK = "***"
+# Short minimums, as a text may have been cut in the middle of one.
+TOKENS = (
+    r"\b(?:[sr]k[-_](?:ant|proj|live|test)[-_][\w-]+|sk-[\w-]{16,}|gh[pousr]_\w{4,}|github_pat_\w+|glpat-[\w-]+"
+    r"|xox[a-z]-[\w-]+|xapp-[\w-]+|A[KS]IA[A-Z0-9]{8,}|AIza[\w-]{8,}|ya29\.[\w.-]+|(?:npm|hf|whsec|dop_v1)_[A-Za-z0-9]{16,}"
+    r"|pypi-Ag[\w-]+|SG\.[\w-]{16,}[\w.-]*|AGE-SECRET-KEY-\w+|eyJ[\w-]{8,}(?:\.[\w-]*){0,2})"
+    r"|-----BEGIN [A-Z ]*PRIVATE KEY-----(?s:.*?)(?:-----END [A-Z ]*-----|\Z)"
+)
+WORD = r"(?:pass(?:word|wd|phrase)|secret|token|api[-_]?key|(?:access|secret|private)[-_]?key|[-_](?:pass|pwd|key))"
+VALUE = r"""(?:"[^"\n]*"?|'[^'\n]*'?|[^\s"',;&|]+)"""
+# What stands before a secret, and the secret.
+LEADS = (
+    (r"://[^\s/:@]*:", r"[^\s/]+(?=@)"),
+    (r"hooks\.slack\.com/\w+/|discord(?:app)?\.com/api/webhooks/", r"[\w/-]+"),
+    (r"\b(?:Bearer|Authorization: *(?:Basic|token)) +", r"[\w.~+/=-]{8,}"),
+    (rf"""{WORD}(?:=|["']?: *(?=["'])|: +(?=\S*[\d_-]))""", VALUE),
+    (rf"(?<!\S)-[\w-]{{0,40}}{WORD}(?: +|\", *)(?!-)", VALUE),
+    (r"\bpassword(?: is|:)? +(?=\S*\d|[\"'])|\bidentified by +", VALUE),
+    (r"\b(?:curl|wget)\b[^\n|;]{0,200}? (?:-u *|--user[ =])[^\s:]*:", VALUE),
+    (r"\b(?:mysql\w*|mariadb\w*)\b[^\n|;]{0,200}? (?-i:-p)", VALUE),
+    (r"\b(?:sshpass|docker login|mongo\w*)\b[^\n|;]{0,200}? (?-i:-p) *|\bredis-cli\b[^\n|;]{0,200}? -a +", VALUE),
+)
+NAMES = r"PASSW|PASSPHRASE|SECRET|TOKEN(?!S|IZER)|APIKEY|CREDENTIAL|COOKIE|WEBHOOK"
+NAMES += r"|(^|_)(\w*KEYS?|PASS|PW|_?PWD|PAT|PIN|AUTH|AUTHORIZATION|DSN|SALT|PRIVATE|HEADERS|SESSION|JWT|CREDS?)(_|$)"
+SWITCHES = r"(^|_)(SKIP|DISABLE|ENABLE|USE)_|_(MS|PORT|SCOPES)$|^(XDG|DBUS|DESKTOP)_"
+
+
+def mask(text: str) -> str:
+    """The text without the secrets that have a well-known shape."""
+    text = re.sub(TOKENS, MASK, text)
+    for lead, secret in LEADS:
+        text = re.sub(f"(?i)({lead}){secret}", rf"\1{MASK}", text)
+    return text
+
+
+def excerpt(text: object) -> str:
+    """For the log or a notification. Masked first, so that the cut leaves no part of a secret."""
+    return brief(mask(str(text)[: 20 * BRIEF]))
+
+
+def looks_random(value: str) -> bool:
+    runs = re.findall(r"[A-Za-z0-9+=_]{20,}", value)
+    return any(len(re.findall(r"[A-Za-z]\d|\d[A-Za-z]", run)) >= 3 for run in runs)
+
+
+def is_secret(name: str, value: str) -> bool:
+    """Of an environment variable. A path is none, though its file may hold one."""
+    if not value or name.endswith("PATH") or (os.path.isabs(value) and os.path.exists(value)):
+        return False
+    if re.search(NAMES, name.upper()) and not re.search(SWITCHES, name.upper()):
+        return True
+    in_address = re.search(r"://(?!git@)[^\s/]+@", value)
+    return bool(in_address) or mask(value) != value or (looks_random(value) and not re.search(SWITCHES, name))
