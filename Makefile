@@ -6,7 +6,7 @@ ifeq ($(shell uname),Linux)
 LINUX_TOOLS := ps tzdata cron systemd-analyze ssh sshd kitty Xvfb
 endif
 
-.PHONY: run test quick lint tools bench soak fuzz docs picture
+.PHONY: run test quick lint tools bench soak fuzz releases docs picture
 
 run: .venv/installed
 	@if [ -n "$$("$(BIN)/fleet-scan")" ] || [ -n "$$("$(BIN)/fleet-scan" --all)" ]; then "$(BIN)/fleet"; \
@@ -38,6 +38,9 @@ soak: tools
 
 fuzz: tools
 	PYTHONPATH=test "$(BIN)/python" test/fuzz.py $(SECONDS)
+
+releases: tools
+	scripts/releases.sh $(ONLY)
 
 docs: .venv/installed
 	"$(BIN)/python" scripts/command_docs.py > docs/commands.md

@@ -70,6 +70,6 @@ def main():
             until(lambda: time.time() > idle.entries()[0]["statusUpdatedAt"] / 1000 + 0.3)
             waits.append(timed(lab, "fleet-send idle -m hi")())
             idle.status("idle")
-        report("A send to an idle session, start to receipt", statistics.median(waits), 1, " s")
+        report("A send to an idle session, start to receipt", statistics.median(waits), 0.5, " s")
         python = timed(lab, f"'{sys.executable}' -c 'import sqlite3, json'")
         ratio("fleet-hook on a prompt, against importing sqlite3, json", *medians(60, prompt_hook(lab), python), 1.5)

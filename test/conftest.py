@@ -40,3 +40,9 @@ def history(bare):
 @pytest.fixture
 def claude(lab):
     return lab.start("one")
+
+
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "lab" in item.fixturenames:
+            item.add_marker("real")

@@ -13,6 +13,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import termios
 import time
 import urllib.request
 from pathlib import Path
@@ -21,7 +22,8 @@ import psutil
 
 ROOT = Path(__file__).resolve().parent.parent
 BIN = Path(sys.executable).parent
-CLAUDE = Path(importlib.util.find_spec("claude_agent_sdk").origin).parent / "_bundled" / "claude"
+PINNED = Path(importlib.util.find_spec("claude_agent_sdk").origin).parent / "_bundled" / "claude"
+CLAUDE = Path(os.environ.get("FLEET_TEST_CLAUDE") or PINNED)
 TOOLS = ("tmux", "fzf", "git", "jq", "less", "zsh", "fish")
 # These reach past HOME, to the machine's own scheduler or desktop, so the lab has only dead ends for them.
 SHIELDED = ("crontab", "systemctl", "systemd-run", "systemd-inhibit", "loginctl", "launchctl", "caffeinate")
@@ -163,9 +165,9 @@ class Lab:
         where = ["-x", size[0], "-y", size[1], "-c", cwd or self.project]
         return Pane(self, self.tmux("new-session", "-d", "-P", "-F", "#{pane_id}", *where, "--", "env", *argv).strip())
 
-    def start(self, name, *flags, mode="manual", cwd=None, shell=False, size=(120, 40)):
+    def start(self, name, *flags, mode="manual", cwd=None, shell=False, size=(120, 40), env=()):
         """The real Claude Code in a pane, once it waits for a prompt."""
-        argv = ["claude", "--permission-mode", mode, "--name", name, *flags]
+        argv = [*env, "claude", "--permission-mode", mode, "--name", name, *flags]
         before = {entry["pid"] for entry in self.registry()}
         pane = self.pane(*(["bash", "--norc"] if shell else argv), cwd=cwd, size=size)
         if shell:
@@ -174,7 +176,7 @@ class Lab:
         fresh = lambda: [e for e in self.registry() if e.get("name") == name and e["pid"] not in before]  # noqa: E731
         entry = until(fresh, what=pane.screen)[0]
         session = Session(self, entry["sessionId"], pane.id)
-        session.sees("❯\xa0")
+        session.sees("\n$" if "--ax-screen-reader" in flags else "❯\xa0")
         until(lambda: all("status" in entry for entry in fresh()), what=pane.screen)  # it is listed before it has one
         return session
 
@@ -258,6 +260,16 @@ class Pane:
 
     def keys(self, *keys):
         self.lab.tmux("send-keys", "-t", self.pane, *keys)
+
+    def attach(self):
+        """A person's own terminal on this pane. What is written to the file that it returns are their keys."""
+        master, slave = os.openpty()
+        termios.tcsetwinsize(slave, (41, 120))
+        self.lab.popen(["tmux", "-u", "attach", "-t", self.pane], stdin=slave, stdout=slave, start_new_session=True)
+        os.close(slave)
+        self.lab.popen(["cat"], stdin=master, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+        until(lambda: self.lab.tmux("list-clients", "-t", self.pane))
+        return open(master, "wb", buffering=0)
 
     def screen(self):
         return self.lab.tmux("capture-pane", "-p", "-t", self.pane, status=None)

@@ -1,6 +1,7 @@
 """fleet-approve and fleet-deny, through the hook and with keys."""
 
 import json
+import re
 
 import pytest
 from lab import QUESTION, agent, until
@@ -120,3 +121,22 @@ def test_a_request_that_has_waited_a_minute_notifies_once_without_a_sweep(lab):
     until(lab.notified, 90)
     lab.sweep()
     assert [event["kind"] for event in lab.notified()] == ["gate"]
+
+
+@pytest.mark.parametrize("names", [("a.txt", "b.txt"), ("one/x.txt", "two/x.txt")])
+def test_of_two_requests_the_one_on_the_screen_is_answered(lab, via, claude, names):
+    def on_screen():
+        return re.findall(r"(?m)^ +Read\((.*)\)$", claude.screen())
+
+    for round_ in range(3):
+        paths = [lab.tmp / f"{round_}" / name for name in names]
+        for path in paths:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_text("text")
+        claude.ask("@tool Read " + json.dumps([{"file_path": str(path)} for path in paths]), "gate")
+        for place in "1 of 2", "2 of 2":
+            claude.sees(place)
+            (shown,) = on_screen()
+            result = lab.one("fleet-approve", "one")
+            assert (result["via"], result["detail"]) == (via, f"approved Read: {shown}")
+        claude.becomes("idle")

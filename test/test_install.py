@@ -74,7 +74,7 @@ def test_a_newer_store_is_refused_and_not_changed(history):
     connection.close()
     before = store.read_bytes()
     assert "newer" in lab.run("fleet-log", status=1).stderr
-    assert "newer" in lab.refusal("fleet-kill", ID)["detail"]
+    assert "newer" in lab.refusal("fleet-hide", ID)["detail"]
     assert lab.one("fleet-scan", status=1)["process"]
     lab.run("fleet-hook", stdin=[{"hook_event_name": "SessionEnd", "session_id": ID}])
     assert store.read_bytes() == before
@@ -107,8 +107,11 @@ def test_completions(history, shell, setup):
         ("--dangerously-skip-permissions", "--allow-dangerously-skip-permissions", False),
         ('--settings {"env":{"KEY":"s3cret"}}', "", True),
         ("--from-the-future", "", True),
+        ("--advisor opus --effort low --add-dir lib", "--advisor opus --add-dir /usr/lib", False),
+        ('--mcp-config {"args":["--token","abc123"]}', "", True),
+        ("-p --max-budget-usd 2", "", True),
     ],
 )
 def test_which_flags_a_resume_repeats(line, kept, unmatched):
-    found = flags.understand(line.split())
+    found = flags.understand(line.split(), "/usr")
     assert (found["flags"], bool(found["unmatched"])) == (kept.split(), unmatched)

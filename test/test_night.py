@@ -104,6 +104,7 @@ def test_the_person_cancels_the_resume(lab, deed):
 
 def test_a_closed_terminal_cancels_nothing_and_the_sweep_finds_what_the_hook_missed(lab):
     claude = lab.night().start("one", "--settings", '{"disableAllHooks": true}')
+    lab.sweep()  # which learns its launch
     claude.ask("@limit 1", "limited")
     lab.tmux("kill-server")
     claude.becomes("limited", process=None, job=None)

@@ -194,12 +194,14 @@ class Keyboard:
 
     def submit(self, text: str, sight: Sight) -> None:
         """In one write, so that a key of the person's comes before all of it or after, and joins their draft."""
+        cursor = self.pane.cursor() if sight.draft else None
         now = self.pane.read()
         self.check()  # last, as a dialog that opens from here on is still deaf
         if screen.box(now) != screen.box(sight.screen) and self.sight().draft != sight.draft:
             raise InUse(self.act)
         assert self.bound.submit, "reach_box has seen to it"
-        whole = keys.prompt(text, self.bound.submit, self.stash_for(Sight(now, sight.draft)))
+        after_cursor = screen.after_cursor(now, *cursor) if cursor else 0
+        whole = keys.prompt(text, self.bound.submit, self.stash_for(Sight(now, sight.draft)), after_cursor)
         menu = None if re.search(screen.MENU, now, re.M) else screen.MENU  # text can look like one
         with signals.put_off():
             if not self.pane.escapes:

@@ -54,6 +54,10 @@ class Pane(ABC):
         """Whether a person's key is known to have gone to it just now."""
         return False
 
+    def cursor(self) -> tuple[int, int] | None:
+        """Its column, and the number of rows below it, where the terminal tells."""
+        return None
+
     def faint(self) -> str:
         """The text on the screen that is drawn dim, where the terminal tells."""
         return ""

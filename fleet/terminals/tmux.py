@@ -48,6 +48,10 @@ class TmuxPane(Pane):
         # With one line of history, which the notice of a dead pane pushes its program's first words into.
         return self.call("capture-pane", "-p", "-S", "-1", "-t", self.id)
 
+    def cursor(self) -> tuple[int, int] | None:
+        said = self.call("display-message", "-p", "-t", self.id, "#{cursor_x} #{cursor_y} #{pane_height}").split()
+        return (int(said[0]), int(said[2]) - int(said[1]) - 1) if said else None
+
     def faint(self) -> str:
         shown, dim, found = self.call("capture-pane", "-p", "-e", "-t", self.id), False, ""
         for codes, text in re.findall(r"\x1b\[([\d;:]*)m([^\x1b]*)", shown):

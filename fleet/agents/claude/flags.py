@@ -30,8 +30,9 @@ DROPPED = table(
     """--bg --background -c --continue --fork-session -p --print --tmux --init --maintenance
     --forward-subagent-text --include-hook-events --include-partial-messages --replay-user-messages
     --no-session-persistence""",
-    """--model --effort --permission-mode -n --name --session-id --debug-file --input-format --output-format --json-schema
-    --max-budget-usd --max-turns --permission-prompt-tool --permission-prompts --remote-control-session-name-prefix""",
+    """--model --effort --permission-mode -n --name --session-id --debug-file --input-format --output-format
+    --json-schema --max-budget-usd --max-turns --permission-prompt-tool --permission-prompts
+    --remote-control-session-name-prefix""",
     "-r --resume -w --worktree -d --debug --from-pr --teleport --remote-control --rc --prompt-suggestions",
     "--file",
 )

@@ -20,6 +20,7 @@ class Key(NamedTuple):
 
 ENTER, ESCAPE, BACKSPACE = Key("\x1b[13u", "\r"), Key("\x1b[27u", "\x1b"), Key("\x1b[127u", "\x7f")
 STASH, INTERRUPT = Key("\x1b[115;5u", "\x13"), Key("\x1b[99;5u", "\x03")
+LEFT = "\x1b[D"
 END = "\x1b[F"  # which does nothing at the end of a text, and parts two pieces
 # In an empty box, this leaves vim's normal mode and the shell mode, and otherwise comes to nothing.
 TO_PLAIN_TEXT = "i" + 2 * BACKSPACE.coded
@@ -76,6 +77,10 @@ def pieces(text: str) -> list[str]:
     return re.findall(PIECE, text)
 
 
-def prompt(text: str, submit: Key, stash: Key | None) -> str:
-    """Whatever is in the box is set aside, the text is sent, and Claude Code brings the rest back by itself."""
-    return (stash.coded if stash else "") + TO_PLAIN_TEXT + END.join(pieces(typed(text))) + submit.coded
+def prompt(text: str, submit: Key, stash: Key | None, after_cursor: int) -> str:
+    """Whatever is in the box is set aside, the text is sent, and Claude Code brings the rest back by itself.
+
+    It puts the cursor at the end. After a slash it may leave the box empty, where Left would open the agent view.
+    """
+    back = "" if text.lstrip().startswith("/") else LEFT * after_cursor
+    return (stash.coded if stash else "") + TO_PLAIN_TEXT + END.join(pieces(typed(text))) + submit.coded + back

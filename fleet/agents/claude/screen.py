@@ -19,6 +19,7 @@ BLOCKERS = {
     r"Resume\s+from\s+summary": "the offer to resume from a summary",
 }
 MENU = "^ +❯ [0-9][.] "  # a dialog's chosen entry, for tmux as for Python
+READERS_BOX = "^[$](\xa0|$)"
 HINTS = r'Try".*|Pressuptoeditqueuedmessages'  # squeezed
 MODES = {
     "manual mode on": "default",
@@ -44,7 +45,7 @@ class Parts(NamedTuple):
 def parts(screen: str) -> Parts:
     rows = [row.rstrip(" ") for row in screen.split("\n")]
     rules = [number for number, row in enumerate(rows) if re.match("[─▔]{2}", row)]
-    marked = [number for number, row in enumerate(rows) if row.startswith("$\xa0")]
+    marked = [number for number, row in enumerate(rows) if re.match(READERS_BOX, row)]
     if marked and not rules:  # for a screen reader nothing is drawn, and the box comes last
         return Parts(rows[: marked[-1]], ["❯" + rows[marked[-1]][1:], *rows[marked[-1] + 1 :]], [], False)
     if len(rules) < 2:
@@ -83,8 +84,20 @@ def draft_as_shown(screen: str) -> str | None:
     return None if found.scrolled or re.search(r"\[(Pasted text|Image|\.\.\.Truncated text) #\d", text) else text
 
 
+def after_cursor(screen: str, column: int, rows_below: int) -> int:
+    """How many characters of a draft follow the cursor. The end of a row stands for one, a space or a line break."""
+    found = parts(screen.removesuffix("\n"))
+    row = len(found.inside) + len(found.below) - rows_below
+    if not draft_as_shown(screen) or for_screen_reader(screen) or not 0 <= row < len(found.inside):
+        return 0
+    line = found.inside[row]
+    rest = [char for place, char in enumerate(line) if width(line[:place]) >= column]
+    following = "".join([*rest, *(later[1:] or " " for later in found.inside[row + 1 :])])
+    return sum(width(char) > 0 for char in following)
+
+
 def for_screen_reader(screen: str) -> bool:
-    return "─" * 10 not in screen and bool(re.search("^[$]\xa0|Screen Reader Mode", screen, re.M))
+    return "─" * 10 not in screen and bool(re.search(f"{READERS_BOX}|Screen Reader Mode", screen, re.M))
 
 
 def mode(screen: str) -> str | None:

@@ -1,0 +1,115 @@
+"""The conversation moves, and what is not the person."""
+
+import json
+
+import pytest
+from lab import Session, until
+
+
+def moved(lab, old, how="Left"):
+    old.keys("Left") if how == "Left" else old.type("/bg")
+    until(lambda: [record for record in old.transcript() if record["type"] == "continued-in"], what=old.screen)
+    until(
+        lambda: [
+            one for one in lab.states() if one["process"] and one["process"]["status"] == "idle" and one["id"] != old.id
+        ]
+    )
+    (record,) = lab.states()
+    return Session(lab, record["id"])
+
+
+@pytest.mark.parametrize(("how", "hooks"), [("Left", True), ("/bg", True), ("Left", False)])
+def test_one_row_whose_job_and_goal_follow_it(lab, how, hooks):
+    old = (lab.night() if hooks else lab).start("one")
+    old.ask("@say hi")
+    lab.run("fleet-goal", "one", "--goal", "Do it")
+    old.ask("@say more")
+    lab.run("fleet-schedule", "one", "--at", "1h", "-m", "@say followed")
+    new = moved(lab, old, how)
+    record = new.record()
+    assert (record["name"], record["last_reply"], record["goal"]["spent"]) == ("one", "more", 25)
+    lab.run("fleet-schedule", old.id, "--at", "now", "-m", "@say by its old id")
+    new.sweep_until("finished")
+    assert [job["status"] for job in new.jobs()] == ["pending", "finished"]
+    record = new.becomes("idle", last_prompt="@say by its old id")
+    assert record["goal"]["spent"] == 25 + 25 * len(new.requests())
+    assert [record["id"] for record in lab.states("--all")] == [new.id]
+    assert {request["session"] for request in lab.requests() if not request["structured"]} == {old.id, new.id}
+
+
+def test_a_resume_follows_too_with_its_restrictions(lab):
+    old = lab.night().start("one", "--disallowedTools", "Bash")
+    old.limit(3000)
+    if old.entries()[0]["status"] == "waiting":
+        old.press("Escape")
+    new = moved(lab, old, "/bg")
+    assert [job["status"] for job in new.jobs()] == ["pending"]
+    lab.run("fleet-kill", "one")
+    assert lab.one("fleet-send", old.id, "-m", "@say back")["id"] == new.id
+    new.becomes("idle", last_reply="back")
+    assert len(new.prompts()) == 2
+    assert "Bash" not in new.requests()[-1]["tools"]
+
+
+def trust(lab, folder):
+    path = lab.home / ".claude.json"
+    setup = json.loads(path.read_text())
+    setup["projects"][str(folder)] = {"hasTrustDialogAccepted": True}
+    path.write_text(json.dumps(setup))
+
+
+@pytest.mark.parametrize("how", ["/cd", "EnterWorktree"])
+def test_a_resume_and_a_goal_are_where_the_session_works_now(lab, how):
+    there = lab.home / "web" if how == "/cd" else lab.project / ".claude/worktrees/w"
+    if how == "/cd":
+        there.mkdir()
+        trust(lab, there)
+    claude = lab.install().start("one", "--allowedTools", "Bash")
+    lab.run("fleet-goal", "one", "--goal", "Do it", "--check", "pwd")
+    if how == "/cd":
+        claude.type(f"/cd {there}")
+        claude.sees("Moved to")
+    claude.ask("@say hi" if how == "/cd" else '@tool EnterWorktree {"name": "w"}')
+    claude.kill()
+    assert [record["cwd"] for record in lab.states()] == [str(there)]
+    lab.run("fleet-send", "one", "-m", "@bash pwd > ~/where")
+    claude.becomes("idle", last_reply="ok")
+    assert (lab.home / "where").read_text().strip() == str(there)
+    lab.verdicts("done")
+    assert lab.one("fleet-oracle", "one")["goal"]["results"][0]["output"].strip() == str(there)
+
+
+def test_after_a_rewind_the_job_goes_to_the_same_row_and_the_old_prompt_stays_a_draft(lab):
+    claude = lab.night().start("one")
+    claude.ask("@say first")
+    claude.ask("@say undone")
+    lab.run("fleet-schedule", "one", "--at", "1h", "-m", "later")
+    claude.type("/rewind")
+    claude.status("waiting")
+    until(lambda: claude.keys("Up") or "❯ @say undone" in claude.screen().rpartition("Rewind")[2], what=claude.screen)
+    claude.keys("Enter")
+    claude.sees("Restore conversation")
+    claude.press("Enter")
+    lab.run("fleet-send", "one", "-m", "@say instead")
+    claude.becomes("idle", last_reply="instead")
+    assert [(one["id"], one["job"]["status"]) for one in lab.states()] == [(claude.id, "pending")]
+    assert "@say" in claude.box()
+
+
+def test_a_timer_is_not_the_person_and_keeps_its_process_open(lab):
+    claude = lab.night(drive_enabled=True).start("one")
+    claude.ask("@say hi")
+    claude.kill()
+    timer = '@tool CronCreate {"cron": "* * * * *", "prompt": "look at the build", "recurring": false}'
+    lab.run("fleet-schedule", "one", "--at", "now", "-m", timer)
+    claude.sweep_until("finished")
+    claude.becomes("idle")
+
+    def fired():
+        lab.run("fleet-reap")
+        return "look at the build" in [request["prompt"] for request in claude.requests()]
+
+    until(fired, 150)
+    until(lambda: lab.sweep() is not None and not claude.entries())
+    assert claude.record()["unattended"]
+    assert [event["action"] for event in lab.records("fleet-log") if event["actor"] == "human"][-1] == "schedule"

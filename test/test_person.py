@@ -1,0 +1,152 @@
+"""A person at the keyboard."""
+
+import threading
+import time
+
+import pytest
+from lab import alive, until
+
+SENTENCE = "please do not delete the staging tables, and keep all of their backups as they are now "
+
+
+def draft_of(session):
+    return " ".join(session.box().split()[1:])
+
+
+class Typist(threading.Thread):
+    """Types until told to stop."""
+
+    def __init__(self, press):
+        super().__init__(daemon=True)
+        self.press, self.typed, self.enough = press, "", threading.Event()
+        self.start()
+
+    def run(self):
+        while not self.enough.wait(0.09):
+            key = SENTENCE[len(self.typed) % len(SENTENCE)]
+            self.press(key)
+            self.typed += key
+
+    def stop(self):
+        self.enough.set()
+        self.join()
+        return self.typed.strip()
+
+
+@pytest.mark.parametrize("through", ["a client", "a terminal that does not tell of keys"])
+def test_a_send_is_refused_and_a_job_waits_while_the_person_types(lab, through):
+    claude = lab.night().start("one")
+    with claude.attach() as keys:
+        assert lab.one("fleet-send", "one", "-m", "only attached")["ok"]
+        claude.becomes("idle")
+        typist = Typist(lambda key: keys.write(key.encode()) if through == "a client" else claude.keys("-l", key))
+        claude.sees("please")
+        assert "typing" in lab.refusal("fleet-send", "one", "-m", "refused")["detail"]
+        lab.run("fleet-schedule", "one", "--at", "now", "-m", "put off")
+        until(lambda: "typing" in claude.jobs()[0]["reason"], what=claude.jobs)
+        assert not claude.jobs()[0]["held"]
+        typed = typist.stop()
+        until(lambda: claude.jobs()[0]["status"] == "finished", what=claude.jobs)
+    assert (claude.prompts(), draft_of(claude)) == (["only attached", "put off"], typed)
+
+
+def test_keys_right_before_and_after_the_write_join_the_draft(lab, claude):
+    tmux = (lab.bin / "tmux").resolve()
+    around = f"{tmux} send-keys -t {claude.pane} -l"
+    lab.program(
+        "tmux", f'case "$*" in *if-shell*) {around} "do "; {tmux} "$@"; {around} not ;; *) exec {tmux} "$@"; esac'
+    )
+    lab.run("fleet-send", "one", "-m", "two\nlines")
+    until(lambda: draft_of(claude) == "do not", what=claude.screen)
+    assert claude.prompts() == ["two\nlines"]
+
+
+@pytest.mark.parametrize("rest", ["delete", "delete 漢字\n\n" + "word " * 40 + "end"])
+def test_the_cursor_stays_where_it_was_in_the_draft(lab, claude, rest):
+    claude.draft("do " + rest)
+    claude.keys(*["Left"] * len(rest))
+    lab.run("fleet-send", "one", "-m", "hi")
+    claude.keys("-l", "not ")
+    until(lambda: draft_of(claude) == " ".join(f"do not {rest}".split()), what=claude.screen)
+
+
+@pytest.mark.parametrize("draft", ["", "half typed"])
+def test_a_signal_at_any_step_leaves_all_of_the_prompt_or_none(lab, claude, draft):
+    if draft:
+        claude.draft(draft)
+    tmux, text = (lab.bin / "tmux").resolve(), "line\n" * 200 + "end"
+    for number, name in enumerate(["TERM", "HUP", "KILL", "INT"] * 2):
+        at, times = "load-buffer" if number < 4 else "if-shell", 5 if name == "INT" else 1
+        kills = f"kill -{name} $PPID; " * times
+        lab.program("tmux", f'case "$*" in *{at}*) {kills};; esac 2>/dev/null; exec {tmux} "$@"')
+        assert lab.run("fleet-send", "one", "-m", text, status=None).returncode
+        lab.program("tmux", f'exec {tmux} "$@"')
+        until(lambda: not lab.processes("if-shell"))
+        claude.status("idle")
+        lab.run("fleet-send", "one", "-m", f"next {number}")
+        assert draft_of(claude) == draft
+        claude.status("idle")
+    sent = [record["content"] for record in claude.transcript() if record.get("operation") == "enqueue"]
+    assert {prompt for prompt in claude.prompts() + sent if not prompt.startswith("next")} == {text}
+
+
+def test_a_tab_is_reported_as_a_change(lab, claude):
+    assert "changed (each tab" in lab.one("fleet-send", "one", "-m", "a\tb")["detail"]
+    assert "changed" not in lab.one("fleet-send", "one", "-m", "a b\r\nc\n")["detail"]
+    assert "changed (control" in lab.one("fleet-send", "one", "-m", "a\x07b")["detail"]
+
+
+def test_a_kill_saves_the_draft_or_asks(lab, claude):
+    claude.draft("do not lose this")
+    claude.keys("C-s")
+    claude.sees("stashed")
+    assert "--discard-draft" in lab.refusal("fleet-kill", "one")["hint"]
+    claude.keys("C-s")
+    claude.sees("do not lose this")
+    pid = claude.pid
+    assert "do not lose this" in lab.one("fleet-kill", "one")["detail"]
+    assert not alive(pid)
+    assert "do not lose this" in lab.records("fleet-log")[-1]["detail"]
+
+
+def test_a_hint_in_the_box_is_no_draft(lab, claude):
+    claude.ask("@slow 60", "run")
+    lab.run("fleet-send", "one", "-m", "queued")
+    claude.sees("Press up to edit")
+    assert "draft" not in lab.one("fleet-kill", "one")["detail"]
+
+
+def test_an_answer_in_the_pane_counts_as_being_there(lab):
+    claude = lab.night(resume_gate_wait="4s").start("one")
+    lab.run("fleet-schedule", "one", "--at", "now", "-m", "@bash touch x;; @bash touch y")
+    claude.becomes("gate", unattended=True)
+    claude.press("1")
+    claude.becomes("gate", unattended=False)
+    asked = time.monotonic()
+    until(lambda: lab.sweep() is not None and time.monotonic() > asked + 6)
+    assert claude.record()["gate"]["summary"] == "touch y"
+
+
+@pytest.mark.parametrize("drafted", ["before", "meanwhile"])
+def test_only_a_new_draft_counts_as_being_there(lab, drafted):
+    claude = lab.night(state_stall_after="1s", resume_churn_after="1s").start("one")
+    if drafted == "before":
+        claude.draft("half typed")
+    lab.run("fleet-schedule", "one", "--at", "now", "-m", "@slow 90")
+    until(claude.requests)
+    if drafted == "meanwhile":
+        claude.draft("half typed")
+    claude.becomes("stalled")
+    lab.run("fleet-reap")
+    record = claude.record()
+    assert (record["state"], record["unattended"]) == (("idle", True) if drafted == "before" else ("stalled", False))
+    assert draft_of(claude) == "half typed"
+
+
+def test_a_request_is_not_denied_while_the_person_drafts(lab):
+    claude = lab.night(resume_gate_wait="1s").start("one")
+    lab.run("fleet-schedule", "one", "--at", "now", "-m", "@tool Bash " + '{"command": "sleep 3"};; @bash touch x')
+    until(claude.requests)
+    claude.draft("half typed")
+    claude.becomes("gate", unattended=False)
+    assert not [event for event in lab.records("fleet-log") if event["action"] == "deny"]
