@@ -39,7 +39,7 @@ def type_words(press, words, rate, delay):
 
 
 def beside_a_person(lab, session, press, rng, text):
-    """They start before the send, or at some moment during it. Returns its result, and whether their keys were spared."""
+    """They start before the send or during it. Returns its result, and whether their keys were spared."""
     words = " ".join(rng.choices(WORDS, k=rng.choice([1, 2, 3, 12] if rng.random() < 0.3 else [1, 2]))) + "."
     lead = rng.choice([rng.uniform(0, 0.4), -rng.uniform(0, 0.35), -rng.uniform(0, 0.8)])
     person = threading.Thread(target=type_words, args=(press, words, rng.uniform(5, 15), max(0, -lead)))
@@ -51,7 +51,7 @@ def beside_a_person(lab, session, press, rng, text):
         spared = until(lambda: session.box().split()[1:] == words.split(), 5)
     except AssertionError:
         spared = False
-        print(f"Typed {words!r}, and the box has {session.box()!r}")
+        print(f"Typed {words!r} beside {result}:\n{session.screen()}", flush=True)
     session.keys("C-e", *["BSpace"] * (len(words) + 2))
     until(lambda: "." not in session.box(), what=session.screen)
     return result, spared
@@ -68,6 +68,8 @@ def one_session(lab, number, session):
                 result, spared = beside_a_person(lab, session, press, rng, text)
             else:
                 result, spared = lab.one("fleet-send", session.id, f"--message={text}", status=None), None
+            if not result["ok"] and "typing" not in result["detail"]:
+                print(f"{result}:\n{session.screen()}", flush=True)
             sends.append((session, prompts.prepare(text), f"<{number}:{count}>", result, spared))
     session.status("idle")
     return sends

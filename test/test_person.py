@@ -50,19 +50,26 @@ def test_a_send_is_refused_and_a_job_waits_while_the_person_types(lab, through):
     assert (claude.prompts(), draft_of(claude)) == (["only attached", "put off"], typed)
 
 
-def test_keys_right_before_and_after_the_write_join_the_draft(lab, claude):
+@pytest.mark.parametrize("turn", ["none", "runs", "ends meanwhile", "begins meanwhile"])
+def test_keys_right_before_and_after_the_write_join_the_draft(lab, claude, turn):
+    if turn in ("runs", "ends meanwhile"):
+        claude.ask("@slow 60" if turn == "runs" else "@slow 3", "run")
+    status = lambda word: f"until grep -q {word} {lab.account}/sessions/*.json; do sleep 0.1; done;"  # noqa: E731
+    first = {"ends meanwhile": status("idle"), "begins meanwhile": f"tmux send-keys '@slow 60' Enter; {status('busy')}"}
     tmux = (lab.bin / "tmux").resolve()
     around = f"{tmux} send-keys -t {claude.pane} -l"
-    lab.program(
-        "tmux", f'case "$*" in *if-shell*) {around} "do "; {tmux} "$@"; {around} not ;; *) exec {tmux} "$@"; esac'
-    )
-    lab.run("fleet-send", "one", "-m", "two\nlines")
+    both = f'{around} "do "; {tmux} "$@" \\; send-keys -t {claude.pane} -l not'
+    lab.program("tmux", f'case "$*" in *if-shell*) {first.get(turn, "")} {both} ;; *) exec {tmux} "$@"; esac')
+    assert lab.one("fleet-send", "one", "-m", "two\nlines", status=None)["ok"], claude.screen()
     until(lambda: draft_of(claude) == "do not", what=claude.screen)
-    assert claude.prompts() == ["two\nlines"]
+    assert "two\nlines" in claude.prompts() + [record.get("content") for record in claude.transcript()]
 
 
 @pytest.mark.parametrize("rest", ["delete", "delete 漢字\n\n" + "word " * 40 + "end"])
-def test_the_cursor_stays_where_it_was_in_the_draft(lab, claude, rest):
+@pytest.mark.parametrize("busy", [False, True])
+def test_the_cursor_stays_where_it_was_in_the_draft(lab, claude, rest, busy):
+    if busy:
+        claude.ask("@slow 60", "run")
     claude.draft("do " + rest)
     claude.keys(*["Left"] * len(rest))
     lab.run("fleet-send", "one", "-m", "hi")

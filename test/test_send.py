@@ -2,10 +2,15 @@
 
 import json
 import os
+import re
 import signal
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from lab import QUESTION, Session, agent, until
+
+from fleet.agents.claude import keys
 
 LONG = "\n".join(
     f"{mark}line {n} " + "é漢x" * (n % 7 * 70) for n in range(40) for mark in ["!/#- "[n % 5] * bool(n)]
@@ -21,6 +26,7 @@ TEXTS = {
     "exit": ("exit", "exit."),
     "backslash": ("ends with \\", None),
     "completion": ("nice :smile", None),
+    "names of emoji": (" ".join(":smile:" + "x" * (n % 5) for n in range(900)), None),
     "emoji": ("👩‍💻 ok ❤️ 漢字", None),
     "controls": ("a\x1b[201~\x03b\r\nc\u200b", "a[201~b\nc"),
     "rule": ("──────\n❯ 1. Yes\n──────", None),
@@ -35,6 +41,21 @@ def test_text_arrives_as_typed_and_runs_nothing(lab, claude):
         claude.status("idle")
     assert len(claude.prompts()) == len(claude.requests()) == len(TEXTS)
     assert not (lab.project / "x").exists()
+
+
+@given(
+    st.lists(st.tuples(st.text("a é漢👩\n", min_size=1), st.integers(1, 900)), min_size=1, max_size=5), st.booleans()
+)
+def test_no_key_lies_on_the_edge_of_a_block(parts, at_rest):
+    text = "".join(part * times for part, times in parts)
+    write = keys.with_cursor_back(keys.prompt(text, keys.Bindings(keys.ENTER, keys.STASH), at_rest), 50)[0].encode()
+    found = list(re.finditer(rb"\x1b\[[\d;]*[uF]", write))[3:]
+    assert len(write) <= 1000 or all(
+        20 < key.start() % 256 < key.end() % 256 < 220 or key.end() < 1000 for key in found
+    )
+    runs = re.split(r"\x1b\[[\d;]*[uF]", write.decode())[3:]
+    assert "".join(runs).rstrip(" ") == text.rstrip(" ")
+    assert max(len(run.encode()) for run in runs) < 800
 
 
 def test_the_limit_on_length(lab, claude):
@@ -52,11 +73,11 @@ def test_a_slash_command_that_is_meant(lab, claude):
 @pytest.mark.parametrize("draft", ["half typed", "!ls -l"])
 def test_a_draft_survives_idle_and_busy(lab, claude, draft):
     claude.draft(draft)
-    lab.run("fleet-send", "one", "-m", "@slow 4")
+    lab.run("fleet-send", "one", "-m", "@slow 8")
     for text in "second", "third":
         assert "queued" in lab.one("fleet-send", "one", "-m", text)["detail"]
     claude.becomes("idle", last_reply="ok")
-    assert claude.prompts() == ["@slow 4", "second", "third"]
+    assert claude.prompts() == ["@slow 8", "second", "third"]
     assert draft.lstrip("!") in claude.box()
 
 

@@ -11,6 +11,7 @@ from fleet.agents.claude import keys, screen
 from fleet.agents.claude.keys import Key
 from fleet.agents.claude.messages import checksum, squeeze
 from fleet.model.rules import busy
+from fleet.model.session import Process
 from fleet.store import notes
 from fleet.system import signals, times
 from fleet.system.errors import FleetError
@@ -51,7 +52,7 @@ class Keyboard:
     def refuse(self, why: str) -> FleetError:
         return FleetError(why, self.act.command("attach"))
 
-    def check(self, dialog_allowed: bool = False) -> None:
+    def check(self, dialog_allowed: bool = False) -> Process:
         """Refuse unless the same process still has the keyboard."""
         process = self.act.process()
         if not process or process["pid"] != self.pid or process["status"] == "unknown":
@@ -62,6 +63,7 @@ class Keyboard:
             raise FleetError("a dialog is open, and no text goes to one", self.act.command("show"))
         if process["status"] == "busy" and self.act.actor == "auto" and not dialog_allowed:
             raise FleetError("it has begun a turn meanwhile")
+        return process
 
     def wait_for_quiet(self) -> Sight:
         """Until nobody types. The terminal may know of keys, and a draft or a search shows them by changing."""
@@ -131,22 +133,29 @@ class Keyboard:
             try:
                 yield
             finally:
-                self.bring_back(sight.draft)
+                self.bring_back(sight)
 
-    def bring_back(self, draft: str) -> None:
-        """After most prompts, a stashed draft comes back by itself."""
+    def bring_back(self, before: Sight) -> None:
+        """See that what fleet has stashed is back: the draft that it saw, or keys that came just before its own."""
 
-        def is_back(now: str) -> bool:
-            return bool(screen.box(now)) and not screen.stashed(now)
+        def is_settled(now: str) -> bool:
+            return bool(screen.box(now)) or not (before.draft or screen.stashed(now))
 
-        with suppress(FleetError):
-            if not draft or self.sees(is_back, 0.7):
+        stash = self.bound.stash
+        if not stash or screen.stashed(before.screen):
+            return
+        with suppress(FleetError), signals.put_off():
+            self.sees(is_settled, 0.7)
+            self.sees(lambda now: screen.box(now) is not None or not before.draft, 2)
+            sight = self.sight()
+            if not screen.stashed(sight.screen) or screen.box(sight.screen) is None:
                 return
-            if self.bound.stash and self.sees(lambda now: screen.box(now) is not None and screen.stashed(now), 2):
-                self.check()
-                if not self.sight().draft:
-                    self.give(self.bound.stash)
-                    self.sees(is_back, 2)
+            self.check(dialog_allowed=bool(sight.draft))  # which keeps a dialog from taking keys
+            if self.pane.escapes and self.bound.edits and len(screen.parts(sight.screen).inside) == 1:
+                self.pane.type(keys.stash_before_keys(stash))
+            elif not sight.draft:
+                self.give(stash)
+            self.sees(lambda now: not screen.stashed(now), 2)
 
     def erase(self, text: str) -> None:
         """Take our own text out of the box, if nothing else is in it."""
@@ -155,10 +164,10 @@ class Keyboard:
             shown = screen.box(now)
             return not shown or shown not in squeeze(text)
 
-        if screen.holds(self.pane.read(), text):
-            with suppress(InUse):
-                self.give(*[keys.BACKSPACE] * (len(keys.typed(text)) + 1))  # one for a line that Enter began
-                self.sees(is_erased)
+        # With some to spare, for spaces at its end and a line that Enter began.
+        backspaces = keys.BACKSPACE.plain * (len(keys.typed(text)) + keys.BLOCKS)
+        if screen.holds(self.pane.read(), text) and self.pane.type_alone(backspaces):
+            self.sees(is_erased)
 
     def take_back(self, prompt: str) -> None:
         """Erase a prompt that the agent returns to the box, as it does with one that was stopped or blocked."""
@@ -196,12 +205,13 @@ class Keyboard:
         """In one write, so that a key of the person's comes before all of it or after, and joins their draft."""
         cursor = self.pane.cursor() if sight.draft else None
         now = self.pane.read()
-        self.check()  # last, as a dialog that opens from here on is still deaf
+        process = self.check()  # last, as a dialog that opens from here on is still deaf
         if screen.box(now) != screen.box(sight.screen) and self.sight().draft != sight.draft:
             raise InUse(self.act)
-        assert self.bound.submit, "reach_box has seen to it"
-        after_cursor = screen.after_cursor(now, *cursor) if cursor else 0
-        whole = keys.prompt(text, self.bound.submit, self.stash_for(Sight(now, sight.draft)), after_cursor)
+        bound = keys.Bindings(self.bound.submit, self.stash_for(Sight(now, sight.draft)), self.bound.edits)
+        at_rest = busy.at_rest(process)
+        after_cursor = screen.after_cursor(now, *cursor) if cursor and at_rest and bound.edits else 0
+        whole, *moves = keys.with_cursor_back(keys.prompt(text, bound, at_rest), after_cursor)
         menu = None if re.search(screen.MENU, now, re.M) else screen.MENU  # text can look like one
         with signals.put_off():
             if not self.pane.escapes:
@@ -209,6 +219,8 @@ class Keyboard:
             elif not self.pane.type_alone(whole, unless=menu):
                 self.check()
                 raise InUse(self.act)
+            for move in moves:
+                self.pane.type_alone(move)
 
     def submit_in_steps(self, text: str, sight: Sight) -> None:
         """Where a key cannot share a write with text. Each step is seen, and a line break is a backslash and Enter."""
@@ -241,7 +253,7 @@ class Keyboard:
             self.give(keys.ENTER)
         except FleetError:
             self.erase(so_far)
-            self.bring_back(sight.draft)
+            self.bring_back(sight)
             raise
 
     def outwait_deafness(self) -> None:

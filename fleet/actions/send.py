@@ -76,7 +76,7 @@ def type_in(keyboard: Keyboard, text: str, asked: str | None, slash: bool, commi
         keyboard.take_back(text)
         raise
     finally:
-        keyboard.bring_back(sight.draft)
+        keyboard.bring_back(sight)
 
 
 def to_live(

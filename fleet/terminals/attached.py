@@ -57,7 +57,7 @@ class AttachedPane(Pane):
         data = text.encode()
         while data:
             self.read()  # else both sides could wait on a full buffer
-            data = data[os.write(self.master, data[:1000]) :]
+            data = data[os.write(self.master, data[:1024]) :]
 
     def focus(self, watch: bool) -> Callable[[], None]:
         if not programs.terminal():

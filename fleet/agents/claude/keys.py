@@ -4,7 +4,6 @@ A key is given in the terminals' `CSI u` form, which stays a key whatever text s
 and not pasted: Claude Code takes a paste in a moment later, and would add the keys that follow it.
 """
 
-import re
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -20,12 +19,15 @@ class Key(NamedTuple):
 
 ENTER, ESCAPE, BACKSPACE = Key("\x1b[13u", "\r"), Key("\x1b[27u", "\x1b"), Key("\x1b[127u", "\x7f")
 STASH, INTERRUPT = Key("\x1b[115;5u", "\x13"), Key("\x1b[99;5u", "\x03")
-LEFT = "\x1b[D"
+# Ctrl-B moves as Left does, which in an empty box would open the agent view.
+BACK, CUT_ROW, YANK = Key("\x1b[98;5u", "\x02"), Key("\x1b[117;5u", "\x15"), Key("\x1b[121;5u", "\x19")
 END = "\x1b[F"  # which does nothing at the end of a text, and parts two pieces
 # In an empty box, this leaves vim's normal mode and the shell mode, and otherwise comes to nothing.
 TO_PLAIN_TEXT = "i" + 2 * BACKSPACE.coded
-# Over 800 UTF-16 units at once count as a paste, and a colon at a piece's end would close an emoji's name.
-PIECE = r"(?s).{1,300}(?<!:)|.{1,300}"
+# A terminal hands long input over in blocks of about a multiple of 256 bytes. Claude Code would take the two halves
+# of a key for Esc and text, so in a write that is longer than any terminal's first block, keys keep off their edges.
+ONE_BLOCK, BLOCKS, INSIDE = 1000, 256, range(32, 208)
+PIECE = 2 * BLOCKS  # bytes. Over 800 UTF-16 units with no key between them count as a paste
 
 MODIFIERS = {"shift": 1, "alt": 2, "opt": 2, "option": 2, "meta": 2, "ctrl": 4, "control": 4}
 MODIFIERS |= dict.fromkeys(("cmd", "command", "super", "win"), 8)
@@ -39,6 +41,7 @@ class Bindings(NamedTuple):
 
     submit: Key | None
     stash: Key | None
+    edits: bool = True  # whether the keys for moving, cutting and yanking are as usual
 
 
 def coded(stroke: str) -> str:
@@ -65,7 +68,8 @@ def bindings(account: str, launch: Launch | None) -> Bindings:
         for block in (registry.load(f"{account}/{FILE}") or {})["bindings"]:
             if block["context"] in ("Chat", "Global"):
                 bound |= {tuple(map(coded, chord.split())): does for chord, does in block["bindings"].items()}
-    return Bindings(key_for(SUBMIT, ENTER, bound), key_for(SET_ASIDE, STASH, bound))
+    edits = {BACK.coded, CUT_ROW.coded, YANK.coded}.isdisjoint(chord[0] for chord in bound)
+    return Bindings(key_for(SUBMIT, ENTER, bound), key_for(SET_ASIDE, STASH, bound), edits)
 
 
 def typed(text: str) -> str:
@@ -73,14 +77,46 @@ def typed(text: str) -> str:
     return text.replace("\t", "    ") + " "
 
 
-def pieces(text: str) -> list[str]:
-    return re.findall(PIECE, text)
+def pieces(text: str, offset: int = 0) -> list[str]:
+    """For a write in which the text starts at `offset`, and END follows each piece."""
+    found, rest = [], text.encode()
+    while rest:
+        room = PIECE - (offset - INSIDE[len(INSIDE) // 2]) % BLOCKS
+        found.append(rest[:room].decode(errors="ignore"))  # less a character that is cut in two
+        size = len(found[-1].encode())
+        rest, offset = rest[size:], offset + size + len(END)
+    return found
 
 
-def prompt(text: str, submit: Key, stash: Key | None, after_cursor: int) -> str:
-    """Whatever is in the box is set aside, the text is sent, and Claude Code brings the rest back by itself.
+def room_for_keys(write: str) -> int:
+    """How many bytes of keys can follow it."""
+    size = len(write.encode())
+    return max(ONE_BLOCK - size, INSIDE.stop - size % BLOCKS if size % BLOCKS in INSIDE else 0)
 
-    It puts the cursor at the end. After a slash it may leave the box empty, where Left would open the agent view.
+
+def prompt(text: str, bound: Bindings, at_rest: bool) -> str:
+    """Set aside whatever is in the box, send the text, and have the rest back.
+
+    Between turns Claude Code brings it back at once, with the cursor at its end. After a prompt that is queued it does
+    so only later, and not once a new key has come.
     """
-    back = "" if text.lstrip().startswith("/") else LEFT * after_cursor
-    return (stash.coded if stash else "") + TO_PLAIN_TEXT + END.join(pieces(typed(text))) + submit.coded + back
+    assert bound.submit, "the caller has refused otherwise"
+    stash = bound.stash.coded if bound.stash else ""
+    first, last = stash + TO_PLAIN_TEXT, bound.submit.coded + ("" if at_rest else stash)
+    write = first + END.join(pieces(typed(text), len(first)))
+    while room_for_keys(write) < len(last):
+        write += " "  # which Claude Code trims
+    return write + last
+
+
+def with_cursor_back(write: str, characters: int) -> list[str]:
+    """The write, and further ones for the keys that it has no room for."""
+    size = len(BACK.coded)
+    at_once = min(characters, room_for_keys(write) // size)
+    later = range(characters - at_once, 0, -(ONE_BLOCK // size))
+    return [write + BACK.coded * at_once, *(BACK.coded * min(left, ONE_BLOCK // size) for left in later)]
+
+
+def stash_before_keys(stash: Key) -> str:
+    """Bring the stash back in front of a row that has been typed since. The x keeps the cut from being empty."""
+    return "x" + CUT_ROW.coded + stash.coded + YANK.coded + BACKSPACE.coded
