@@ -95,7 +95,7 @@ def trace(record: Json, text: str) -> Receipt | None:
         or kind == "system"
         and record["subtype"] == "local_command"
     ):
-        said = record["content"]
+        said = record.get("content", text)  # none if it was queued while the prompt before was in its hooks
     elif kind == "user":
         said = messages.user_input(record)[1]
     else:
