@@ -91,6 +91,12 @@ class Lab:
         (self.home / ".claude.json").write_text(json.dumps(setup))
         return self.repository()
 
+    def trust(self, folder):
+        setup = json.loads((self.home / ".claude.json").read_text())
+        setup["projects"][str(folder)] = {"hasTrustDialogAccepted": True}
+        (self.home / ".claude.json").write_text(json.dumps(setup))
+        return self
+
     def repository(self):
         (self.home / ".gitconfig").write_text("[user]\nname = Dev\nemail = dev@example.com\n")
         self.sh("git init -q -b main && git commit -q --allow-empty -m Start")
@@ -314,7 +320,7 @@ class Session(Pane):
         return self.becomes(state)
 
     def press(self, key):
-        """Answer the open dialog. It ignores keys at first, so press until it closes."""
+        """Answer the open dialog, which ignores keys at first."""
         opened = self.entries()[0]["statusUpdatedAt"]
         until(lambda: time.time() > opened / 1000 + 1)
         self.keys(key)

@@ -1,7 +1,5 @@
 """The conversation moves, and what is not the person."""
 
-import json
-
 import pytest
 from lab import Session, until
 
@@ -37,6 +35,17 @@ def test_one_row_whose_job_and_goal_follow_it(lab, how, hooks):
     assert {request["session"] for request in lab.requests() if not request["structured"]} == {old.id, new.id}
 
 
+def test_a_session_that_moves_before_its_first_prompt(lab):
+    old = lab.night().start("one")
+    lab.run("fleet-schedule", "one", "--at", "1h", "-m", "later")
+    old.keys("Left")
+    old.sees("describe a task")
+    (record,) = until(lambda: [one for one in lab.states() if one["id"] != old.id and one["job"]])
+    assert len(lab.states()) == 1
+    lab.run("fleet-schedule", old.id, "--at", "now", "-m", "@say followed")
+    Session(lab, record["id"]).becomes("idle", last_prompt="@say followed")
+
+
 def test_a_resume_follows_too_with_its_restrictions(lab):
     old = lab.night().start("one", "--disallowedTools", "Bash")
     old.limit(3000)
@@ -51,19 +60,12 @@ def test_a_resume_follows_too_with_its_restrictions(lab):
     assert "Bash" not in new.requests()[-1]["tools"]
 
 
-def trust(lab, folder):
-    path = lab.home / ".claude.json"
-    setup = json.loads(path.read_text())
-    setup["projects"][str(folder)] = {"hasTrustDialogAccepted": True}
-    path.write_text(json.dumps(setup))
-
-
 @pytest.mark.parametrize("how", ["/cd", "EnterWorktree"])
 def test_a_resume_and_a_goal_are_where_the_session_works_now(lab, how):
     there = lab.home / "web" if how == "/cd" else lab.project / ".claude/worktrees/w"
     if how == "/cd":
         there.mkdir()
-        trust(lab, there)
+        lab.trust(there)
     claude = lab.install().start("one", "--allowedTools", "Bash")
     lab.run("fleet-goal", "one", "--goal", "Do it", "--check", "pwd")
     if how == "/cd":

@@ -1,7 +1,9 @@
 """fleet's store is full, damaged or gone."""
 
+import contextlib
 import random
 import shutil
+import sqlite3
 
 import pytest
 from lab import alive, parse, until
@@ -14,6 +16,9 @@ def spoil(lab, how):
     store = lab.home / ".local/state/fleet/fleet.db"
     if how == "deleted":
         shutil.rmtree(store.parent)
+    elif how == "a row":
+        with contextlib.closing(sqlite3.connect(store, isolation_level=None)) as connection:
+            connection.execute("UPDATE notebook SET value = '{' WHERE kind = 'launched'")
     elif how != "full":
         with store.open("r+b") as file:
             file.seek(0 if how == "no database" else 4096)
@@ -23,7 +28,7 @@ def spoil(lab, how):
     return FULL if how == "full" else ""
 
 
-@pytest.mark.parametrize("how", ["full", "damaged", "no database", "deleted"])
+@pytest.mark.parametrize("how", ["full", "damaged", "a row", "no database", "deleted"])
 def test_a_person_can_still_step_in_and_is_told_once(lab, how):
     claude = lab.night().start("one")
     lab.program("notified", f'cat > "{lab.tmp}/told.$$" || :')  # a name is all that a full disk takes

@@ -1,5 +1,6 @@
 """A person at the keyboard."""
 
+import json
 import threading
 import time
 
@@ -116,6 +117,26 @@ def test_a_kill_saves_the_draft_or_asks(lab, claude):
     assert "do not lose this" in lab.records("fleet-log")[-1]["detail"]
 
 
+@pytest.mark.parametrize(("key", "view"), [("C-o", "detailed transcript"), ("C-r", "earch prompts"), ("M-p", "Select")])
+def test_a_kill_looks_behind_a_view_for_a_draft(lab, claude, key, view):
+    claude.draft("do not lose this")
+    claude.keys(key)
+    claude.sees(view)
+    result = lab.one("fleet-kill", "one", status=int(key == "M-p"))
+    assert "do not lose this" in result["detail"] if result["ok"] else "--discard-draft" in result["hint"]
+
+
+@pytest.mark.parametrize("text", ["two\nlines", "!caf\u0065\u0301 漢字 👨\u200d👩\u200d👧"])
+def test_a_blocked_prompt_does_not_join_the_draft(lab, text):
+    hooks = {"UserPromptSubmit": [{"hooks": [{"type": "command", "command": "exit 2"}]}]}
+    (lab.account / "settings.json").write_text(json.dumps({"hooks": hooks}))
+    claude = lab.start("one")
+    claude.draft("half typed")
+    assert "blocked" in lab.refusal("fleet-send", "one", "-m", text)["detail"]
+    claude.keys("-l", "!")
+    until(lambda: draft_of(claude) == "half typed!", what=claude.screen)
+
+
 def test_a_hint_in_the_box_is_no_draft(lab, claude):
     claude.ask("@slow 60", "run")
     lab.run("fleet-send", "one", "-m", "queued")
@@ -132,6 +153,19 @@ def test_an_answer_in_the_pane_counts_as_being_there(lab):
     asked = time.monotonic()
     until(lambda: lab.sweep() is not None and time.monotonic() > asked + 6)
     assert claude.record()["gate"]["summary"] == "touch y"
+
+
+def test_a_request_is_not_denied_while_the_person_writes_an_answer(lab):
+    claude = lab.night(resume_gate_wait="5s").start("one")
+    lab.run("fleet-schedule", "one", "--at", "now", "-m", "@bash touch x")
+    claude.becomes("gate", unattended=True)
+    claude.sees("Do you want")
+    shown = time.monotonic()
+    until(lambda: time.monotonic() > shown + 1)  # a new dialog is deaf
+    claude.keys("Tab")
+    claude.keys("-l", "but first")
+    claude.becomes("gate", unattended=False)
+    assert not [event for event in lab.records("fleet-log") if event["action"] == "deny"]
 
 
 @pytest.mark.parametrize("drafted", ["before", "meanwhile"])

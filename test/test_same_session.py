@@ -6,7 +6,7 @@ import time
 
 import psutil
 import pytest
-from lab import until
+from lab import Session, until
 
 KEY = "sk-ant-api03-made-up-0123456789abcdefghij"
 SHOW_ENV = "@bash env > ~/env"
@@ -133,6 +133,25 @@ def test_the_effort_the_name_and_a_relative_path_are_kept(lab):
     assert (request["effort"], "Bash" in request["tools"], claude.entries()[0]["name"]) == ("low", False, "two")
 
 
+@pytest.mark.parametrize("hooks", [True, False])
+def test_what_was_chosen_before_a_clear_is_kept(lab, hooks):
+    old = (lab.install() if hooks else lab).start("one", "--model", "sonnet", "--effort", "high", mode="acceptEdits")
+    old.keys("BTab")
+    old.sees("plan mode on")
+    for command, shown in ("/model opus", "Set model"), ("/effort low", "Set effort"):
+        old.type(command)
+        old.sees(shown)
+    lab.sweep()
+    old.type("/clear")
+    (entry,) = until(lambda: [entry for entry in lab.registry() if entry["sessionId"] != old.id])
+    new = Session(lab, entry["sessionId"], old.pane)
+    until(lambda: "/clear" in json.dumps(new.transcript()) and not lab.processes("fleet-hook"))
+    if not hooks:
+        lab.sweep()
+    request = resumed(lab, new)
+    assert ("opus" in request["model"], request["effort"], new.record()["permission_mode"]) == (True, "low", "plan")
+
+
 def test_another_key_under_the_same_name_does_not_pay(lab):
     claude = lab.install().start("one")
     claude.ask("@say hi")
@@ -144,10 +163,15 @@ def test_another_key_under_the_same_name_does_not_pay(lab):
 
 
 @pytest.mark.parametrize("answer", ["rejected", "approved"])
-def test_a_key_pays_only_if_the_person_accepted_it(lab, answer):
+@pytest.mark.parametrize("source", ["environment", "settings"])
+def test_a_key_pays_only_if_the_person_accepted_it(lab, answer, source):
     setup = json.loads((lab.home / ".claude.json").read_text())
     (lab.home / ".claude.json").write_text(json.dumps(setup | {"customApiKeyResponses": {answer: [KEY[-20:]]}}))
-    lab.log_in().night(resume_compact_over=0).env["ANTHROPIC_API_KEY"] = KEY
+    if source == "settings":
+        (lab.account / "settings.json").write_text(json.dumps({"env": {"ANTHROPIC_API_KEY": KEY}}))
+    else:
+        lab.env["ANTHROPIC_API_KEY"] = KEY
+    lab.log_in().night(resume_compact_over=0)
     claude = lab.start("one")
     lab.run("fleet-goal", "one", "--goal", "Do it")
     lab.verdicts("done")
@@ -160,13 +184,27 @@ def test_a_key_pays_only_if_the_person_accepted_it(lab, answer):
     assert {request["payer"] for request in lab.api("/requests")} == {KEY if answer == "approved" else "Bearer made-up"}
 
 
-def test_a_payer_in_the_projects_settings_pays_the_judge(lab):
-    (lab.project / ".claude").mkdir()
+@pytest.mark.parametrize(
+    ("start", "then"), [("api", None), ("api/src", None), ("web", "api"), ("api", "web"), ("api", "api/src")]
+)
+def test_a_payer_in_a_projects_settings_pays_the_judge_and_the_resume(lab, start, then):
+    for folder in "api/.claude", "api/src", "web":
+        (lab.home / folder).mkdir()
     (lab.project / ".claude/settings.local.json").write_text('{"env": {"ANTHROPIC_AUTH_TOKEN": "the-project"}}')
-    lab.start("one").ask("@say hi")
+    claude = lab.trust(lab.home / "web").start("one", cwd=lab.home / start)
+    lab.sweep()
+    if then:
+        claude.type(f"/cd {lab.home / then}")
+        claude.sees("Moved to")
     lab.run("fleet-goal", "one", "--goal", "Do it")
+    claude.ask("@say hi")
     lab.verdicts("done")
     assert lab.one("fleet-oracle", "one")["state"] == "done"
+    if then == "web":  # where a new process would not have it
+        claude.kill()
+        assert "ANTHROPIC_AUTH_TOKEN" in lab.refusal("fleet-send", "one", "-m", "go")["detail"]
+    else:
+        resumed(lab, claude)
     assert {request["payer"] for request in lab.api("/requests")} == {"Bearer the-project"}
 
 

@@ -21,6 +21,12 @@ TOKEN = "ghp_" + "a1B2" * 9
         'curl -H "Authorization: Bearer hunter2hunter2"',
         '{"client_secret": "hunter2"}',
         "sshpass -p hunter2 ssh host",
+        "SSHPASS=hunter2 sshpass -e ssh host",
+        "sqlcmd 'Server=db;Uid=me;Pwd=hunter2;'",
+        "aws configure set aws_secret_access_key hunter2",
+        "git clone https://hunter2hunter2hunter2@example.com/x",
+        "migrate me:hunter2@tcp(db:3306)/shop",
+        "curl 'https://example.com/blob?sv=1&sig=hunter2'",
         "the password is hunter2",
         "use sk-ant-api03-hunter2",
         "use xoxb-1-hunter2",
@@ -32,7 +38,9 @@ def test_a_known_shape_is_masked(text):
     assert "hun" not in secrets.excerpt(text)
 
 
-@pytest.mark.parametrize("text", ["mkdir -p a/b", "fix the token parser", "ssh -p 22 git@host", "the key: a fast test"])
+@pytest.mark.parametrize(
+    "text", ["mkdir -p a/b", "fix the token parser", "ssh -p 22 git@host", "the key: a fast test", "bypass=on"]
+)
 def test_other_text_stays(text):
     assert secrets.mask(text) == text
 
@@ -47,6 +55,15 @@ def test_other_text_stays(text):
         ("HTTPS_PROXY=http://me:x@proxy", True),
         ("ANTHROPIC_CUSTOM_HEADERS=a: b", True),
         ("ANYTHING=9f86d081884c7d659a2feaa0c55ad015", True),
+        ("PGPASS=x", True),
+        ("API_TOKENS=abc,def", True),
+        ("USE_SSL_PASSWORD=x", True),
+        ("GITHUB_OAUTH=x", True),
+        ("DB=me:x@tcp(db)/shop", True),
+        ("ODBC=Uid=me;Pwd=x", True),
+        ("GIT_CONFIG_KEY_0=core.hooksPath", False),
+        ("DATABASE_URL=postgres://me@localhost/dev", False),
+        ("PROXY_BYPASS=localhost", False),
         ("DATABASE_URL=postgres://localhost/dev", False),
         ("HTTPS_PROXY=http://proxy:3128", False),
         ("MAX_THINKING_TOKENS=1000", False),

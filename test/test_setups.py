@@ -23,6 +23,33 @@ def test_a_view_that_was_left_open_is_closed_for_a_resume(lab, layout, key):
     assert [prompt[:8] for prompt in claude.prompts()] == ["@say an ", "@status ", "Continue"]
 
 
+@pytest.mark.parametrize("layout", ["fullscreen", "default", "reader"])
+@pytest.mark.parametrize("key", ["", "?", "/mod"])
+def test_a_stash_is_neither_sent_nor_lost_when_a_list_hides_its_notice(lab, layout, key):
+    (lab.account / "settings.json").write_text(json.dumps({} if layout == "reader" else {"tui": layout}))
+    claude = lab.start("one", *["--ax-screen-reader"] * (layout == "reader"))
+    for keys, shown in (["-l", "my own"], "my own"), (["C-s"], "stashed"):
+        claude.keys(*keys)
+        claude.sees(shown)
+    claude.keys("-l", key)
+    claude.sees({"": "", "?": "for commands", "/mod": "suggestions" if layout == "reader" else "Switch model"}[key])
+    result = lab.one("fleet-send", "one", "-m", "hello", status=int(key == "/mod"))
+    assert claude.prompts() == (["hello"] if result["ok"] else [])
+    if not result["ok"]:
+        claude.keys("C-u", "C-s")
+    claude.sees("my own")
+
+
+@pytest.mark.parametrize("layout", ["fullscreen", "default"])
+def test_a_draft_with_its_completions_open_is_kept(lab, layout):
+    (lab.account / "settings.json").write_text(json.dumps({"tui": layout}))
+    claude = lab.start("one")
+    claude.draft("look at @")
+    claude.sees("(agent)")
+    lab.run("fleet-send", "one", "-m", "hello")
+    assert (claude.prompts(), claude.box().split()) == (["hello"], ["❯", "look", "at", "@"])
+
+
 def test_tmux_that_destroys_detached_sessions(lab):
     (lab.home / ".tmux.conf").write_text("set -g destroy-unattached on\n")
     claude = Session(lab, lab.one("fleet-spawn", "-m", "@say stays")["id"])
@@ -79,15 +106,18 @@ def test_screen_reader_mode(lab):
     assert lab.one("fleet-send", "one", "-m", "again")["via"] == "resume"
 
 
-def test_a_start_up_question_is_named_and_a_first_prompt_follows_its_answer(lab):
+@pytest.mark.parametrize("options", [["-m"], ["--drive", "--goal"]])
+def test_a_start_up_question_is_named_and_a_first_prompt_follows_its_answer(lab, options):
+    lab.night(drive_enabled=True).verdicts("done")
     (lab.project / ".mcp.json").write_text('{"mcpServers": {"x": {"command": "true"}}}')
-    result = lab.refusal("fleet-spawn", "-m", "@say at last")
+    result = lab.refusal("fleet-spawn", *options, "@say at last")
     assert "New MCP server found" in result["detail"]
     claude = Session(lab, result["id"], result["hint"].split()[-1])
-    shown = time.monotonic()
-    until(lambda: time.monotonic() > shown + 1.5)  # a new dialog is deaf
-    claude.keys("Enter")
-    claude.becomes("idle", last_reply="at last")
+    with claude.attach() as keys:
+        shown = time.monotonic()
+        until(lambda: time.monotonic() > shown + 1.5)  # a new dialog is deaf
+        keys.write(b"\r")
+        until(lambda: [prompt for prompt in claude.prompts() if "at last" in prompt], what=claude.screen)
 
 
 def test_the_doctor_names_a_project_that_turns_the_hooks_off(lab):

@@ -67,7 +67,7 @@ class Act:
         """Read the session again. One that ends before its first prompt leaves no file at all."""
         facts = scan.facts_of(self.settings, self.id)
         facts = facts or scan.unstarted(self.id, self.session["account"], self.session["cwd"])
-        facts = launches.learn(facts, keep=not self.dry_run)
+        facts = launches.learn(facts, self.settings, keep=not self.dry_run)
         self.known = {**facts, "session": state.add(facts["session"], self.settings, time.time())}
         if self.session["id"] != self.id:
             self.id = self.session["id"]

@@ -67,19 +67,39 @@ def stop(act: Act, clear: bool = False, pressed: Callable[[], None] = lambda: No
         return Outcome(pane.terminal, "stopped its turn")
 
 
-def draft_to_keep(act: Act, discard: bool = False) -> str:
-    """What to tell of a draft that ends with the process. Refuses one that fleet cannot read whole."""
+def last_sight(act: Act, uncover: bool) -> Sight:
+    """Of a process that is about to end. Blank where its screen cannot be read."""
     sight = Sight("", "")
     with suppress(FleetError), act.pane(to_type=False) as pane:
         sight = Sight.of(pane)
+        if uncover and is_covered(act, sight.screen):
+            keyboard = Keyboard(act, pane)
+            keyboard.sees(lambda now: screen.way_out_of_view(now) or not is_covered(act, now), 1)
+            sight = keyboard.close_view(keyboard.sight())
         if not act.dry_run:
             glance.note(act, sight, time.time())
+    return sight
+
+
+def is_covered(act: Act, shown: str) -> bool:
+    """Whether a view or an editor stands where a draft would show. A draft keeps a dialog from doing so."""
+    hidden = screen.way_out_of_view(shown) or (shown.strip() and screen.box(shown) is None)
+    return bool(hidden) and busy.status_of(act.process()) in ("idle", "busy", "shell")
+
+
+def draft_to_keep(act: Act, discard: bool = False) -> str:
+    """What to tell of a draft that ends with the process. Refuses one that fleet cannot read whole."""
+    sight, anyway = last_sight(act, uncover=not (discard or act.dry_run)), act.command("kill", "--discard-draft")
+    if discard or (act.dry_run and screen.way_out_of_view(sight.screen)):
+        return ""
+    if is_covered(act, sight.screen):
+        raise FleetError("something covers its prompt box, which may hold a draft", anyway)
     stashed = screen.stashed(sight.screen)
-    if discard or not (sight.draft or stashed):
+    if not (sight.draft or stashed):
         return ""
     text = screen.draft_as_shown(sight.screen)
     if stashed or not text or len(text) > LONGEST_DRAFT:
-        raise FleetError("it has a draft that fleet cannot save", act.command("kill", "--discard-draft"))
+        raise FleetError("it has a draft that fleet cannot save", anyway)
     return f". Its unsent draft was: {text}"
 
 

@@ -1,4 +1,4 @@
-"""Read off a session's screen what its files do not show: its mode, and whether someone is writing a draft."""
+"""Read off a session's screen what its files do not show: its mode, and whether someone is writing in it."""
 
 import time
 
@@ -11,16 +11,19 @@ from fleet.system.errors import FleetError
 
 
 def note(act: Act, sight: Sight, at: float) -> bool:
-    """Tells whether there is a draft that was not there at the last glance."""
+    """Tells whether there is a draft, or a choice at a dialog, that was not there at the last glance."""
     before, pid = notes.glance(act.id), act.known_process()["pid"]
     old = before["draft"] if before else ""
     draft = messages.checksum(sight.draft) if sight.draft else ""
     if screen.box(sight.screen) is None:
         draft = old
-    notes.put_glance(act.id, {"at": at, "pid": pid, "tty": inspection.terminal(pid) if pid else None, "draft": draft})
+    question, menu = (part and messages.checksum(part) for part in screen.question_and_menu(sight.screen))
+    tty = inspection.terminal(pid) if pid else None
+    notes.put_glance(act.id, {"at": at, "pid": pid, "tty": tty, "draft": draft, "question": question, "menu": menu})
     if mode := screen.mode(sight.screen):
         notes.put_mode(act.id, {"mode": mode, "at": at})
-    return draft not in ("", old)
+    answering = before is not None and before["question"] == question and before["menu"] != menu
+    return answering or draft not in ("", old)
 
 
 def take(act: Act) -> bool:
@@ -29,6 +32,7 @@ def take(act: Act) -> bool:
     try:
         with act.pane(to_type=False) as pane:
             sight = Sight.of(pane)
+            at_dialog = bool(screen.dialog(sight.screen)) and pane.in_use()
     except FleetError:
-        sight = Sight("", "")
-    return note(act, sight, at)
+        sight, at_dialog = Sight("", ""), False
+    return note(act, sight, at) or at_dialog

@@ -109,6 +109,8 @@ class Keyboard:
 
     def stash_for(self, sight: Sight) -> Key | None:
         """The key that sets a draft aside. Over a stashed draft it would bring that back, or replace it."""
+        if screen.way_out_of_view(sight.screen):
+            raise self.refuse("a view is open that could hide a stashed draft")
         if sight.draft == "!":
             raise self.refuse("its prompt box is in shell mode")
         if sight.draft and screen.stashed(sight.screen):
@@ -124,6 +126,7 @@ class Keyboard:
     def draft_aside(self) -> Iterator[None]:
         """For keys to a dialog, which takes none while there is a draft."""
         sight = self.wait_for_quiet()
+        sight = self.close_view(sight) if sight.draft else sight
         stash = self.stash_for(sight) if sight.draft else None
         with signals.put_off():
             if stash:
@@ -169,20 +172,40 @@ class Keyboard:
         if screen.holds(self.pane.read(), text) and self.pane.type_alone(backspaces):
             self.sees(is_erased)
 
-    def take_back(self, prompt: str) -> None:
+    def erase_below(self, draft: str, text: str) -> None:
+        """Take our own text, and its row, from the end of a draft. One Backspace can take several characters."""
+        surely = sum(map(str.isascii, text.strip()))
+        for count in [surely, *[1] * (len(text.strip()) - surely)]:
+            before = screen.box(self.pane.read())
+            if before == draft or not self.pane.type_alone(keys.BACKSPACE.plain * count):
+                break
+            self.sees(lambda now: screen.box(now) != before, 1)  # noqa: B023 - it is called at once
+        if self.sees(lambda now: screen.box(now) == draft and not screen.parts(now).inside[-1], 1):
+            self.pane.type_alone(keys.BACKSPACE.plain * (len(text) - len(text.lstrip()) + 1))
+
+    def take_back(self, prompt: str, draft: str = "") -> None:
         """Erase a prompt that the agent returns to the box, as it does with one that was stopped or blocked."""
-        self.sees(lambda now: screen.holds(now, prompt), 1)
-        self.erase(prompt)
+        self.sees(lambda now: screen.holds(now, prompt) or screen.holds(now, draft + prompt), 1)
+        if draft and screen.box(self.pane.read()) == draft + squeeze(prompt):
+            self.erase_below(draft, keys.typed(prompt))
+        else:
+            self.erase(prompt)
+
+    def close_view(self, sight: Sight) -> Sight:
+        way_out = screen.way_out_of_view(sight.screen)
+        if not way_out:
+            return sight
+        if screen.completes(sight.screen) and not busy.at_rest(self.act.process()):
+            raise self.refuse("a list of completions is open over its draft, and Esc could stop the turn")
+        self.give(way_out)
+        self.sees(lambda now: screen.box(now) is not None and not screen.way_out_of_view(now), 5)
+        return self.wait_for_quiet()
 
     def reach_box(self) -> Sight:
         """Refuse unless the screen shows the session's own prompt box, with nobody typing."""
         self.check()
         self.sees(lambda now: screen.box(now) is not None or screen.way_out_of_view(now) or screen.blocker(now))
-        sight = self.wait_for_quiet()
-        if way_out := screen.way_out_of_view(sight.screen):
-            self.give(way_out)
-            self.sees(lambda now: screen.box(now) is not None, 5)
-            sight = self.wait_for_quiet()
+        sight = self.close_view(self.wait_for_quiet())
         self.check()
         if question := screen.blocker(sight.screen):
             raise self.refuse(f"it is at {question}, which only you can answer")

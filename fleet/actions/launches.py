@@ -4,19 +4,35 @@ from contextlib import suppress
 
 import psutil
 
-from fleet.agents.claude import accounts, launch, registry
+from fleet.agents.claude import accounts, choices, launch, registry
 from fleet.model.facts import Facts, Holder
 from fleet.model.launch import Launch
 from fleet.model.rules import launches as rules
+from fleet.model.settings import Settings
+from fleet.sessions import scan
 from fleet.store import notes
 from fleet.system import inspection
-from fleet.system.errors import MALFORMED
+from fleet.system.errors import MALFORMED, FleetError
 
 
-def learn(facts: Facts, keep: bool = True) -> Facts:
+def after_clear(seen: Launch, session: str, settings: Settings) -> Launch:
+    """A process that begins a new conversation keeps what the person chose in the one before."""
+    earlier = notes.last_session_in(seen["process"], but=session) if seen["process"] else None
+    facts = scan.facts_of(settings, earlier) if earlier else None
+    if not facts or not (before := facts["notes"]["launch"]):
+        return seen
+    kept: Launch = {**seen, "mode": facts["session"]["permission_mode"], "effort": choices.effort(facts, before)}
+    with suppress(FleetError):
+        kept["model"] = choices.model(facts, before)
+    return kept
+
+
+def learn(facts: Facts, settings: Settings, keep: bool = True) -> Facts:
     session, pid = facts["session"], rules.unlearned_process(facts)
     with suppress(psutil.Error, *MALFORMED):
         if pid and (seen := launch.observe(pid, session["account"])):
+            if not facts["transcript"]["prompted"]:
+                seen = after_clear(seen, session["id"], settings)
             if keep:
                 notes.put_unhooked_launch(session["id"], seen)
             return {**facts, "notes": {**facts["notes"], "launch": seen}}

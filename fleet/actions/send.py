@@ -73,7 +73,7 @@ def type_in(keyboard: Keyboard, text: str, asked: str | None, slash: bool, commi
                 raise keyboard.refuse("its prompt box did not submit the text, which was taken out again")
         return expected.confirm(asked) + (", and its draft kept" if sight.draft else "")
     except Blocked:
-        keyboard.take_back(text)
+        keyboard.take_back(text, sight.draft)
         raise
     finally:
         keyboard.bring_back(sight)

@@ -3,7 +3,7 @@
 import os
 import time
 
-from fleet.agents.claude import commands, conversation
+from fleet.agents.claude import commands, conversation, payers
 from fleet.git import tree
 from fleet.goals import checks, evidence, judge, protected
 from fleet.model.facts import Facts
@@ -76,7 +76,7 @@ def basis(results: list[CheckResult], in_git: bool) -> str:
 
 def verdict(facts: Facts, goal: Goal, turn: float, by_checks: dict[str, str], settings: Settings) -> Verdict:
     session = facts["session"]
-    payer = commands.paying(facts["notes"]["launch"], settings)
+    payer = commands.paying(payers.of_session(facts), settings)
     workspace = Workspace(session["id"], goal, by_checks)
     results: list[CheckResult] = []
     if tampering := workspace.tampering():  # the checks run the agent's code, so such a tree gets none

@@ -89,7 +89,7 @@ def judge(session: str, settings: Settings, login_needed: bool = True, by_person
         with locks.held(f"oracle-{zlib.crc32(os.fsencode(goal['cwd'])):08x}", LONGEST_WAIT):
             facts = scan.facts_of(settings, session)
             if facts and rules.due_for_verdict(facts, settings, time.time()):
-                facts = launches.learn(facts)
+                facts = launches.learn(facts, settings)
                 judge_turn(with_callers_launch(facts) if by_person else facts, settings, login_needed)
                 facts = scan.facts_of(settings, session)
     if facts:

@@ -18,13 +18,12 @@ if TYPE_CHECKING:
 
 def follow_move(hook: Hook) -> bool:
     """Whether this is the background job that a conversation has moved to. A scan has the store follow it."""
-    account = accounts.current()
-    before = [old for old, new in registry.moves(account).items() if new == hook.session]
+    before = [old for old, new in registry.moves(accounts.current()).items() if new == hook.session]
     if before:
         from fleet.sessions import scan  # noqa: PLC0415 - 6 ms
         from fleet.setup import config  # noqa: PLC0415 - 1 ms
 
-        scan.read({**config.read()[0], "scan.config_dirs": [account]}, scan.NEVER, before)
+        scan.read(config.for_hook(), scan.NEVER, before)
     return bool(before)
 
 
@@ -40,6 +39,11 @@ def start(hook: Hook) -> None:
         runs.note_opened(hook.session, processes.identify(hook.pid))
     moved = hook.is_fork and follow_move(hook)
     seen = launch.observe(hook.pid, accounts.current(), in_its_hook=True) if hook.pid else None
+    if seen and hook.is_clear:
+        from fleet.actions import launches  # noqa: PLC0415 - 6 ms
+        from fleet.setup import config  # noqa: PLC0415 - 1 ms
+
+        seen = launches.after_clear(seen, hook.session, config.for_hook())
     # A background job and a script's run keep the launch that the conversation had.
     keeps = (hook.scripted or hook.in_background) and notes.launch(hook.session)
     notes.put_start(hook.session, time.time(), None if keeps else seen)

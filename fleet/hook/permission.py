@@ -6,14 +6,13 @@ import time
 from contextlib import suppress
 
 from fleet.actions import notify
-from fleet.agents.claude import accounts, tools
+from fleet.agents.claude import tools
 from fleet.agents.claude.dialogs import NO_DIALOG, UNANSWERABLE, Dialog
 from fleet.agents.claude.hooks import Hook
 from fleet.model.event import News
 from fleet.model.gate import Answer
 from fleet.model.rules.news import GATE_PATIENCE
 from fleet.model.run import Run
-from fleet.model.settings import Settings
 from fleet.sessions import scan
 from fleet.setup import config
 from fleet.store import database, events, notes, requests, runs
@@ -29,10 +28,6 @@ DENIAL: Answer = {
 }
 POLL = 0.1
 MOST_DENIED = 200
-
-
-def own_settings() -> Settings:
-    return {**config.read()[0], "scan.config_dirs": [accounts.current()]}
 
 
 class Asking:
@@ -55,8 +50,13 @@ class Asking:
             from fleet.night import attendance  # noqa: PLC0415
 
             with suppress(FleetError):
-                attendance.catch_up(Act(own_settings(), self.hook.session, "auto"))
+                attendance.catch_up(Act(config.for_hook(), self.hook.session, "auto"))
         return runs.unattended(self.hook.session)
+
+    def has_seen_dialog(self) -> bool:
+        """As it is before any key, so that a later look can tell of one. It may be drawn seconds after the request."""
+        glance = notes.glance(self.hook.session) if self.dialog.opened and self.is_unattended() else None
+        return bool(glance and glance["menu"])
 
     def deny(self) -> None:
         def with_denial(run: Run) -> Run:
@@ -80,18 +80,20 @@ class Asking:
 
     def tell_of_wait(self) -> None:
         """Sooner than the next sweep would."""
-        settings = own_settings()
+        settings = config.for_hook()
         if facts := scan.facts_of(settings, self.hook.session):
             notify.about(settings, facts)
 
     def wait_for_answer(self, number: int, patience: float | None) -> None:
         """With no `patience`, for as long as the person takes."""
-        began, told = time.monotonic(), False
+        began, told, seen = time.monotonic(), False, False
         while self.goes_on():
             waited = time.monotonic() - began
             if answer := requests.take(number):
                 self.hook.answer(answer)
                 return
+            if patience is not None and not seen and waited < NO_DIALOG:
+                seen = self.has_seen_dialog()
             overdue = patience is not None and waited > patience and self.is_unattended()
             if overdue and requests.answer(number, DENIAL):
                 self.deny()

@@ -43,7 +43,9 @@ class Glance(TypedDict):
     at: float
     pid: int | None
     tty: str | None
-    draft: str  # a fingerprint
+    draft: str  # a fingerprint, as are these of an open dialog:
+    question: str
+    menu: str
 
 
 class Transcript(TypedDict):

@@ -23,5 +23,5 @@ class Launch(Options):
     command: list[str] | int  # only a checksum, if it may hold a secret
     account: str
     variables: dict[str, str]  # its environment, less the secrets and what belongs to its pane
-    secrets: dict[str, str | None]  # by name, each with a mark that tells it from another, where it was seen
+    secrets: dict[str, str | None]  # by name. One that may pay has a mark that tells it from another, if it was seen
     terminal: dict[str, str]  # the variables that tell which pane it may be in

@@ -103,6 +103,8 @@ class Delivery:
 
     def compact(self, command: Command) -> None:
         """Only a limit or an outage is a reason not to resume."""
+        if payer := payers.of_session(self.act.facts):
+            command = command.plus(*payers.against_declined_key(payer))
         with start.counted_as_live(self.act, 20):  # by then the agent lists it
             failure = oneshot.compact(command)
         done = failure["message"] if failure else f"compacted {self.act.session['context_tokens']:,} tokens"

@@ -33,12 +33,12 @@ def read(account: str, launch: Launch | None, settings: Settings, after: float =
 
 
 def last_reading(facts: Facts) -> Quota | None:
-    launch = facts["notes"]["launch"]
+    launch = payers.of_session(facts)
     return accounts.reading(facts["session"]["account"], payers.identity(launch) if launch else None)
 
 
 def read_for(facts: Facts, settings: Settings, after: float = 0) -> Quota:
-    return read(facts["session"]["account"], facts["notes"]["launch"], settings, after)
+    return read(facts["session"]["account"], payers.of_session(facts), settings, after)
 
 
 def from_new_reading(facts: Facts, last: Quota | None, settings: Settings, since: float) -> Obstacle | None:
@@ -57,7 +57,7 @@ def from_new_reading(facts: Facts, last: Quota | None, settings: Settings, since
 
 def obstacle(facts: Facts, settings: Settings, since: float) -> Obstacle | None:
     """What the quota says against work that has been due since then. It is also the cheapest trial of a limit."""
-    last, launch = last_reading(facts), facts["notes"]["launch"]
+    last, launch = last_reading(facts), payers.of_session(facts)
     found = rules.still_reserved(last, settings, time.time(), since) or from_new_reading(facts, last, settings, since)
     unread = found is not None and found["kind"] in ("login", "reading")
     return None if unread and launch and payers.is_metered(launch) else found

@@ -5,11 +5,12 @@ import os
 import time
 import uuid
 
-from fleet.actions import send, spawn, start
+from fleet.actions import notify, send, spawn, start
 from fleet.actions.act import Act, perform
+from fleet.actions.keyboard import InUse
 from fleet.actions.results import Outcome, report
 from fleet.goals import bind, wording
-from fleet.model.event import Result
+from fleet.model.event import News, Result
 from fleet.model.remote import SpawnOrder
 from fleet.model.rules import busy
 from fleet.model.settings import Settings
@@ -18,6 +19,7 @@ from fleet.sessions import scan
 from fleet.store import goals
 from fleet.system import paths, times
 from fleet.system.errors import FleetError
+from fleet.terminals.base import QUIET
 
 
 def set_goal(act: Act, order: SpawnOrder, cwd: str) -> None:
@@ -73,7 +75,12 @@ def first_prompt(session: str, order: str, settings: Settings) -> Result:
         act.known_process()
         return send.to_live(act, text)
 
-    return report(session, "send", perform(act, deliver), actor, False)
+    while isinstance(outcome := perform(act, deliver), InUse):  # as it is right after the answer
+        time.sleep(QUIET)
+    if isinstance(outcome, FleetError) and act.session["process"]:
+        news: News = {"kind": "resume", "key": "first", "detail": f"Its first prompt was not sent: {outcome}."}
+        notify.once(settings, act.id, act.session["name"], news, act.command("attach"))
+    return report(act.id, "send", outcome, actor, False)
 
 
 def run(order: SpawnOrder, settings: Settings) -> Result:

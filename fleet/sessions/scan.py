@@ -12,7 +12,7 @@ from fleet.model.rules import attention
 from fleet.sessions import facts
 from fleet.sessions.facts import Sources
 from fleet.system import paths, times
-from fleet.system.errors import FleetError, complain_once
+from fleet.system.errors import complain_once
 
 if TYPE_CHECKING:
     from collections.abc import Collection
@@ -54,47 +54,46 @@ def from_files(
 
 
 def add_store(found: dict[str, Sources], settings: Settings) -> None:
-    """A store that cannot be read hides no session, and one that does not exist is not even loaded."""
-    if not os.path.exists(paths.store_file()):
-        return
-    from fleet.sessions import stored  # noqa: PLC0415 - 2 ms, for sqlite3
+    """A store that does not exist is not even loaded."""
+    if os.path.exists(paths.store_file()):
+        from fleet.sessions import stored  # noqa: PLC0415 - 2 ms, for sqlite3
 
-    try:
-        stored.add_to(found, settings["scan.config_dirs"])
-    except FleetError as error:
-        complain_once(str(error))
+        with stored.Tolerant():
+            stored.add_to(found, settings["scan.config_dirs"])
 
 
 def with_active_jobs() -> set[str]:
-    if not os.path.exists(paths.store_file()):
-        return set()
-    from fleet.sessions import stored  # noqa: PLC0415 - 2 ms, for sqlite3
+    if os.path.exists(paths.store_file()):
+        from fleet.sessions import stored  # noqa: PLC0415 - 2 ms, for sqlite3
 
-    try:
-        return stored.with_active_jobs()
-    except FleetError as error:
-        complain_once(str(error))
-        return set()
+        with stored.Tolerant():
+            return stored.with_active_jobs()
+    return set()
+
+
+def successor(sources: Sources) -> str | None:
+    """The id that a conversation has moved to. Before its first prompt, only its process tells."""
+    summary, holder = sources.summary, sources.holder
+    if holder and holder["process"]["status"] == "unknown" and not summary["prompted"]:
+        return summary["continued_in"] or registry.parked_in(sources.account, holder["process"]["pid"])
+    reopened = holder and holder["started"] > summary["continued_at"]  # by the person, under its old id
+    return None if reopened else summary["continued_in"]
 
 
 def follow_moves(found: dict[str, Sources], settings: Settings) -> None:
     """Put each conversation that has moved under its new id alone, in the store too."""
-    for old in [one for one in found.values() if one.summary["continued_in"]]:
-        if old.holder and old.holder["started"] > old.summary["continued_at"]:
-            continue  # the person has reopened it under its old id
+    for old in [one for one in found.values() if successor(one)]:
         from fleet.sessions import stored  # noqa: PLC0415 - 2 ms, for sqlite3
 
-        while (new_id := old.summary["continued_in"]) and old.session in found and new_id not in old.former_ids:
+        while (new_id := successor(old)) and old.session in found and new_id not in old.former_ids:
             new = found.get(new_id) or from_files(settings, NEVER, [new_id])[0].get(new_id)
             if not new and old.session not in registry.moves(old.account):
                 break  # its job was removed before it had a file
             new = found[new_id] = new or Sources(new_id, old.account, summaries.blank())
             new.former_ids += [*old.former_ids, old.session]
             del found[old.session]
-            try:
+            with stored.Tolerant():
                 stored.move(old.session, new_id, old.summary["output_tokens"])
-            except FleetError as error:
-                complain_once(str(error))
             old = new
 
 

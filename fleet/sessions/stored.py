@@ -3,10 +3,23 @@
 from __future__ import annotations
 
 from fleet import TYPE_CHECKING
-from fleet.store import accounts, jobs, moves, notes, requests
+from fleet.store import accounts, database, jobs, moves, notes, requests
+from fleet.system.errors import FleetError, complain_once
 
 if TYPE_CHECKING:
     from fleet.sessions.facts import Sources
+
+
+class Tolerant:
+    """A store that cannot be read hides no session. A command that can do without it has already said so."""
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: object, _: object) -> bool:
+        if isinstance(error, FleetError) and not database.on_spare:
+            complain_once(str(error))
+        return isinstance(error, FleetError)
 
 
 def with_active_jobs() -> set[str]:

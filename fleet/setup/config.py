@@ -235,3 +235,8 @@ def load() -> Settings:
     if faults:
         raise Misuse(faults[0])
     return settings
+
+
+def for_hook() -> Settings:
+    """With the account of the hook's own session, and the default in place of each fault."""
+    return {**read()[0], "scan.config_dirs": [accounts.current()]}

@@ -47,7 +47,7 @@ def hooks(account: str, remove: bool, dry_run: bool) -> Outcome:
 def adopt(settings: Settings) -> None:
     """Record the launch of each session that began before the hooks were there. They will see it end."""
     for session, facts in scan.gather(settings, time.time()).items():
-        launch = launches.learn(facts)["notes"]["launch"]
+        launch = launches.learn(facts, settings)["notes"]["launch"]
         hooked = launch and not agent_settings.against_hooks(launch["account"], launch["cwd"])
         if facts["holder"] and launch and hooked and flags.runs_hooks(launch["flags"]):
             notes.put_start(session, time.time(), None)

@@ -31,7 +31,10 @@ def name_of(session: Session) -> str:
 
 def tonights(settings: Settings) -> list[Facts]:
     """The sessions that are live or have a job."""
-    return [launches.learn(facts) for facts in scan.gather(settings, time.time(), scan.with_active_jobs()).values()]
+    return [
+        launches.learn(facts, settings)
+        for facts in scan.gather(settings, time.time(), scan.with_active_jobs()).values()
+    ]
 
 
 def will_stop(session: Session) -> Line | None:

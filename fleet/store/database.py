@@ -145,7 +145,8 @@ def check() -> None:
 
 
 def is_sound() -> bool:
-    return run("PRAGMA quick_check") == [("ok",)]
+    damaged = (f"SELECT 1 FROM {table} WHERE NOT json_valid(value)" for table in ("notebook", "jobs"))
+    return run("PRAGMA quick_check") == [("ok",)] and not any(map(run, damaged))
 
 
 def wipe() -> None:

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from fleet.model.facts import End, Glance, ModeSeen, Notes, Starting, Waiter
     from fleet.model.launch import Launch
     from fleet.model.presence import Presence
+    from fleet.system.process_id import ProcessId
 
 MOST_TOLD = 50
 # The fields of Notes. In the query, the + keeps SQLite from looking each one up for each session.
@@ -44,6 +45,18 @@ def put_unhooked_launch(session: str, launch: Launch) -> None:
             notebook.put(session, "started", None)
             notebook.put(session, "ended", None)
         put_launch(session, launch)
+
+
+def last_session_in(process: ProcessId, but: str) -> str | None:
+    """Of the other sessions that a process has had."""
+    found = notebook.every("launched", f"json_extract(value, '$.process.pid') = {process['pid']:d}").items()
+    others = [session for session, launch in found if launch["process"] == process and session != but]
+
+    def last_seen(session: str) -> float:
+        seen = glance(session)
+        return max(notebook.get(session, "started") or 0, seen["at"] if seen else 0)
+
+    return max(others, key=last_seen, default=None)
 
 
 def put_mode(session: str, seen: ModeSeen) -> None:

@@ -13,11 +13,16 @@ TOKENS = (
     r"|pypi-Ag[\w-]+|SG\.[\w-]{16,}[\w.-]*|AGE-SECRET-KEY-\w+|eyJ[\w-]{8,}(?:\.[\w-]*){0,2})"
     r"|-----BEGIN [A-Z ]*PRIVATE KEY-----(?s:.*?)(?:-----END [A-Z ]*-----|\Z)"
 )
-WORD = r"(?:pass(?:word|wd|phrase)|secret|token|api[-_]?key|(?:access|secret|private)[-_]?key|[-_](?:pass|pwd|key))"
+WORD = r"(?:pass(?:word|wd|phrase)|(?<!by)(?<!com)(?<=[\w-])pass|pwd"
+WORD += r"|secret|token|api[-_]?key|(?:access|secret|private)[-_]?key|[-_]key)"
 VALUE = r"""(?:"[^"\n]*"?|'[^'\n]*'?|[^\s"',;&|]+)"""
 # What stands before a secret, and the secret.
 LEADS = (
     (r"://[^\s/:@]*:", r"[^\s/]+(?=@)"),
+    (r"\bhttps?://", r"[\w.~%-]{16,}(?=@)"),
+    (r"\b\w+:", r"[^\s:@]+(?=@(?:tcp|unix)\()"),
+    (r"[?&;](?:sig|signature|x-amz-signature)=", r"[\w%+/=-]+"),
+    (r"\baws_(?:secret_access_key|session_token) +(?:= +)?", VALUE),
     (r"hooks\.slack\.com/\w+/|discord(?:app)?\.com/api/webhooks/", r"[\w/-]+"),
     (r"\b(?:Bearer|Authorization: *(?:Basic|token)) +", r"[\w.~+/=-]{8,}"),
     (rf"""{WORD}(?:=|["']?: *(?=["'])|: +(?=\S*[\d_-]))""", VALUE),
@@ -27,9 +32,10 @@ LEADS = (
     (r"\b(?:mysql\w*|mariadb\w*)\b[^\n|;]{0,200}? (?-i:-p)", VALUE),
     (r"\b(?:sshpass|docker login|mongo\w*)\b[^\n|;]{0,200}? (?-i:-p) *|\bredis-cli\b[^\n|;]{0,200}? -a +", VALUE),
 )
-NAMES = r"PASSW|PASSPHRASE|SECRET|TOKEN(?!S|IZER)|APIKEY|CREDENTIAL|COOKIE|WEBHOOK"
-NAMES += r"|(^|_)(\w*KEYS?|PASS|PW|_?PWD|PAT|PIN|AUTH|AUTHORIZATION|DSN|SALT|PRIVATE|HEADERS|SESSION|JWT|CREDS?)(_|$)"
-SWITCHES = r"(^|_)(SKIP|DISABLE|ENABLE|USE)_|_(MS|PORT|SCOPES)$|^(XDG|DBUS|DESKTOP)_"
+NAMES = r"PASSW|PASSPHRASE|SECRET|(?<!BY)(?<!COM)PASS(_|$)|TOKEN(?!IZER)|APIKEY|CREDENTIAL|COOKIE|WEBHOOK"
+NAMES += r"|(^|_)(\w*KEYS?|PW|_?PWD|PAT|PIN|O?AUTH|AUTHORIZATION|DSN|SALT|PRIVATE|HEADERS|SESSION|JWT|CREDS?)(_|$)"
+SETTINGS = r"_(MS|PORT|SCOPES)$|^(XDG|DBUS|DESKTOP)_|^GIT_CONFIG_KEY_\d+$"
+SWITCH_OR_COUNT = r"(?i)(\w*_)?((SKIP|DISABLE|ENABLE|USE)_\w*=([01]|true|false|yes|no|on|off)|TOKENS\w*=[\d_]+k?)"
 
 
 def mask(text: str) -> str:
@@ -54,7 +60,8 @@ def is_secret(name: str, value: str) -> bool:
     """Of an environment variable. A path is none, though its file may hold one."""
     if not value or name.endswith("PATH") or (os.path.isabs(value) and os.path.exists(value)):
         return False
-    if re.search(NAMES, name.upper()) and not re.search(SWITCHES, name.upper()):
+    is_setting = re.search(SETTINGS, name.upper()) or re.fullmatch(SWITCH_OR_COUNT, f"{name}={value}")
+    if not is_setting and (re.search(NAMES, name.upper()) or looks_random(value)):
         return True
-    in_address = re.search(r"://(?!git@)[^\s/]+@", value)
-    return bool(in_address) or mask(value) != value or (looks_random(value) and not re.search(SWITCHES, name))
+    in_address = re.search(r"\bhttps?://(?!git@)[^\s/]+@", value)  # where a token can stand as the user
+    return bool(in_address) or mask(value) != value

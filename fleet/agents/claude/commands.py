@@ -68,10 +68,11 @@ def program_of(started: Launch, settings: Settings) -> list[str]:
 def paying(started: Launch | None, settings: Settings) -> Command:
     """For a model call of fleet's own, at the cost of a launch."""
     if not started:
-        raise FleetError("fleet does not know how it was started, and so who pays for it")
+        raise FleetError("fleet cannot tell who pays for it: its launch is unknown, or it has moved between two payers")
     if "--settings" in (started["unmatched"] or ""):
         raise FleetError("its --settings may say who pays, and may hold a secret, which fleet does not store")
     argv = [*program_of(started, settings), *flags.about_settings(started["flags"])]
+    argv += payers.against_declined_key(started)
     return Command(argv, payers.project_with_payer(started) or NOWHERE, payers.environment(started))
 
 
@@ -89,8 +90,11 @@ def as_launched(facts: Facts, started: Launch, settings: Settings, model: str | 
         raise FleetError(f"it ran on the account {paths.tilde(started['account'])}; add that to scan.config_dirs")
     if started["unmatched"]:
         raise FleetError(started["unmatched"])
+    directory = choices.directory(facts["transcript"], started)
+    if names := payers.brought_along(started, directory):
+        raise FleetError(f"it has left {paths.tilde(started['cwd'])}, whose {', '.join(names)} still decided who pays")
     argv, env = [*program_of(started, settings), *started["flags"]], payers.environment(started)
-    command = checked(Command(argv, choices.directory(facts["transcript"], started), env | launch.wrapped(started)))
+    command = checked(Command(argv, directory, env | launch.wrapped(started)))
     command = command.option("--model", model or choices.model(facts, started))
     command = command.option("--effort", choices.effort(facts, started))
     return command if session["transcript"] or not started["name"] else command.plus(f"--name={started['name']}")

@@ -116,6 +116,10 @@ def about_settings(repeated: Sequence[str]) -> list[str]:
     return [word for flag, values in split(repeated) if flag in OF_SETTINGS for word in (flag, *values)]
 
 
+def settings_given(repeated: Sequence[str]) -> list[str]:
+    return [value for flag, values in split(repeated) if flag == "--settings" for value in values]
+
+
 def runs_hooks(repeated: Sequence[str]) -> bool:
     """Whether these flags let the hooks in the user's settings run."""
     for flag, values in split(repeated):

@@ -70,6 +70,10 @@ class Hook:
         return self.payload.get("source") == "compact"
 
     @property
+    def is_clear(self) -> bool:
+        return self.payload.get("source") == "clear"
+
+    @property
     def is_fork(self) -> bool:
         return self.payload.get("source") == "fork"
 

@@ -37,7 +37,7 @@ def describe(command: Sequence[str], arguments: Sequence[str], env: Mapping[str,
         "command": storable([program, *command[1:]]),
         "account": accounts.current(env),
         "variables": {name: value for name, value in own.items() if name not in hidden},
-        "secrets": {name: payers.mark(own[name]) for name in sorted(hidden)},
+        "secrets": {name: payers.mark_if_paying(name, own[name]) for name in sorted(hidden)},
         "terminal": panes.clues(env),
         **flags.understand(arguments, cwd),
     }

@@ -126,6 +126,13 @@ def moves(account: str) -> dict[str, str]:
     return {one["movedFromSessionId"]: one["sessionId"] for one in states if "movedFromSessionId" in one}
 
 
+def parked_in(account: str, pid: int | None) -> str | None:
+    """The session of the background job that a process has handed its own to."""
+    name = (load(f"{account}/sessions/{pid}.json") or {}).get("parkedJobId")
+    session = job(account, name).get("sessionId") if name else None
+    return session if isinstance(session, str) else None
+
+
 def left_behind(account: str, session: str) -> list[Holder]:
     """A dead session's processes in a terminal, as they were when they were killed."""
     entries = (load(f"{account}/sessions/{name}") for name in names(account + "/sessions") if name.endswith(".json"))

@@ -110,13 +110,32 @@ def mode(screen: str) -> str | None:
     return None
 
 
+def completes(screen: str) -> bool:
+    """Whether a list of completions stands next to a draft."""
+    found = parts(screen)
+    if not re.search("[/@#:]", box(screen) or ""):
+        return False
+    if for_screen_reader(screen):
+        return any(re.fullmatch(r"\[\d+ suggestions?\]", row) for row in found.inside)
+    above = found.above[-3:] if any(found.above[-1:]) else []
+    return any(re.match(r"  [❯ ] \S.*  \S|  [❯ ] [+*/] ?\S", row) for row in above + found.below[:1])
+
+
+def shows_shortcuts(screen: str) -> bool:
+    found = parts(screen)
+    rows = "\n".join(found.above[-20:] if for_screen_reader(screen) else found.below)
+    return box(screen) == "" and bool(re.search(r"(?m)^ *! for (shell|bash) mode", rows)) and not mode(screen)
+
+
 def way_out_of_view(screen: str) -> keys.Key | None:
-    """The key that closes the history search or the transcript, if one of them covers the box."""
+    """The key that closes a view which covers the box, or the place of the notice of a stash."""
     if searches_inline(parts(screen)):
         return keys.INTERRUPT  # there, Esc would take the match
     if box(screen) is None and re.search(r"(?m)^ +(Search prompts\b|Showing detailed transcript\b)", screen):
         return keys.ESCAPE
-    return None
+    if shows_shortcuts(screen):
+        return keys.BACKSPACE
+    return keys.ESCAPE if completes(screen) else None
 
 
 def in_agent_view(screen: str) -> bool:
@@ -137,8 +156,9 @@ def holds(screen: str, text: str) -> bool:
 def stashed(screen: str) -> bool:
     """The notice stands at the right edge, above or below the box. A status line starts at the left."""
     found, edge = parts(screen), max(map(len, screen.split("\n")))
-    rows = [row for row in found.above[-1:] + found.below if re.search("(draft|›) stashed$", row)]
-    return any(width(row) >= edge - 4 or row in found.above for row in rows)
+    above = found.above[-3:] if for_screen_reader(screen) else found.above[-1:]
+    rows = [row for row in above + found.below if re.search("(draft|›) stashed$", row)]
+    return any(width(row) >= edge - 4 or row in above for row in rows)
 
 
 def armed(screen: str) -> bool:
@@ -163,6 +183,13 @@ def dialog(screen: str) -> list[str]:
     chosen = max((n for n, row in enumerate(rows) if re.match(r"\s+❯ \d+\. ", row)), default=0)
     top = max((n for n, row in enumerate(rows[:chosen]) if re.match("[─▔]{2}", row)), default=None)
     return [] if top is None else [row.rstrip() for row in rows[top + 1 :]]
+
+
+def question_and_menu(screen: str) -> tuple[str, str]:
+    """What the open dialog asks, and its entries, which only keys change. Both are squeezed."""
+    rows = dialog(screen)
+    menu = [row for row in rows if re.match(r"\s+(❯ )?\d+\. ", row)]
+    return (squeeze("".join(rows[: rows.index(menu[0])])), squeeze("".join(menu))) if menu else ("", "")
 
 
 def entry(screen: str, label: str) -> keys.Key | None:

@@ -4,13 +4,15 @@ import json
 import os
 import re
 import sys
+from collections.abc import Sequence
 from contextlib import suppress
 
 from fleet import Json
+from fleet.git import checkouts
 from fleet.system import assets, paths
 from fleet.system.errors import MALFORMED, FleetError
 
-FILE = "settings.json"
+FILE, LOCAL = "settings.json", ".claude/settings.local.json"
 MANAGED = "/Library/Application Support/ClaudeCode" if sys.platform == "darwin" else "/etc/claude-code"
 MANAGED += "/managed-settings.json"
 
@@ -98,11 +100,13 @@ def has_our_hooks(account: str) -> bool:
     return changed(content, {}) != content
 
 
-def in_force(account: str, project: str | None) -> dict[str, Json]:
+def in_force(account: str, project: str | None, given: Sequence[str] = ()) -> dict[str, Json]:
     """The content of each settings file that a session reads, by path. Each overrides those before it."""
-    own = [f"{project}/.claude/{name}" for name in (FILE, "settings.local.json")] if project else []
+    own = [f"{project}/.claude/{FILE}", f"{project}/{LOCAL}"] if project else []
+    if project and (checkout := checkouts.root(project)):
+        own.append(f"{checkouts.main(checkout)}/{LOCAL}")
     found = {}
-    for path in path_in(account), *own, MANAGED:
+    for path in path_in(account), *own, *given, MANAGED:
         with suppress(FleetError, OSError):
             found[path] = read(path)[1]
     return found
