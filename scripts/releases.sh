@@ -3,7 +3,7 @@
 # Each comes in a claude-agent-sdk wheel. By default: the oldest that fleet supports, two between, and the newest.
 set -eu
 cd "$(dirname "$0")/.."
-[ $# != 0 ] || set -- 0.2.160 0.2.170 0.2.192 newest
+[ $# != 0 ] || set -- 0.2.163 0.2.170 0.2.192 newest
 failed=
 for sdk; do
   folder=$PWD/.venv/releases/$sdk wanted=claude-agent-sdk==$sdk

@@ -5,6 +5,7 @@ Run as a program, it prints its environment for a shell and lasts until its stdi
 """
 
 import contextlib
+import functools
 import importlib.util
 import json
 import os
@@ -41,6 +42,14 @@ def until(condition, seconds=40, what=None):
         assert time.monotonic() < deadline, f"timed out: {what() if what else condition}"
         time.sleep(0.05)
     return value
+
+
+@functools.cache
+def is_older_than(release):
+    """Of the Claude Code under test."""
+    with Lab() as lab:
+        tested = lab.run("claude", "--version").stdout.split()[0]
+    return [*map(int, tested.split("."))] < [*map(int, release.split("."))]
 
 
 def parse(text):
@@ -86,6 +95,9 @@ class Lab:
         """Add what Claude Code needs: the API, a finished setup and a trusted repository."""
         api = self.popen([sys.executable, ROOT / "test/scripted_api.py", "0"], stderr=subprocess.DEVNULL)
         self.env["ANTHROPIC_BASE_URL"] = f"http://127.0.0.1:{int(api.stdout.readline())}"
+        if CLAUDE != PINNED:
+            self.env["CLAUDE_CODE_MAX_RETRIES"] = "0"  # older ones try an overload again, whatever the API says
+            self.control(latency=0.4)  # and write an instant reply ahead of its prompt
         trusted = {str(self.project): {"hasTrustDialogAccepted": True}}
         setup = {"hasCompletedOnboarding": True, "theme": "dark", "projects": trusted}
         (self.home / ".claude.json").write_text(json.dumps(setup))

@@ -58,7 +58,7 @@ def test_a_driven_turn_is_paused_inside_the_reserve_and_goes_on(lab, work):
     assert second == first if work == "@hang" else second.startswith("Continue the task")
 
 
-@pytest.mark.parametrize("work", ["@slow 90", "@bash sleep 90"])
+@pytest.mark.parametrize("work", ["@slow 90", "@bash echo; sleep 90"])
 def test_a_driven_turn_that_is_killed_is_resumed_once(lab, work):
     lab.verdicts("progress", "done")
     claude = driven(lab, work)
@@ -83,7 +83,7 @@ def test_a_driven_session_that_dies_between_cycles_is_reopened(lab):
 def test_a_resumed_turn_that_is_killed_after_its_first_reply(lab, end):
     claude = lab.night().start("one", "--allowedTools", "Bash").limit(1)
     claude.kill()
-    lab.control(next=["@bash sleep 90"])
+    lab.control(next=["@bash echo; sleep 90"])
     claude.sweep_until("finished")
     if end == "fleet-kill":
         lab.run("fleet-kill", claude.id)

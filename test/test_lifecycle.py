@@ -130,7 +130,7 @@ def test_spawn_never_accepts_the_trust_dialog(lab):
 def test_stop_and_kill(lab):
     claude = lab.install().start("one", shell=True)
     assert "no turn" in lab.refusal("fleet-stop", "one")["detail"]
-    for prompt, state in ("@slow 60", "run"), ("@bash sleep 60", "run"), ("@bash touch x", "gate"):
+    for prompt, state in ("@slow 60", "run"), ("@bash echo; sleep 60", "run"), ("@bash touch x", "gate"):
         claude.ask(prompt, state)
         lab.run("fleet-stop", "one")
         assert claude.record()["state"] == "idle"

@@ -1,7 +1,7 @@
 """The conversation moves, and what is not the person."""
 
 import pytest
-from lab import Session, until
+from lab import Session, is_older_than, until
 
 
 def moved(lab, old, how="Left"):
@@ -30,7 +30,8 @@ def test_one_row_whose_job_and_goal_follow_it(lab, how, hooks):
     new.sweep_until("finished")
     assert [job["status"] for job in new.jobs()] == ["pending", "finished"]
     record = new.becomes("idle", last_prompt="@say by its old id")
-    assert record["goal"]["spent"] == 25 + 25 * len(new.requests())
+    copied = 50 if is_older_than("2.1.329") else 0  # which it does not mark
+    assert record["goal"]["spent"] == 25 + copied + 25 * len(new.requests())
     assert [record["id"] for record in lab.states("--all")] == [new.id]
     assert {request["session"] for request in lab.requests() if not request["structured"]} == {old.id, new.id}
 

@@ -248,7 +248,7 @@ def test_an_unattended_request_waits_once_and_is_denied(lab, asker):
 def test_coming_back_to_a_live_run(lab):
     night = lab.night().start("night").limit(1)
     night.kill()
-    lab.control(next=["@bash sleep 200"])
+    lab.control(next=["@bash echo; sleep 200"])
     night.sweep_until("finished")
     day = lab.start("day")
     day.sees(f"fleet-attach {night.id[:8]}")

@@ -42,6 +42,8 @@ def test_a_person_can_still_step_in_and_is_told_once(lab, how):
 
     for _ in range(2):
         lab.run("bash", "-c", f"{before} fleet-resume-due; fleet-reap", status=None)
+    if how != "full":
+        assert "night shift is off" in lab.run("fleet-doctor", status=1).stdout
     claude.type("@bash touch x;; @slow 90")
     claude.status("waiting")
     works("fleet-approve one")
@@ -53,7 +55,6 @@ def test_a_person_can_still_step_in_and_is_told_once(lab, how):
     assert len(list(lab.tmp.glob("told.*"))) == 1
     if how != "full":
         assert "night shift is off" in next(lab.tmp.glob("told.*")).read_text()
-        assert "night shift is off" in lab.run("fleet-doctor", status=1).stdout
         works("fleet-install --uninstall")
         assert "fleet-hook" not in (lab.account / "settings.json").read_text()
     for log in lab.home.glob(".local/state/fleet/*.log"):

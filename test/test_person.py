@@ -5,7 +5,7 @@ import threading
 import time
 
 import pytest
-from lab import alive, until
+from lab import alive, is_older_than, until
 
 SENTENCE = "please do not delete the staging tables, and keep all of their backups as they are now "
 
@@ -184,7 +184,17 @@ def test_only_a_new_draft_counts_as_being_there(lab, drafted):
     assert draft_of(claude) == "half typed"
 
 
+def test_a_kill_at_a_request_saves_the_draft_or_asks(lab, claude):
+    claude.type("@bash sleep 2;; @bash touch x")
+    claude.draft("do not lose this")
+    claude.sees("Do you want")
+    result = lab.one("fleet-kill", "one", status=int(is_older_than("2.1.345")))
+    assert "do not lose this" in result["detail"] if result["ok"] else "--discard-draft" in result["hint"]
+
+
 def test_a_request_is_not_denied_while_the_person_drafts(lab):
+    if is_older_than("2.1.345"):
+        pytest.skip("the dialog takes the place of the draft")
     claude = lab.night(resume_gate_wait="1s").start("one")
     lab.run("fleet-schedule", "one", "--at", "now", "-m", "@tool Bash " + '{"command": "sleep 3"};; @bash touch x')
     until(claude.requests)

@@ -76,7 +76,7 @@ def test_at_reset_takes_the_time_from_a_reading(lab, claude):
 
 def test_a_session_that_crosses_the_reserve_is_paused_until_the_reset(lab):
     claude = lab.night(quota_keep="0").start("one")
-    lab.run("fleet-schedule", "one", "--at", "now", "-m", "@bash sleep 200")
+    lab.run("fleet-schedule", "one", "--at", "now", "-m", "@bash echo; sleep 200")
     claude.sweep_until("finished")
     lab.control(used={"7d": [0.95, 12]})
     assert [result["detail"][:6] for result in lab.sweep()] == ["paused"]

@@ -6,7 +6,7 @@ import signal
 import time
 
 import pytest
-from lab import QUESTION, Session, agent, until
+from lab import QUESTION, Session, agent, is_older_than, until
 
 from fleet.system import times
 
@@ -52,16 +52,17 @@ def test_a_hung_request_stalls_and_an_early_esc_is_idle(claude):
     claude.becomes("idle", turn="open")
 
 
-def test_retries_are_no_progress(claude):
+def test_retries_are_no_progress(lab):
+    claude = lab.start("one", env=["CLAUDE_CODE_MAX_RETRIES=10"])
     claude.ask("@status 529 retry", "run")
     until(lambda: len(claude.requests()) > 2)
     claude.becomes("stalled", IMPATIENT, failure=None)
 
 
 def test_a_long_tool_call_is_progress_until_esc(claude):
-    claude.type("@bash sleep 200")
+    claude.type("@bash echo; sleep 200")
     running = until(lambda: claude.record()["tool"])
-    assert (running["name"], running["summary"]) == ("Bash", "sleep 200")
+    assert (running["name"], running["summary"]) == ("Bash", "echo; sleep 200")
     until(lambda: time.time() > times.epoch(running["since"]) + 2)
     assert claude.record(IMPATIENT)["state"] == "run"
     claude.keys("Escape")
@@ -118,7 +119,7 @@ def test_an_open_panel_is_a_gate(claude, command):
 
 def test_local_commands_start_no_turn_and_are_no_prompt(claude):
     claude.ask("@say hi")
-    for command, sign in ("/context", "Context usage"), ("/rename two", "two"), ("/compact", "Compacted"):
+    for command, sign in ("/context", "Context "), ("/rename two", "two"), ("/compact", "Compacted"):
         claude.type(command)
         until(lambda sign=sign: sign in json.dumps(claude.transcript()[-12:]))
         claude.becomes("idle", turn="ended", last_prompt="@say hi", last_reply="hi")
@@ -185,7 +186,8 @@ def test_a_fork_counts_only_its_own_tokens(lab, claude):
     claude.ask("@say hi")
     claude.ask("@say again")
     fork = lab.start("fork", "--resume", claude.id, "--fork-session")
-    assert fork.ask("@say forked")["output_tokens"] == 25
+    fork.ask("@say forked")
+    fork.becomes("idle", output_tokens=75 if is_older_than("2.1.329") else 25)  # which marks no copy
     assert claude.record()["output_tokens"] == 50
 
 

@@ -9,7 +9,7 @@ from fleet.actions import glance
 from fleet.actions.act import Act
 from fleet.actions.keyboard import PATIENCE, Keyboard, Sight
 from fleet.actions.results import Outcome
-from fleet.agents.claude import background, conversation, keys, registry, screen
+from fleet.agents.claude import background, conversation, keys, registry, releases, screen
 from fleet.model.rules import busy
 from fleet.model.session import Process
 from fleet.store import notes
@@ -82,9 +82,12 @@ def last_sight(act: Act, uncover: bool) -> Sight:
 
 
 def is_covered(act: Act, shown: str) -> bool:
-    """Whether a view or an editor stands where a draft would show. A draft keeps a dialog from doing so."""
-    hidden = screen.way_out_of_view(shown) or (shown.strip() and screen.box(shown) is None)
-    return bool(hidden) and busy.status_of(act.process()) in ("idle", "busy", "shell")
+    """Whether a view, an editor or a dialog stands where a draft would show."""
+    holder = act.holder()
+    if not holder or not (screen.way_out_of_view(shown) or (shown.strip() and screen.box(shown) is None)):
+        return False
+    status = holder["process"]["status"]
+    return status in ("idle", "busy", "shell") or (status == "waiting" and releases.hides_drafts(holder["release"]))
 
 
 def draft_to_keep(act: Act, discard: bool = False) -> str:

@@ -280,8 +280,9 @@ class Keyboard:
             raise
 
     def outwait_deafness(self) -> None:
+        """Of the dialog that is on the screen now, which may have been drawn well after the wait began."""
         if holder := self.act.holder():
-            left = holder["changed"] + screen.DEAF - time.time()
+            left = holder["changed"] + screen.PUT_OFF + screen.DEAF - time.time()
             time.sleep(min(screen.DEAF, max(0, left)))
 
     def close_dialog(self) -> None:

@@ -15,16 +15,15 @@ from fleet.system import processes
 if TYPE_CHECKING:
     from fleet.agents.claude.hooks import Hook
 
+MOVING = 60  # seconds that a move to a background job takes at most
 
-def follow_move(hook: Hook) -> bool:
-    """Whether this is the background job that a conversation has moved to. A scan has the store follow it."""
-    before = [old for old, new in registry.moves(accounts.current()).items() if new == hook.session]
-    if before:
-        from fleet.sessions import scan  # noqa: PLC0415 - 6 ms
-        from fleet.setup import config  # noqa: PLC0415 - 1 ms
 
-        scan.read(config.for_hook(), scan.NEVER, before)
-    return bool(before)
+def follow_moves(after: float | None, session: str) -> list[str]:
+    """The ids that a scan finds the session under, and any that were active since. It has the store follow a move."""
+    from fleet.sessions import scan  # noqa: PLC0415 - 6 ms
+    from fleet.setup import config  # noqa: PLC0415 - 1 ms
+
+    return list(scan.read(config.for_hook(), after or scan.NEVER, [session]))
 
 
 def start(hook: Hook) -> None:
@@ -37,7 +36,8 @@ def start(hook: Hook) -> None:
 
     if notes.starting(hook.session):  # in case the step that starts it is killed
         runs.note_opened(hook.session, processes.identify(hook.pid))
-    moved = hook.is_fork and follow_move(hook)
+    if hook.is_fork and hook.in_background:
+        follow_moves(time.time() - MOVING, hook.session)
     seen = launch.observe(hook.pid, accounts.current(), in_its_hook=True) if hook.pid else None
     if seen and hook.is_clear:
         from fleet.actions import launches  # noqa: PLC0415 - 6 ms
@@ -47,14 +47,15 @@ def start(hook: Hook) -> None:
     # A background job and a script's run keep the launch that the conversation had.
     keeps = (hook.scripted or hook.in_background) and notes.launch(hook.session)
     notes.put_start(hook.session, time.time(), None if keeps else seen)
-    original = launch.forked_from(hook.pid) if hook.is_fork and not moved else None
+    original = launch.forked_from(hook.pid) if hook.is_fork and not notes.has_moved_here(hook.session) else None
     if original and notes.has_started(original):
         presence.note(original, "ended", "you forked it")
     greeting.on_start(hook)
 
 
 def end(hook: Hook) -> None:
-    if greeting.is_second_writer(hook) or hook.session in registry.moves(accounts.current()):
+    may_have_moved = registry.has_jobs(accounts.current())
+    if greeting.is_second_writer(hook) or (may_have_moved and hook.session not in follow_moves(None, hook.session)):
         return
     now, what = time.time(), hook.exit_by_person
     meant = what or hook.scripted or intent_behind(intents.of(hook.session, now - KEY_LIFETIME), "exit", now)

@@ -6,16 +6,18 @@ import time
 from contextlib import suppress
 
 from fleet.actions import notify
-from fleet.agents.claude import tools
+from fleet.agents.claude import releases, tools
 from fleet.agents.claude.dialogs import NO_DIALOG, UNANSWERABLE, Dialog
 from fleet.agents.claude.hooks import Hook
 from fleet.model.event import News
 from fleet.model.gate import Answer
 from fleet.model.rules.news import GATE_PATIENCE
+from fleet.model.rules.presence import key_sign
 from fleet.model.run import Run
+from fleet.night import presence
 from fleet.sessions import scan
 from fleet.setup import config
-from fleet.store import database, events, notes, requests, runs
+from fleet.store import database, events, intents, notes, requests, runs
 from fleet.system import processes, times
 from fleet.system.errors import FleetError
 from fleet.system.secrets import excerpt
@@ -102,6 +104,14 @@ class Asking:
                 told = True
                 self.tell_of_wait()
             time.sleep(POLL)
+        if patience is not None and releases.hides_answers(self.dialog.release) and self.dialog.opened:
+            self.note_answer_by_hand()
+
+    def note_answer_by_hand(self) -> None:
+        """The dialog has closed with no answer of fleet's, unless that was its Esc."""
+        sign = key_sign(intents.of(self.hook.session), time.time(), "you answered a request")
+        if sign and processes.lives(self.owner):
+            presence.note(self.hook.session, "present", sign["what"])
 
 
 def request(hook: Hook) -> None:

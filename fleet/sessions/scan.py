@@ -87,7 +87,7 @@ def follow_moves(found: dict[str, Sources], settings: Settings) -> None:
 
         while (new_id := successor(old)) and old.session in found and new_id not in old.former_ids:
             new = found.get(new_id) or from_files(settings, NEVER, [new_id])[0].get(new_id)
-            if not new and old.session not in registry.moves(old.account):
+            if not new and not registry.has_job_for(old.account, new_id):
                 break  # its job was removed before it had a file
             new = found[new_id] = new or Sources(new_id, old.account, summaries.blank())
             new.former_ids += [*old.former_ids, old.session]

@@ -89,6 +89,10 @@ def has_started(session: str) -> bool:
     return notebook.get(session, "started") is not None
 
 
+def has_moved_here(session: str) -> bool:
+    return notebook.get(session, "moved_from") is not None
+
+
 def put_start(session: str, at: float, launch: Launch | None) -> None:
     """A process has come up."""
     with database.Transaction():

@@ -15,6 +15,7 @@ class Dialog:
     def __init__(self, hook: Hook) -> None:
         self.hook, self.began = hook, time.monotonic()
         self.opened: object = None  # the registry's stamp of the wait
+        self.release: str | None = None
         self.digest: Json | None = None
         self.was_in_transcript = False
 
@@ -37,5 +38,5 @@ class Dialog:
             return False
         entry = registry.load(f"{accounts.current()}/sessions/{self.hook.pid}.json") or {}
         stamp = entry.get("statusUpdatedAt") if entry.get("status") == "waiting" else None
-        self.opened = self.opened or stamp
+        self.opened, self.release = self.opened or stamp, entry.get("version")
         return stamp == self.opened if self.opened else time.monotonic() < self.began + grace

@@ -21,6 +21,7 @@ ENTER, ESCAPE, BACKSPACE = Key("\x1b[13u", "\r"), Key("\x1b[27u", "\x1b"), Key("
 STASH, INTERRUPT = Key("\x1b[115;5u", "\x13"), Key("\x1b[99;5u", "\x03")
 # Ctrl-B moves as Left does, which in an empty box would open the agent view.
 BACK, CUT_ROW, YANK = Key("\x1b[98;5u", "\x02"), Key("\x1b[117;5u", "\x15"), Key("\x1b[121;5u", "\x19")
+FORWARD = Key("\x1b[102;5u", "\x06")
 END = "\x1b[F"  # which does nothing at the end of a text, and parts two pieces
 # In an empty box, this leaves vim's normal mode and the shell mode, and otherwise comes to nothing.
 TO_PLAIN_TEXT = "i" + 2 * BACKSPACE.coded
@@ -68,7 +69,7 @@ def bindings(account: str, launch: Launch | None) -> Bindings:
         for block in (registry.load(f"{account}/{FILE}") or {})["bindings"]:
             if block["context"] in ("Chat", "Global"):
                 bound |= {tuple(map(coded, chord.split())): does for chord, does in block["bindings"].items()}
-    edits = {BACK.coded, CUT_ROW.coded, YANK.coded}.isdisjoint(chord[0] for chord in bound)
+    edits = {BACK.coded, FORWARD.coded, CUT_ROW.coded, YANK.coded}.isdisjoint(chord[0] for chord in bound)
     return Bindings(key_for(SUBMIT, ENTER, bound), key_for(SET_ASIDE, STASH, bound), edits)
 
 
@@ -97,8 +98,8 @@ def room_for_keys(write: str) -> int:
 def prompt(text: str, bound: Bindings, at_rest: bool) -> str:
     """Set aside whatever is in the box, send the text, and have the rest back.
 
-    Between turns Claude Code brings it back at once, with the cursor at its end. After a prompt that is queued it does
-    so only later, and not once a new key has come.
+    Between turns Claude Code brings it back at once. After a prompt that is queued it does so only later, and not once
+    a new key has come.
     """
     assert bound.submit, "the caller has refused otherwise"
     stash = bound.stash.coded if bound.stash else ""
@@ -110,11 +111,14 @@ def prompt(text: str, bound: Bindings, at_rest: bool) -> str:
 
 
 def with_cursor_back(write: str, characters: int) -> list[str]:
-    """The write, and further ones for the keys that it has no room for."""
-    size = len(BACK.coded)
-    at_once = min(characters, room_for_keys(write) // size)
-    later = range(characters - at_once, 0, -(ONE_BLOCK // size))
-    return [write + BACK.coded * at_once, *(BACK.coded * min(left, ONE_BLOCK // size) for left in later)]
+    """The write, and further ones for the keys that it has no room for.
+
+    Some releases bring a draft back with its cursor and some at its end, so the cursor first goes to the end.
+    """
+    moves, size = [FORWARD.coded] * characters + [BACK.coded] * characters, len(FORWARD.coded)
+    at_once, most = room_for_keys(write) // size, ONE_BLOCK // size
+    later = ("".join(moves[start : start + most]) for start in range(at_once, len(moves), most))
+    return [write + "".join(moves[:at_once]), *later]
 
 
 def stash_before_keys(stash: Key) -> str:

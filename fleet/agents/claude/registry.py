@@ -120,10 +120,12 @@ def is_spare(entry: Json) -> bool:
     return bool(entry.get("spare")) and not entry.get("promptedAt")
 
 
-def moves(account: str) -> dict[str, str]:
-    """The new id of each conversation that has moved to a background job, by its old one."""
-    states = (job(account, name) for name in names(account + "/jobs"))
-    return {one["movedFromSessionId"]: one["sessionId"] for one in states if "movedFromSessionId" in one}
+def has_jobs(account: str) -> bool:
+    return bool(names(account + "/jobs"))
+
+
+def has_job_for(account: str, session: str) -> bool:
+    return any(job(account, name).get("sessionId") == session for name in names(account + "/jobs"))
 
 
 def parked_in(account: str, pid: int | None) -> str | None:

@@ -11,6 +11,7 @@ from fleet.system.text import width
 
 SCROLLED = r"↑ \d+ more"
 DEAF = 1.0  # a dialog ignores keys for most of its first second
+PUT_OFF = 3.0  # for up to this long after a key, a request's dialog is not drawn
 BLOCKERS = {
     r"trust\s+(this\s+folder|the\s+files)": "the trust dialog",
     r"Bypass\s+Permissions\s+mode": "the warning about bypass mode",
@@ -18,7 +19,7 @@ BLOCKERS = {
     r"Do\s+you\s+want\s+to\s+use\s+this\s+API\s+key": "the question about an API key",
     r"Resume\s+from\s+summary": "the offer to resume from a summary",
 }
-MENU = "^ +❯ [0-9][.] "  # a dialog's chosen entry, for tmux as for Python
+MENU = "^ *❯ [0-9][.] "  # a dialog's chosen entry, for tmux as for Python
 READERS_BOX = "^[$](\xa0|$)"
 HINTS = r'Try".*|Pressuptoeditqueuedmessages'  # squeezed
 MODES = {
@@ -180,7 +181,7 @@ def dialog(screen: str) -> list[str]:
     if box(screen) is not None:
         return []
     rows = screen.split("\n")
-    chosen = max((n for n, row in enumerate(rows) if re.match(r"\s+❯ \d+\. ", row)), default=0)
+    chosen = max((n for n, row in enumerate(rows) if re.match(r" *❯ \d+\. ", row)), default=0)
     top = max((n for n, row in enumerate(rows[:chosen]) if re.match("[─▔]{2}", row)), default=None)
     return [] if top is None else [row.rstrip() for row in rows[top + 1 :]]
 
@@ -188,7 +189,7 @@ def dialog(screen: str) -> list[str]:
 def question_and_menu(screen: str) -> tuple[str, str]:
     """What the open dialog asks, and its entries, which only keys change. Both are squeezed."""
     rows = dialog(screen)
-    menu = [row for row in rows if re.match(r"\s+(❯ )?\d+\. ", row)]
+    menu = [row for row in rows if re.match(r"( *❯)? +\d+\. ", row)]
     return (squeeze("".join(rows[: rows.index(menu[0])])), squeeze("".join(menu))) if menu else ("", "")
 
 
@@ -196,7 +197,7 @@ def entry(screen: str, label: str) -> keys.Key | None:
     """The key of the one menu entry whose label matches. The menu is the last list that counts from 1."""
     entries: dict[str, str] = {}
     for row in dialog(screen):
-        if found := re.fullmatch(r"\s+(?:❯ )?(\d)\. (.*)", row):
+        if found := re.fullmatch(r"(?: *❯)? +(\d)\. (.*)", row):
             if found[1] == "1":
                 entries.clear()
             entries[found[1]] = found[2]
