@@ -79,7 +79,7 @@ def test_a_resume_and_a_goal_are_where_the_session_works_now(lab, how):
     claude.becomes("idle", last_reply="ok")
     assert (lab.home / "where").read_text().strip() == str(there)
     lab.verdicts("done")
-    assert lab.one("fleet-oracle", "one")["goal"]["results"][0]["output"].strip() == str(there)
+    assert lab.one("fleet-oracle", claude.id)["goal"]["results"][0]["output"].strip() == str(there)
 
 
 def test_after_a_rewind_the_job_goes_to_the_same_row_and_the_old_prompt_stays_a_draft(lab):

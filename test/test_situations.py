@@ -193,7 +193,7 @@ def test_a_fork_counts_only_its_own_tokens(lab, claude):
 
 def test_a_worktree_belongs_to_its_repository(lab):
     session = lab.start("tree", "--worktree", "feat")
-    assert session.ask("@say hi")["branch"] == "worktree-feat"
+    assert session.ask("@say hi")["branch"] == "worktree-feat" or is_older_than("2.1.306")  # which records the first
     assert [record["id"] for record in lab.states("--dir", lab.project)] == [session.id]
     assert "api:" in lab.run("fleet").stdout
 

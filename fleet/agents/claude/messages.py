@@ -21,8 +21,10 @@ LOCAL = (
     "<user-memory-input>",
     "<system-reminder>",
     "Caveat: The",
+    "/compact",
 )
 KEPT_TEXT = 500  # characters of a prompt or a reply in a record
+CUT_OFF = "[Tool call interrupted: the session ended"  # a result that a resume adds, with no call behind it
 SUMMARY = "This session is being continued from a previous conversation"
 
 
@@ -81,7 +83,8 @@ def user_input(record: Json) -> tuple[InputKind, str]:
     if text.startswith("[Request interrupted by user"):
         return "interrupt", text
     if isinstance(content, list) and any(block.get("type") == "tool_result" for block in content):
-        return "result", ""
+        said = record.get("toolUseResult")
+        return "local" if isinstance(said, str) and said.startswith(CUT_OFF) else "result", ""
     if origin or record.get("turnOrigin") == "scheduled" or text.startswith("<task-notification>"):
         return "wake", text
     if record.get("isMeta") or record.get("isCompactSummary") or text.lstrip().startswith((*LOCAL, SUMMARY)):

@@ -4,8 +4,8 @@ from fleet.agents.claude import NAME
 from fleet.agents.claude.messages import version
 from fleet.system.errors import FleetError
 
-# Up to 2.1.257 at least, a draft is not stashed before the keys that follow, and a new dialog takes keys at once.
-OLDEST, NEWEST_TESTED = "2.1.283", "2.1.358"
+# In 2.1.283, a prompt that meets a new dialog stays in the box. In 2.1.257, a draft is sent and a dialog answered.
+OLDEST, NEWEST_TESTED = "2.1.286", "2.1.358"
 UPDATE = "claude update"
 
 

@@ -22,7 +22,8 @@ TITLES = {"custom-title": "customTitle", "agent-name": "agentName", "ai-title": 
 ABOUT = {"gitBranch": "branch", "version": "version", "entrypoint": "entrypoint", "permissionMode": "mode"}
 CONTEXT = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens", "output_tokens")
 MOST_QUEUED = 50  # prompts whose time in the queue is remembered
-NOTICES = {"continue automatically": "armed", "Automatic continue cancelled": "cancelled"}
+NOTICES = {"continue automatically": "armed", "continuing automatically at": "armed"}
+NOTICES |= {"Automatic continue cancelled": "cancelled"}
 
 
 class Fold:
