@@ -9,6 +9,7 @@ import functools
 import importlib.util
 import json
 import os
+import re
 import shlex
 import shutil
 import subprocess
@@ -337,6 +338,18 @@ class Session(Pane):
         until(lambda: time.time() > opened / 1000 + 1)
         self.keys(key)
         until(lambda: not self.entries() or self.entries()[0]["statusUpdatedAt"] != opened, what=self.screen)
+
+    def choose(self, entry, key):
+        """Move a menu's mark to the entry that fits the pattern. Each key gets a second to show."""
+
+        def reached():
+            before, deadline = self.screen(), time.monotonic() + 1
+            if not (found := re.search(rf"(?m)^ +❯ {entry}", before)):
+                self.keys(key)
+                until(lambda: self.screen() != before or time.monotonic() > deadline)
+            return found
+
+        until(reached, what=self.screen)
 
     def requests(self):
         return [request for request in self.lab.requests() if request["session"] == self.id]

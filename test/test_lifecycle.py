@@ -172,7 +172,7 @@ def test_a_hidden_session_comes_back_when_it_needs_a_person(lab, claude):
     assert (lab.states(), len(lab.states("--all"))) == ([], 1)
     claude.ask("@bash touch x", "gate")
     assert len(lab.states()) == 1
-    lab.run("fleet-kill", "one")
+    lab.run("fleet-kill", "one", "--discard-draft")
     lab.run("fleet-hide", "one", "--forget")
     assert [event["action"] for event in lab.records("fleet-log", "one")] == ["hide"]
     lab.run("fleet-hide", "one", "--undo")

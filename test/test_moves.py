@@ -89,7 +89,7 @@ def test_after_a_rewind_the_job_goes_to_the_same_row_and_the_old_prompt_stays_a_
     lab.run("fleet-schedule", "one", "--at", "1h", "-m", "later")
     claude.type("/rewind")
     claude.status("waiting")
-    until(lambda: claude.keys("Up") or "❯ @say undone" in claude.screen().rpartition("Rewind")[2], what=claude.screen)
+    claude.choose("@say undone", "Up")
     claude.keys("Enter")
     claude.sees("Restore conversation")
     claude.press("Enter")

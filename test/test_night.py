@@ -175,7 +175,7 @@ def test_a_changed_branch_holds_it_until_it_is_released(lab):
 def test_what_stops_a_resume_is_named(lab, obstacle):
     settings = lab.account / "settings.json"
     settings.write_text(json.dumps({"env": {(name := "CLAUDE_CODE_OAUTH_TOKEN"): lab.env.pop(name)}}))
-    claude = lab.night().start("one").limit(1)
+    claude = lab.night().start("one").limit(5)
     claude.kill()
     if obstacle == "trust dialog":
         (lab.home / ".claude.json").write_text('{"hasCompletedOnboarding": true, "theme": "dark"}')

@@ -18,7 +18,7 @@ def spoil(lab, how):
         shutil.rmtree(store.parent)
     elif how == "a row":
         with contextlib.closing(sqlite3.connect(store, isolation_level=None)) as connection:
-            connection.execute("UPDATE notebook SET value = '{' WHERE kind = 'launched'")
+            connection.execute("UPDATE notebook SET value = '{' WHERE kind = 'started'")
     elif how != "full":
         with store.open("r+b") as file:
             file.seek(0 if how == "no database" else 4096)

@@ -1,7 +1,6 @@
 """A resume is the same session, and fleet's own calls are paid as the session is."""
 
 import json
-import re
 import time
 
 import psutil
@@ -107,7 +106,7 @@ def test_the_model_is_the_present_one(lab, env, first, command, model):
         claude.type(command)
         if command == "/model":
             claude.sees("Select model")
-            until(lambda: claude.keys("Down") or re.search(r"❯ \d\. Opus", claude.screen()))
+            claude.choose(r"\d\. Opus", "Down")
             claude.keys("Enter")
         until(lambda: "Set model to" in claude.screen() or "Switch model?" in claude.screen(), what=claude.screen)
         if "Switch model?" in claude.screen():

@@ -137,10 +137,10 @@ def test_sends_that_race_a_dialog_never_answer_it(lab, claude, request_):
         claude.status("waiting", "idle")
         queued = [record.get("content") for record in claude.transcript()] + claude.prompts()
         assert (text in queued) == result["ok"], result
-        assert "filler" not in claude.box()
         if claude.record()["gate"]:
             lab.run("fleet-deny", "one")
         claude.becomes("idle")
+        until(lambda: claude.box().strip() == "❯", what=claude.screen)
     assert not (lab.project / "x").exists()
     assert '"answers"' not in json.dumps([record.get("toolUseResult") for record in claude.transcript()])
 

@@ -1,6 +1,7 @@
 """Other set-ups work, or are refused for the true reason."""
 
 import json
+import re
 import time
 
 import pytest
@@ -32,7 +33,7 @@ def test_a_stash_is_neither_sent_nor_lost_when_a_list_hides_its_notice(lab, layo
         claude.keys(*keys)
         claude.sees(shown)
     claude.keys("-l", key)
-    claude.sees({"": "", "?": "for commands", "/mod": "suggestions" if layout == "reader" else "Switch model"}[key])
+    until(lambda: re.search({"": "", "?": "for commands", "/mod": "suggestions|/model"}[key], claude.screen()))
     result = lab.one("fleet-send", "one", "-m", "hello", status=int(key == "/mod"))
     assert claude.prompts() == (["hello"] if result["ok"] else [])
     if not result["ok"]:

@@ -4,7 +4,7 @@ from fleet.agents.claude import NAME
 from fleet.agents.claude.messages import version
 from fleet.system.errors import FleetError
 
-# In 2.1.283, a prompt that meets a new dialog stays in the box. In 2.1.257, a draft is sent and a dialog answered.
+# The oldest that passes the tests. In 2.1.257, a draft is sent with the prompt, and a new dialog takes its keys.
 OLDEST, NEWEST_TESTED = "2.1.286", "2.1.358"
 UPDATE = "claude update"
 

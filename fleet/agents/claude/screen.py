@@ -20,6 +20,7 @@ BLOCKERS = {
     r"Resume\s+from\s+summary": "the offer to resume from a summary",
 }
 MENU = "^ *❯ [0-9][.] "  # a dialog's chosen entry, for tmux as for Python
+COMPLETION = r"  (?:(?:❯ |  )?[+*/]|(?:❯ |  )\S.*  \S)"  # an entry of their list
 READERS_BOX = "^[$](\xa0|$)"
 HINTS = r'Try".*|Pressuptoeditqueuedmessages'  # squeezed
 MODES = {
@@ -112,14 +113,15 @@ def mode(screen: str) -> str | None:
 
 
 def completes(screen: str) -> bool:
-    """Whether a list of completions stands next to a draft."""
+    """Whether a list of completions stands next to a draft: in place of the mode, or of the row of notices above."""
     found = parts(screen)
-    if not re.search("[/@#:]", box(screen) or ""):
+    if not box(screen) or not re.search(r"^(❯\s*/|!)|\s[@#:]", "\n".join(found.inside)):
         return False
-    if for_screen_reader(screen):
-        return any(re.fullmatch(r"\[\d+ suggestions?\]", row) for row in found.inside)
-    above = found.above[-3:] if any(found.above[-1:]) else []
-    return any(re.match(r"  [❯ ] \S.*  \S|  [❯ ] [+*/] ?\S", row) for row in above + found.below[:1])
+    if not mode(screen):
+        return for_screen_reader(screen) or any(re.match(COMPLETION, row) for row in found.below[:1])
+    before, last = ["", "", *found.above][-2:]
+    wrapped = re.match(r"[ ❯]+/\S+  ", before) and re.match(r" {20,50}\S", last)  # a command's description
+    return bool(wrapped or re.match(COMPLETION, last))
 
 
 def shows_shortcuts(screen: str) -> bool:
