@@ -182,7 +182,8 @@ class Lab:
 
     def pane(self, *argv, cwd=None, size=(120, 40)):
         where = ["-x", size[0], "-y", size[1], "-c", cwd or self.project]
-        return Pane(self, self.tmux("new-session", "-d", "-P", "-F", "#{pane_id}", *where, "--", "env", *argv).strip())
+        command = ["new-session", "-d", "-P", "-F", "#{pane_id}", *where, "--", "env", *argv]
+        return Pane(self, until(lambda: self.tmux(*command, status=None)).strip())  # a server may just be exiting
 
     def start(self, name, *flags, mode="manual", cwd=None, shell=False, size=(120, 40), env=()):
         """The real Claude Code in a pane, once it waits for a prompt."""

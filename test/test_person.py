@@ -7,7 +7,12 @@ import time
 import pytest
 from lab import alive, is_older_than, until
 
+from fleet.agents.claude import screen
+
 SENTENCE = "please do not delete the staging tables, and keep all of their backups as they are now "
+# Tests that run in the background, or under nohup, inherit ignored signals.
+HEED = "import os, signal as s, sys; [s.signal(n, s.SIG_DFL) for n in (1, 2)]; os.execvp(sys.argv[1], sys.argv[1:])"
+HEEDING_SIGNALS = ("python", "-c", HEED)
 
 
 def draft_of(session):
@@ -87,7 +92,7 @@ def test_a_signal_at_any_step_leaves_all_of_the_prompt_or_none(lab, claude, draf
         at, times = "load-buffer" if number < 4 else "if-shell", 5 if name == "INT" else 1
         kills = f"kill -{name} $PPID; " * times
         lab.program("tmux", f'case "$*" in *{at}*) {kills};; esac 2>/dev/null; exec {tmux} "$@"')
-        assert lab.run("fleet-send", "one", "-m", text, status=None).returncode
+        assert lab.run(*HEEDING_SIGNALS, "fleet-send", "one", "-m", text, status=None).returncode
         lab.program("tmux", f'exec {tmux} "$@"')
         until(lambda: not lab.processes("if-shell"))
         claude.status("idle")
@@ -126,7 +131,7 @@ def test_a_kill_looks_behind_a_view_for_a_draft(lab, claude, key, view):
     assert "do not lose this" in result["detail"] if result["ok"] else "--discard-draft" in result["hint"]
 
 
-@pytest.mark.parametrize("text", ["two\nlines", "!caf\u0065\u0301 漢字 👨\u200d👩\u200d👧"])
+@pytest.mark.parametrize("text", ["two\nlines", "see [Image #1] here", "!caf\u0065\u0301 漢字 👨\u200d👩\u200d👧"])
 def test_a_blocked_prompt_does_not_join_the_draft(lab, text):
     hooks = {"UserPromptSubmit": [{"hooks": [{"type": "command", "command": "exit 2"}]}]}
     (lab.account / "settings.json").write_text(json.dumps({"hooks": hooks}))
@@ -166,6 +171,13 @@ def test_a_request_is_not_denied_while_the_person_writes_an_answer(lab):
     claude.keys("-l", "but first")
     claude.becomes("gate", unattended=False)
     assert not [event for event in lab.records("fleet-log") if event["action"] == "deny"]
+
+
+def test_an_entry_that_is_filled_in_late_is_no_answer():
+    asked = "────\n Do you want to proceed?\n ❯ 1. Yes\n   2. Yes, and do not ask again for: psql\n   3. No\n"
+    moved = asked.replace("❯ 1", "  1").replace("  3", "❯ 3")
+    seen = [screen.question_and_choice(one) for one in (asked, asked.replace("psql", "psql *"), moved)]
+    assert seen == [("Doyouwanttoproceed?", choice) for choice in ("❯1.Yes", "❯1.Yes", "❯3.No")]
 
 
 @pytest.mark.parametrize("drafted", ["before", "meanwhile"])

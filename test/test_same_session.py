@@ -135,12 +135,12 @@ def test_the_effort_the_name_and_a_relative_path_are_kept(lab):
 @pytest.mark.parametrize("hooks", [True, False])
 def test_what_was_chosen_before_a_clear_is_kept(lab, hooks):
     old = (lab.install() if hooks else lab).start("one", "--model", "sonnet", "--effort", "high", mode="acceptEdits")
-    old.keys("BTab")
-    old.sees("plan mode on")
     for command, shown in ("/model opus", "Set model"), ("/effort low", "Set effort"):
         old.type(command)
         old.sees(shown)
     lab.sweep()
+    old.keys("BTab")
+    old.sees("plan mode on")
     old.type("/clear")
     (entry,) = until(lambda: [entry for entry in lab.registry() if entry["sessionId"] != old.id])
     new = Session(lab, entry["sessionId"], old.pane)

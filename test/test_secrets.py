@@ -39,7 +39,8 @@ def test_a_known_shape_is_masked(text):
 
 
 @pytest.mark.parametrize(
-    "text", ["mkdir -p a/b", "fix the token parser", "ssh -p 22 git@host", "the key: a fast test", "bypass=on"]
+    "text",
+    ["mkdir -p a/b", "fix the token parser", "ssh -p 22 git@host", "the key: a fast test", "bypass=on", "-e PWD=$PWD"],
 )
 def test_other_text_stays(text):
     assert secrets.mask(text) == text
@@ -63,6 +64,9 @@ def test_other_text_stays(text):
         ("ODBC=Uid=me;Pwd=x", True),
         ("GIT_CONFIG_KEY_0=core.hooksPath", False),
         ("DATABASE_URL=postgres://me@localhost/dev", False),
+        ("REDIS_URL=redis://x@host:6379", True),
+        ("SSH_ASKPASS=ksshaskpass", False),
+        ("OAUTH_REDIRECT_URI=http://localhost:3000/cb", False),
         ("PROXY_BYPASS=localhost", False),
         ("DATABASE_URL=postgres://localhost/dev", False),
         ("HTTPS_PROXY=http://proxy:3128", False),
@@ -77,14 +81,18 @@ def test_which_variables_are_secrets(variable, secret):
     assert secrets.is_secret(*variable.split("=", 1)) == secret
 
 
+def in_arguments(lab):
+    return TOKEN in lab.run("ps", "-A", "-ww", "-o", "args=").stdout
+
+
 def test_no_prompt_is_in_any_arguments_and_no_secret_in_what_is_kept(lab):
     lab.night(resume_gate_wait="1s")
     (lab.tmp / "prompt").write_text(f"@say use {TOKEN}")
     session = lab.one("fleet-spawn", "--name", "one", "--file", lab.tmp / "prompt", "--", "--permission-mode=manual")
-    assert not [process for process in lab.processes() if TOKEN in " ".join(process.cmdline())]
+    assert not in_arguments(lab)
     lab.sh("fleet-wait one --until idle | fleet-kill")
     lab.run("fleet-send", "one", "--file", lab.tmp / "prompt")
-    assert not [process for process in lab.processes() if TOKEN in " ".join(process.cmdline())]
+    assert not in_arguments(lab)
 
     asks = "@bash PGPASSWORD=hunter2 psql zebra;; @say ## Done\n- " + TOKEN + "\n## Next\n- no\n## Blocked\n- zebra"
     lab.run("fleet-schedule", "one", "--at", "now", "-m", asks)

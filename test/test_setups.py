@@ -98,6 +98,18 @@ def test_a_status_line_is_not_taken_for_a_stash_or_a_mode(lab, layout):
     assert (claude.prompts(), claude.record()["permission_mode"]) == (["hello"], "default")
 
 
+def test_a_status_line_is_not_taken_for_completions(lab):
+    (lab.account / "settings.json").write_text(json.dumps({"statusLine": {"type": "command", "command": "pwd"}}))
+    claude = lab.start("one")
+    claude.sees(str(lab.project))
+    claude.keys("!")
+    claude.sees("for shell mode")
+    claude.draft("rm -r @build")
+    claude.keys("C-a")
+    lab.run("fleet-send", "one", "-m", "hello")
+    assert (claude.prompts(), claude.box().split()) == (["hello"], ["!", "rm", "-r", "@build"])
+
+
 def test_screen_reader_mode(lab):
     claude = lab.start("one", "--ax-screen-reader")
     lab.run("fleet-send", "one", "-m", "@bash touch x\n;; @say done")

@@ -93,10 +93,12 @@ def is_covered(act: Act, shown: str) -> bool:
 def draft_to_keep(act: Act, discard: bool = False) -> str:
     """What to tell of a draft that ends with the process. Refuses one that fleet cannot read whole."""
     sight, anyway = last_sight(act, uncover=not (discard or act.dry_run)), act.command("kill", "--discard-draft")
+    if not discard and screen.completes(sight.screen) and not busy.at_rest(act.process()):
+        raise FleetError("a list of completions is open over its draft, and could hide a stashed one", anyway)
     if discard or (act.dry_run and screen.way_out_of_view(sight.screen)):
         return ""
     if is_covered(act, sight.screen):
-        raise FleetError("something covers its prompt box, which may hold a draft", anyway)
+        raise FleetError("its prompt box, which may hold a draft, is covered or does not fit its pane", anyway)
     stashed = screen.stashed(sight.screen)
     if not (sight.draft or stashed):
         return ""
@@ -124,7 +126,7 @@ def terminate(act: Act, process: Process) -> str:
     if registry.in_background(process):
         via = background.VIA
         background.stop(act.session, act.facts["notes"]["launch"])
-        times.until(lambda: not act.process(), GRACE)
+        times.until(lambda: not act.look()["process"], GRACE)
     else:
         via = "signal"
         signal_all(act, process)

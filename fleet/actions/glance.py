@@ -17,12 +17,12 @@ def note(act: Act, sight: Sight, at: float) -> bool:
     draft = messages.checksum(sight.draft) if sight.draft else ""
     if screen.box(sight.screen) is None:
         draft = old
-    question, menu = (part and messages.checksum(part) for part in screen.question_and_menu(sight.screen))
+    question, choice = (part and messages.checksum(part) for part in screen.question_and_choice(sight.screen))
     tty = inspection.terminal(pid) if pid else None
-    notes.put_glance(act.id, {"at": at, "pid": pid, "tty": tty, "draft": draft, "question": question, "menu": menu})
+    notes.put_glance(act.id, {"at": at, "pid": pid, "tty": tty, "draft": draft, "question": question, "choice": choice})
     if mode := screen.mode(sight.screen):
         notes.put_mode(act.id, {"mode": mode, "at": at})
-    answering = before is not None and before["question"] == question and before["menu"] != menu
+    answering = before is not None and before["question"] == question and before["choice"] != choice
     return answering or draft not in ("", old)
 
 

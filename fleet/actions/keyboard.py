@@ -174,10 +174,10 @@ class Keyboard:
 
     def erase_below(self, draft: str, text: str) -> None:
         """Take our own text, and its row, from the end of a draft. One Backspace can take several characters."""
-        surely = sum(map(str.isascii, text.strip()))
+        surely = sum(map(str.isascii, re.sub(screen.CHIP, "x", text.strip())))
         for count in [surely, *[1] * (len(text.strip()) - surely)]:
             before = screen.box(self.pane.read())
-            if before == draft or not self.pane.type_alone(keys.BACKSPACE.plain * count):
+            if not (before or "")[len(draft) :] or not self.pane.type_alone(keys.BACKSPACE.plain * count):
                 break
             self.sees(lambda now: screen.box(now) != before, 1)  # noqa: B023 - it is called at once
         if self.sees(lambda now: screen.box(now) == draft and not screen.parts(now).inside[-1], 1):

@@ -4,7 +4,8 @@ from contextlib import suppress
 
 import psutil
 
-from fleet.agents.claude import accounts, choices, launch, registry
+from fleet import terminals
+from fleet.agents.claude import accounts, choices, launch, modes, registry, screen
 from fleet.model.facts import Facts, Holder
 from fleet.model.launch import Launch
 from fleet.model.rules import launches as rules
@@ -15,13 +16,21 @@ from fleet.system import inspection
 from fleet.system.errors import MALFORMED, FleetError
 
 
+def mode_shown(seen: Launch) -> str | None:
+    with suppress(FleetError):
+        return screen.mode(terminals.find(seen["process"]["pid"], seen["terminal"]).read()) if seen["process"] else None
+    return None
+
+
 def after_clear(seen: Launch, session: str, settings: Settings) -> Launch:
     """A process that begins a new conversation keeps what the person chose in the one before."""
     earlier = notes.last_session_in(seen["process"], but=session) if seen["process"] else None
     facts = scan.facts_of(settings, earlier) if earlier else None
     if not facts or not (before := facts["notes"]["launch"]):
         return seen
-    kept: Launch = {**seen, "mode": facts["session"]["permission_mode"], "effort": choices.effort(facts, before)}
+    known = [mode for mode in (seen["mode"], facts["session"]["permission_mode"]) if mode]
+    mode = mode_shown(seen) or (modes.narrowest(*known) if known else None)
+    kept: Launch = {**seen, "mode": mode, "effort": choices.effort(facts, before)}
     with suppress(FleetError):
         kept["model"] = choices.model(facts, before)
     return kept

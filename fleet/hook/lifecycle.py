@@ -40,7 +40,7 @@ def start(hook: Hook) -> None:
         follow_moves(time.time() - MOVING, hook.session)
     seen = launch.observe(hook.pid, accounts.current(), in_its_hook=True) if hook.pid else None
     if seen and hook.is_clear:
-        from fleet.actions import launches  # noqa: PLC0415 - 6 ms
+        from fleet.actions import launches  # noqa: PLC0415 - 25 ms
         from fleet.setup import config  # noqa: PLC0415 - 1 ms
 
         seen = launches.after_clear(seen, hook.session, config.for_hook())

@@ -58,7 +58,7 @@ class Asking:
     def has_seen_dialog(self) -> bool:
         """As it is before any key, so that a later look can tell of one. It may be drawn seconds after the request."""
         glance = notes.glance(self.hook.session) if self.dialog.opened and self.is_unattended() else None
-        return bool(glance and glance["menu"])
+        return bool(glance and glance["choice"])
 
     def deny(self) -> None:
         def with_denial(run: Run) -> Run:

@@ -45,7 +45,7 @@ class Glance(TypedDict):
     tty: str | None
     draft: str  # a fingerprint, as are these of an open dialog:
     question: str
-    menu: str
+    choice: str
 
 
 class Transcript(TypedDict):

@@ -13,7 +13,7 @@ TOKENS = (
     r"|pypi-Ag[\w-]+|SG\.[\w-]{16,}[\w.-]*|AGE-SECRET-KEY-\w+|eyJ[\w-]{8,}(?:\.[\w-]*){0,2})"
     r"|-----BEGIN [A-Z ]*PRIVATE KEY-----(?s:.*?)(?:-----END [A-Z ]*-----|\Z)"
 )
-WORD = r"(?:pass(?:word|wd|phrase)|(?<!by)(?<!com)(?<=[\w-])pass|pwd"
+WORD = r"(?:pass(?:word|wd|phrase)|(?:[-_]|ssh|db|pg|sql)pass|(?<=[-_;])pwd"
 WORD += r"|secret|token|api[-_]?key|(?:access|secret|private)[-_]?key|[-_]key)"
 VALUE = r"""(?:"[^"\n]*"?|'[^'\n]*'?|[^\s"',;&|]+)"""
 # What stands before a secret, and the secret.
@@ -26,16 +26,17 @@ LEADS = (
     (r"hooks\.slack\.com/\w+/|discord(?:app)?\.com/api/webhooks/", r"[\w/-]+"),
     (r"\b(?:Bearer|Authorization: *(?:Basic|token)) +", r"[\w.~+/=-]{8,}"),
     (rf"""{WORD}(?:=|["']?: *(?=["'])|: +(?=\S*[\d_-]))""", VALUE),
-    (rf"(?<!\S)-[\w-]{{0,40}}{WORD}(?: +|\", *)(?!-)", VALUE),
+    (rf"(?<![\w-])-[\w-]{{0,40}}{WORD}(?: +|\", *)(?!-)", VALUE),
     (r"\bpassword(?: is|:)? +(?=\S*\d|[\"'])|\bidentified by +", VALUE),
     (r"\b(?:curl|wget)\b[^\n|;]{0,200}? (?:-u *|--user[ =])[^\s:]*:", VALUE),
     (r"\b(?:mysql\w*|mariadb\w*)\b[^\n|;]{0,200}? (?-i:-p)", VALUE),
     (r"\b(?:sshpass|docker login|mongo\w*)\b[^\n|;]{0,200}? (?-i:-p) *|\bredis-cli\b[^\n|;]{0,200}? -a +", VALUE),
 )
-NAMES = r"PASSW|PASSPHRASE|SECRET|(?<!BY)(?<!COM)PASS(_|$)|TOKEN(?!IZER)|APIKEY|CREDENTIAL|COOKIE|WEBHOOK"
-NAMES += r"|(^|_)(\w*KEYS?|PW|_?PWD|PAT|PIN|O?AUTH|AUTHORIZATION|DSN|SALT|PRIVATE|HEADERS|SESSION|JWT|CREDS?)(_|$)"
+NAMES = r"PASSW|PASSPHRASE|SECRET|(?<!BY)(?<!COM)(?<!ASK)PASS(_|$)|TOKEN(?!IZER)|APIKEY|CREDENTIAL|COOKIE|WEBHOOK"
+NAMES += r"|(^|_)(\w*KEYS?|PW|_?PWD|PAT|PIN|OAUTH$|AUTH|AUTHORIZATION|DSN|SALT|PRIVATE|HEADERS|SESSION|JWT|CREDS?)(_|$)"
+WITH_USER = r"(ssh|sftp|postgres|mysql|mariadb|mongodb)[\w+]*://[^:]*@"  # in other addresses, a token can stand there
 SETTINGS = r"_(MS|PORT|SCOPES)$|^(XDG|DBUS|DESKTOP)_|^GIT_CONFIG_KEY_\d+$"
-SWITCH_OR_COUNT = r"(?i)(\w*_)?((SKIP|DISABLE|ENABLE|USE)_\w*=([01]|true|false|yes|no|on|off)|TOKENS\w*=[\d_]+k?)"
+SWITCH_OR_COUNT = r"(?i)(\w*_)?((SKIP|DISABLE|ENABLE|USE)_\w*=([01]|true|false|yes|no|on|off)|TOKENS\w*=[\d_.e]+k?)"
 
 
 def mask(text: str) -> str:
@@ -63,5 +64,5 @@ def is_secret(name: str, value: str) -> bool:
     is_setting = re.search(SETTINGS, name.upper()) or re.fullmatch(SWITCH_OR_COUNT, f"{name}={value}")
     if not is_setting and (re.search(NAMES, name.upper()) or looks_random(value)):
         return True
-    in_address = re.search(r"\bhttps?://(?!git@)[^\s/]+@", value)  # where a token can stand as the user
+    in_address = re.search(r"://(?!git@)[^\s/]+@", value) and not re.match(WITH_USER, value)
     return bool(in_address) or mask(value) != value

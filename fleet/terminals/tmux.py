@@ -141,7 +141,13 @@ def open(argv: Sequence[str], cwd: str, title: str, apart: bool = False) -> Pane
         name = f"{title}-{os.urandom(2).hex()}" if title in taken else title
         commands = ["new-session", "-s", name, "-n", title, "-x", "160", "-y", "50", *started]
         commands += [";", "set-option", "-t", f"={name}:", "destroy-unattached", "off"]
-    pane, ends_unattached, socket = programs.output(["tmux", "-u", *commands], cwd="/").strip().split(" ", 2)
+    try:
+        said = programs.output(["tmux", "-u", *commands], cwd="/")
+    except programs.Failed as error:
+        if "server exited" not in str(error):
+            raise
+        said = programs.output(["tmux", "-u", *commands], cwd="/")  # its last pane had just closed
+    pane, ends_unattached, socket = said.strip().split(" ", 2)
     if ends_unattached == "1" and not programs.run(["tmux", "-S", socket, "list-clients"]).stdout:
         raise FleetError("tmux ends with nobody attached, as its option exit-unattached is on; turn that off")
     return TmuxPane(socket, pane)

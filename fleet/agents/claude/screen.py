@@ -21,6 +21,8 @@ BLOCKERS = {
 }
 MENU = "^ *❯ [0-9][.] "  # a dialog's chosen entry, for tmux as for Python
 COMPLETION = r"  (?:(?:❯ |  )?[+*/]|(?:❯ |  )\S.*  \S)"  # an entry of their list
+CHIP = r"\[[^][]*#\d[^][]*\]"  # such as [Image #1], which one key erases
+SHELL_MODE = "! for (shell|bash) mode"  # among the shortcuts and, in that mode, in place of the permission mode
 READERS_BOX = "^[$](\xa0|$)"
 HINTS = r'Try".*|Pressuptoeditqueuedmessages'  # squeezed
 MODES = {
@@ -117,7 +119,7 @@ def completes(screen: str) -> bool:
     found = parts(screen)
     if not box(screen) or not re.search(r"^(❯\s*/|!)|\s[@#:]", "\n".join(found.inside)):
         return False
-    if not mode(screen):
+    if not mode(screen) and not any(re.search(SHELL_MODE, row) for row in found.below + found.above[-3:]):
         return for_screen_reader(screen) or any(re.match(COMPLETION, row) for row in found.below[:1])
     before, last = ["", "", *found.above][-2:]
     wrapped = re.match(r"[ ❯]+/\S+  ", before) and re.match(r" {20,50}\S", last)  # a command's description
@@ -127,7 +129,7 @@ def completes(screen: str) -> bool:
 def shows_shortcuts(screen: str) -> bool:
     found = parts(screen)
     rows = "\n".join(found.above[-20:] if for_screen_reader(screen) else found.below)
-    return box(screen) == "" and bool(re.search(r"(?m)^ *! for (shell|bash) mode", rows)) and not mode(screen)
+    return box(screen) == "" and bool(re.search(SHELL_MODE, rows)) and not mode(screen)
 
 
 def way_out_of_view(screen: str) -> keys.Key | None:
@@ -188,11 +190,10 @@ def dialog(screen: str) -> list[str]:
     return [] if top is None else [row.rstrip() for row in rows[top + 1 :]]
 
 
-def question_and_menu(screen: str) -> tuple[str, str]:
-    """What the open dialog asks, and its entries, which only keys change. Both are squeezed."""
-    rows = dialog(screen)
-    menu = [row for row in rows if re.match(r"( *❯)? +\d+\. ", row)]
-    return (squeeze("".join(rows[: rows.index(menu[0])])), squeeze("".join(menu))) if menu else ("", "")
+def question_and_choice(screen: str) -> tuple[str, str]:
+    """What the open dialog asks, and its marked entry, which only keys change. Others are filled in late."""
+    found = re.search(r"(?s)(.*?)\n(?= *(?:❯ )?1\. ).*?(❯ \d+\. [^\n]*)", "\n".join(dialog(screen)))
+    return (squeeze(found[1]), squeeze(found[2])) if found else ("", "")
 
 
 def entry(screen: str, label: str) -> keys.Key | None:
