@@ -51,7 +51,12 @@ def mixed(lab):
     report("Wrong reports", sum(ok != bool(places) for (*_, ok), places in pairs), 0, "")
     report("Doubles", sum(len(places) > 1 for places in found), 0, "")
     report("Astray", sum(where != name for (name, *_), places in pairs for where, _ in places), 0, "")
-    report("Dialogs answered", (lab.project / "x").exists() + (sessions["gated"].record()["gate"] != gate), 0, "")
+    report(
+        "Dialogs answered",
+        (lab.project / "x").exists() + (sessions["gated"].record()["gate"]["id"] != gate["id"]),
+        0,
+        "",
+    )
     report("Drafts lost", sessions["drafting"].box().split() != ["❯", "half", "typed"], 0, "")
     lab.run("fleet-kill", "busy", "gated", "drafting", "racing")
     return sessions["idle"]

@@ -67,7 +67,8 @@ def test_keys_right_before_and_after_the_write_join_the_draft(lab, claude, turn)
     both = f'{around} "do "; {tmux} "$@" \\; send-keys -t {claude.pane} -l not'
     lab.program("tmux", f'case "$*" in *if-shell*) {first.get(turn, "")} {both} ;; *) exec {tmux} "$@"; esac')
     assert lab.one("fleet-send", "one", "-m", "two\nlines", status=None)["ok"], claude.screen()
-    until(lambda: draft_of(claude) == "do not", what=claude.screen)
+    writes = 2 if turn in ("runs", "ends meanwhile") else 1
+    until(lambda: draft_of(claude) == "do not" * writes, what=claude.screen)
     assert "two\nlines" in claude.prompts() + [record.get("content") for record in claude.transcript()]
 
 

@@ -3,11 +3,11 @@
 import re
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from typing import NamedTuple
 
 from fleet.actions.act import Act
-from fleet.agents.claude import keys, screen
+from fleet.agents.claude import keys, releases, screen
 from fleet.agents.claude.keys import Key
 from fleet.agents.claude.messages import checksum, squeeze
 from fleet.model.rules import busy
@@ -224,24 +224,49 @@ class Keyboard:
         self.stash_for(sight)
         return sight
 
+    def write(self, run: str, seen: str) -> None:
+        """Unless a person's key or a dialog has come since the screen was seen."""
+        menu = None if re.search(screen.MENU, seen, re.M) else screen.MENU  # text can look like one
+        if not self.pane.type_alone(run, unless=menu):
+            self.check()
+            raise InUse(self.act)
+
+    @contextmanager
+    def guard_in_box(self, bound: keys.Bindings, seen: str) -> Iterator[None]:
+        """Keep any dialog from taking the keys of the block, which has to begin them with Delete."""
+
+        def shows(now: str) -> bool:
+            return (screen.box(now) or "").count(keys.GUARD) > (screen.box(seen) or "").count(keys.GUARD)
+
+        self.write(keys.guard(bound), seen)
+        try:
+            self.sees(lambda now: shows(now) or screen.dialog(now))
+            self.check()
+            if not shows(self.pane.read()):
+                raise self.refuse("its prompt box does not show what is typed")
+            yield
+        except FleetError:
+            self.pane.type(keys.DELETE)  # from a question's free answer too
+            raise
+
     def submit(self, text: str, sight: Sight) -> None:
         """In one write, so that a key of the person's comes before all of it or after, and joins their draft."""
         cursor = self.pane.cursor() if sight.draft else None
         now = self.pane.read()
-        process = self.check()  # last, as a dialog that opens from here on is still deaf
+        at_rest = busy.at_rest(self.check())
         if screen.box(now) != screen.box(sight.screen) and self.sight().draft != sight.draft:
             raise InUse(self.act)
         bound = keys.Bindings(self.bound.submit, self.stash_for(Sight(now, sight.draft)), self.bound.edits)
-        at_rest = busy.at_rest(process)
+        holder = self.act.facts["holder"]
+        guarded = not at_rest and (not sight.draft or releases.hides_drafts(holder["release"] if holder else None))
         after_cursor = screen.after_cursor(now, *cursor) if cursor and at_rest and bound.edits else 0
-        whole, *moves = keys.with_cursor_back(keys.prompt(text, bound, at_rest), after_cursor)
-        menu = None if re.search(screen.MENU, now, re.M) else screen.MENU  # text can look like one
+        whole, *moves = keys.with_cursor_back(keys.prompt(text, bound, at_rest, guarded), after_cursor)
         with signals.put_off():
             if not self.pane.escapes:
                 self.submit_in_steps(text, sight)
-            elif not self.pane.type_alone(whole, unless=menu):
-                self.check()
-                raise InUse(self.act)
+                return
+            with self.guard_in_box(bound, now) if guarded else nullcontext():
+                self.write(whole, now)
             for move in moves:
                 self.pane.type_alone(move)
 

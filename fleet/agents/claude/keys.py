@@ -25,6 +25,9 @@ FORWARD = Key("\x1b[102;5u", "\x06")
 END = "\x1b[F"  # which does nothing at the end of a text, and parts two pieces
 # In an empty box, this leaves vim's normal mode and the shell mode, and otherwise comes to nothing.
 TO_PLAIN_TEXT = "i" + 2 * BACKSPACE.coded
+# A request's dialog can open at any moment of a turn, and would take Enter for Yes, but takes no key while the box has
+# text. So this goes in first, after the cursor, where Delete finds it whatever the person has typed since.
+GUARD, LEFT, DELETE = "¦", "\x1b[D", "\x1b[3~"
 # A terminal hands long input over in blocks of about a multiple of 256 bytes. Claude Code would take the two halves
 # of a key for Esc and text, so in a write that is longer than any terminal's first block, keys keep off their edges.
 ONE_BLOCK, BLOCKS, INSIDE = 1000, 256, range(32, 208)
@@ -95,7 +98,13 @@ def room_for_keys(write: str) -> int:
     return max(ONE_BLOCK - size, INSIDE.stop - size % BLOCKS if size % BLOCKS in INSIDE else 0)
 
 
-def prompt(text: str, bound: Bindings, at_rest: bool) -> str:
+def guard(bound: Bindings) -> str:
+    """None of these keys means anything to a dialog."""
+    stash = bound.stash.coded if bound.stash else ""
+    return stash + TO_PLAIN_TEXT + stash + GUARD + LEFT
+
+
+def prompt(text: str, bound: Bindings, at_rest: bool, guarded: bool = False) -> str:
     """Set aside whatever is in the box, send the text, and have the rest back.
 
     Between turns Claude Code brings it back at once. After a prompt that is queued it does so only later, and not once
@@ -103,7 +112,7 @@ def prompt(text: str, bound: Bindings, at_rest: bool) -> str:
     """
     assert bound.submit, "the caller has refused otherwise"
     stash = bound.stash.coded if bound.stash else ""
-    first, last = stash + TO_PLAIN_TEXT, bound.submit.coded + ("" if at_rest else stash)
+    first, last = DELETE * guarded + stash + TO_PLAIN_TEXT, bound.submit.coded + ("" if at_rest else stash)
     write = first + END.join(pieces(typed(text), len(first)))
     while room_for_keys(write) < len(last):
         write += " "  # which Claude Code trims

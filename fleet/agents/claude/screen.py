@@ -10,7 +10,7 @@ from fleet.model.gate import Gate, GateKind
 from fleet.system.text import width
 
 SCROLLED = r"↑ \d+ more"
-DEAF = 1.0  # a dialog ignores keys for most of its first second
+DEAF = 1.0  # a dialog that opens soon after a key ignores keys for most of its first second
 PUT_OFF = 3.0  # for up to this long after a key, a request's dialog is not drawn
 BLOCKERS = {
     r"trust\s+(this\s+folder|the\s+files)": "the trust dialog",
