@@ -243,7 +243,7 @@ class Keyboard:
             self.sees(lambda now: shows(now) or screen.dialog(now))
             self.check()
             if not shows(self.pane.read()):
-                raise self.refuse("its prompt box does not show what is typed")
+                raise self.refuse("a dialog has just opened, or its prompt box does not show what is typed")
             yield
         except FleetError:
             self.pane.type(keys.DELETE)  # from a question's free answer too
