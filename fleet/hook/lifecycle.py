@@ -54,8 +54,8 @@ def start(hook: Hook) -> None:
 
 
 def end(hook: Hook) -> None:
-    may_have_moved = registry.has_jobs(accounts.current())
-    if greeting.is_second_writer(hook) or (may_have_moved and hook.session not in follow_moves(None, hook.session)):
+    known_as = follow_moves(None, hook.session) if registry.has_jobs(accounts.current()) else []
+    if greeting.is_second_writer(hook) or any(session != hook.session for session in known_as):
         return
     now, what = time.time(), hook.exit_by_person
     meant = what or hook.scripted or intent_behind(intents.of(hook.session, now - KEY_LIFETIME), "exit", now)
