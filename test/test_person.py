@@ -69,7 +69,8 @@ def test_keys_right_before_and_after_the_write_join_the_draft(lab, claude, turn)
     assert lab.one("fleet-send", "one", "-m", "two\nlines", status=None)["ok"], claude.screen()
     writes = 2 if turn in ("runs", "ends meanwhile") else 1
     until(lambda: draft_of(claude) == "do not" * writes, what=claude.screen)
-    assert "two\nlines" in claude.prompts() + [record.get("content") for record in claude.transcript()]
+    queued = [record.get("content") for record in claude.transcript() if record.get("operation") == "enqueue"]
+    assert "two\nlines" in claude.prompts() + queued or (queued == [None] and "❯ two\n  lines" in claude.screen())
 
 
 @pytest.mark.parametrize("rest", ["delete", "delete 漢字\n\n" + "word " * 40 + "end"])
