@@ -43,8 +43,10 @@ def test_a_session_that_moves_before_its_first_prompt(lab):
     old.sees("describe a task")
     (record,) = until(lambda: [one for one in lab.states() if one["id"] != old.id and one["job"]])
     assert len(lab.states()) == 1
+    new = Session(lab, record["id"])
+    new.status("idle")
     lab.run("fleet-schedule", old.id, "--at", "now", "-m", "@say followed")
-    Session(lab, record["id"]).becomes("idle", last_prompt="@say followed")
+    new.becomes("idle", last_prompt="@say followed")
 
 
 def test_a_resume_follows_too_with_its_restrictions(lab):
