@@ -1,6 +1,7 @@
 """A resume is the same session, and fleet's own calls are paid as the session is."""
 
 import json
+import sqlite3
 import time
 
 import psutil
@@ -115,6 +116,26 @@ def test_the_model_is_the_present_one(lab, env, first, command, model):
         settings = json.loads((lab.account / "settings.json").read_text())
         (lab.account / "settings.json").write_text(json.dumps(settings | {"model": "sonnet"}))  # by another session
     assert model in resumed(lab, claude)["model"]
+
+
+@pytest.mark.parametrize(("entry", "model"), [("Haiku", "haiku"), ("Default", None)])
+def test_a_model_that_was_picked_with_a_key_is_kept(lab, entry, model):
+    usual = lab.install().start("usual")
+    usual.ask("@say hi")
+    claude = lab.start("one", "--model", "claude-opus-4-5")
+    claude.ask("@say hi")
+    settings = (lab.account / "settings.json").read_text()
+    claude.keys("M-p")
+    claude.sees("Select model")
+    claude.choose(rf"\d\. {entry}", "Up")
+    claude.keys("Enter")
+    until(lambda: "Model set to" in claude.screen() or "Switch model?" in claude.screen(), what=claude.screen)
+    if "Switch model?" in claude.screen():
+        claude.press("Enter")
+    store = sqlite3.connect(lab.home / ".local/state/fleet/fleet.db")
+    until(lambda: store.execute("SELECT 1 FROM notebook WHERE kind = 'model'").fetchall(), what=claude.screen)
+    (lab.account / "settings.json").write_text(settings)  # the pick was saved as the default
+    assert (model or usual.requests()[0]["model"]) in resumed(lab, claude)["model"]
 
 
 def test_the_effort_the_name_and_a_relative_path_are_kept(lab):

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 HANDLERS: dict[HookKind, tuple[str, str]] = {
     "start": ("lifecycle", "start"),
     "end": ("lifecycle", "end"),
+    "model": ("lifecycle", "switch_model"),
     "prompt": ("prompt", "submit"),
     "request": ("permission", "request"),
     "stop": ("stop", "stop"),

@@ -1,4 +1,4 @@
-"""A session starts, or ends."""
+"""A session starts, changes its model, or ends."""
 
 from __future__ import annotations
 
@@ -51,6 +51,11 @@ def start(hook: Hook) -> None:
     if original and notes.has_started(original):
         presence.note(original, "ended", "you forked it")
     greeting.on_start(hook)
+
+
+def switch_model(hook: Hook) -> None:
+    if hook.model_picked:
+        notes.put_model(hook.session, {"value": hook.model_picked, "at": time.time()})
 
 
 def end(hook: Hook) -> None:

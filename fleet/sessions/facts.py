@@ -39,6 +39,7 @@ def blank_notes() -> Notes:
     return {
         "launch": None,
         "mode": None,
+        "model": None,
         "moved_from": None,
         "starting": None,
         "started": None,

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
         # Of a session:
         "launched",
         "mode",
+        "model",
         "glance",
         "moved_from",
         "starting",

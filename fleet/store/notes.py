@@ -11,14 +11,15 @@ if TYPE_CHECKING:
     from collections.abc import Collection
     from typing import Any
 
-    from fleet.model.facts import End, Glance, ModeSeen, Notes, Starting, Waiter
+    from fleet.model.facts import Choice, End, Glance, ModeSeen, Notes, Starting, Waiter
     from fleet.model.launch import Launch
     from fleet.model.presence import Presence
     from fleet.system.process_id import ProcessId
 
 MOST_TOLD = 50
+FOR_RESUME = "'launched', 'mode', 'model', 'moved_from', 'starting'"
 # The fields of Notes. In the query, the + keeps SQLite from looking each one up for each session.
-SCANNED = "'launched', 'mode', 'moved_from', 'starting', 'started', 'ended', 'hidden', 'presence', 'run', 'goal'"
+SCANNED = f"{FOR_RESUME}, 'started', 'ended', 'hidden', 'presence', 'run', 'goal'"
 
 
 def fill_in(notes: dict[str, Notes]) -> None:
@@ -61,6 +62,10 @@ def last_session_in(process: ProcessId, but: str) -> str | None:
 
 def put_mode(session: str, seen: ModeSeen) -> None:
     notebook.put(session, "mode", seen)
+
+
+def put_model(session: str, picked: Choice) -> None:
+    notebook.put(session, "model", picked)
 
 
 def glance(session: str) -> Glance | None:
@@ -152,5 +157,4 @@ def claim_news(session: str | None, key: str) -> bool:
 
 def forget(session: str) -> None:
     """What a later resume needs stays, or it would lack the session's restrictions."""
-    kept = "'launched', 'mode', 'moved_from', 'starting'"
-    database.run(f"DELETE FROM notebook WHERE subject = ? AND kind NOT IN ({kept})", session)
+    database.run(f"DELETE FROM notebook WHERE subject = ? AND kind NOT IN ({FOR_RESUME})", session)

@@ -8,7 +8,7 @@ from fleet import TYPE_CHECKING
 from fleet.system.errors import FleetError
 
 if TYPE_CHECKING:
-    from fleet.model.facts import Facts, Transcript
+    from fleet.model.facts import Choice, Facts, Transcript
     from fleet.model.launch import Launch
 
 EFFORTS = ("low", "medium", "high", "xhigh", "max")
@@ -40,17 +40,22 @@ def family(model: str) -> str | None:
     return found[0] if found else None
 
 
+def model_chosen(facts: Facts) -> Choice | None:
+    recorded, noted = facts["transcript"]["model_chosen"], facts["notes"]["model"]
+    return max(filter(None, (recorded, noted)), key=lambda choice: choice["at"], default=None)
+
+
 def model(facts: Facts, launch: Launch) -> str | None:
     """None leaves it to Claude Code, which restores that of the last reply."""
     transcript, used = facts["transcript"], facts["session"]["model"]
     asked, since = launch["model"] or launch["variables"].get("ANTHROPIC_MODEL"), launch["at"]
-    if (chosen := transcript["model_chosen"]) and chosen["at"] > since:
+    if (chosen := model_chosen(facts)) and chosen["at"] > since:
         asked, since = chosen["value"], chosen["at"]
         if not asked and transcript["replied"] < since:
             raise FleetError("its model was changed to one that fleet does not know by its name")
     if not used or transcript["replied"] < since:
         return asked
-    # A key changes the model without a record. The name that was asked for can say more, such as a longer context.
+    # With no hook, a key changes the model unseen. The name that was asked for can say more, such as a longer context.
     if asked and family(asked) not in (None, family(used)):
         return used
     return asked or (used if chosen else None)

@@ -14,11 +14,12 @@ if TYPE_CHECKING:
 
     from fleet.model.gate import Answer, Call
 
-    HookKind = Literal["start", "end", "prompt", "request", "stop", "failure"]
+    HookKind = Literal["start", "end", "model", "prompt", "request", "stop", "failure"]
 
 KINDS: dict[str, HookKind] = {
     "SessionStart": "start",
     "SessionEnd": "end",
+    "PostModelSwitch": "model",
     "UserPromptSubmit": "prompt",
     "PermissionRequest": "request",
     "Stop": "stop",
@@ -76,6 +77,11 @@ class Hook:
     @property
     def is_fork(self) -> bool:
         return self.payload.get("source") == "fork"
+
+    @property
+    def model_picked(self) -> str | None:
+        """In the menu. None for a switch of Claude Code's own, such as to a fallback."""
+        return (self.payload["requested_model"] or "default") if self.payload["source"] == "picker" else None
 
     @property
     def exit_by_person(self) -> str | None:
