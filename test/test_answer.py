@@ -43,9 +43,11 @@ def test_a_denial_carries_its_message(lab, via, claude):
     assert not (lab.project / "x").exists()
 
 
+@pytest.mark.parametrize("marked", ["1. pg", "3. Type something"])
 @pytest.mark.parametrize("answer", ["sqlite", "mysql, 8 or later"])
-def test_a_question(lab, via, claude, answer):
+def test_a_question(lab, via, claude, answer, marked):
     claude.ask(QUESTION, "gate")
+    claude.choose(marked, "Down")
     assert "--answer" in lab.refusal("fleet-approve", "one")["hint"]
     assert lab.one("fleet-approve", "one", "--answer", answer)["via"] == via
     claude.becomes("idle")

@@ -64,11 +64,12 @@ def test_keys_right_before_and_after_the_write_join_the_draft(lab, claude, turn)
     first = {"ends meanwhile": status("idle"), "begins meanwhile": f"tmux send-keys '@slow 60' Enter; {status('busy')}"}
     tmux = (lab.bin / "tmux").resolve()
     around = f"{tmux} send-keys -t {claude.pane} -l"
-    both = f'printf x >> {lab.tmp}/writes; {around} "do "; {tmux} "$@" \\; send-keys -t {claude.pane} -l not'
-    lab.program("tmux", f'case "$*" in *if-shell*) {first.get(turn, "")} {both} ;; *) exec {tmux} "$@"; esac')
+    both = f'{around} "do "; {tmux} "$@" \\; send-keys -t {claude.pane} -l not'
+    is_guard = f'{tmux} show-buffer | grep -q ¦ && exec {tmux} "$@";'
+    script = f'case "$*" in *if-shell*) {is_guard} {first.get(turn, "")} {both} ;; *) exec {tmux} "$@"; esac'
+    lab.program("tmux", script)
     assert lab.one("fleet-send", "one", "-m", "two\nlines", status=None)["ok"], claude.screen()
-    writes = len((lab.tmp / "writes").read_text())  # two during a turn
-    until(lambda: draft_of(claude) == "do not" * writes, what=claude.screen)
+    until(lambda: draft_of(claude) == "do not", what=claude.screen)
     queued = [record.get("content") for record in claude.transcript() if record.get("operation") == "enqueue"]
     assert "two\nlines" in claude.prompts() + queued or (queued == [None] and "❯ two\n  lines" in claude.screen())
 

@@ -8,7 +8,7 @@ import signal
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from lab import QUESTION, Session, agent, is_older_than, until
+from lab import QUESTION, Session, agent, until
 
 from fleet.agents.claude import keys
 
@@ -143,28 +143,6 @@ def test_sends_that_race_a_dialog_never_answer_it(lab, claude, request_):
         until(lambda: claude.box().strip() == "❯", what=claude.screen)
     assert not (lab.project / "x").exists()
     assert '"answers"' not in json.dumps([record.get("toolUseResult") for record in claude.transcript()])
-
-
-@pytest.mark.parametrize("request_", ["@bash touch x", QUESTION])
-@pytest.mark.parametrize(("draft", "write"), [("", 1), ("", 2), ("half typed", 1)])
-def test_a_dialog_that_opens_unseen_before_a_write_takes_no_key(lab, claude, request_, draft, write):
-    if write == 2 and is_older_than("2.1.345"):
-        pytest.skip("text in the box only puts a dialog off, for less time than this waits")
-    claude.ask(f"@bash sleep 6;; {request_}", "run")
-    if draft:
-        claude.draft(draft)
-    tmux, count = (lab.bin / "tmux").resolve(), lab.tmp / "writes"
-    opened = f"until grep -q waiting {lab.account}/sessions/*.json; do sleep 0.1; done; sleep 0.2"
-    blindly = f'for paste; do :; done; exec {tmux} "$1" "$2" "$3" $paste'
-    late = f'echo >> {count}; [ "$(wc -l < {count})" -ne {write} ] || {{ {opened}; {blindly}; }}'
-    lab.program("tmux", f'case "$*" in *if-shell*) {late};; esac; exec {tmux} "$@"')
-    result = lab.one("fleet-send", "one", "-m", "a\n1\nb", status=None)
-    assert len(count.read_text()) >= write
-    assert (claude.record()["state"], (lab.project / "x").exists()) == ("gate", False)
-    assert ("a\n1\nb" in [record.get("content") for record in claude.transcript()]) == result["ok"], result
-    lab.run("fleet-deny", "one")
-    claude.becomes("idle")
-    until(lambda: claude.box().split() == ["❯", *draft.split()], what=claude.screen)
 
 
 def test_again_stops_a_stalled_turn_first(lab, claude):

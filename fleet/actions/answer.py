@@ -88,6 +88,13 @@ def type_answer(keyboard: Keyboard, gate: Gate, menu: str, text: str) -> None:
     keyboard.press(keys.ENTER)
 
 
+def leave_free_answer(keyboard: Keyboard, gate: Gate) -> None:
+    if screen.on_free_answer(keyboard.pane.read(), gate):
+        keyboard.press(keys.UP)
+        if not keyboard.sees(lambda now: not screen.on_free_answer(now, gate), 2):
+            raise keyboard.refuse("its dialog is waiting for a typed answer")
+
+
 def by_keys(act: Act, gate: Gate, label: str | None = None, text: str | None = None) -> str:
     """Choose the menu's entry with the label, or else type the text as another answer. With neither, press Esc."""
 
@@ -106,6 +113,8 @@ def by_keys(act: Act, gate: Gate, label: str | None = None, text: str | None = N
             if not keyboard.sees(shown, 2):
                 raise keyboard.refuse("its screen does not show this whole request, so no key is pressed")
             keyboard.outwait_deafness()
+            if label:
+                leave_free_answer(keyboard, gate)
             menu = pane.read()
             listed = screen.entry(menu, label) if label else keys.ESCAPE
             key = listed or (text and screen.entry(menu, screen.OTHER))

@@ -226,28 +226,56 @@ class Keyboard:
 
     def write(self, run: str, seen: str) -> None:
         """Unless a person's key or a dialog has come since the screen was seen."""
-        menu = None if re.search(screen.MENU, seen, re.M) else screen.MENU  # text can look like one
-        if not self.pane.type_alone(run, unless=menu):
+        new_rows = [row for row in screen.DIALOG_ROWS if not re.search(row, seen, re.M)]  # text can look like one
+        if not self.pane.type_alone(run, unless="|".join(new_rows)):
             self.check()
             raise InUse(self.act)
 
+    def take_guard_out(self, seen: str) -> bool:
+        """Only where the screen shows it, which can be a dialog's field. A key not drawn yet may have hidden it."""
+
+        def is_out(now: str) -> bool:
+            hidden = screen.way_out_of_view(now) or screen.stashed(now) != screen.stashed(seen)
+            return not hidden and keys.GUARD not in screen.at_cursor(now)
+
+        with suppress(FleetError):
+            if self.sees(lambda now: screen.at_cursor(now).endswith(keys.GUARD), 1):
+                self.check(dialog_allowed=True)
+                self.pane.type(keys.TAKE_GUARD)
+                return self.sees(is_out, 2)
+        return False
+
     @contextmanager
-    def guard_in_box(self, bound: keys.Bindings, seen: str) -> Iterator[None]:
-        """Keep any dialog from taking the keys of the block, which has to begin them with Delete."""
-
-        def shows(now: str) -> bool:
-            return (screen.box(now) or "").count(keys.GUARD) > (screen.box(seen) or "").count(keys.GUARD)
-
-        self.write(keys.guard(bound), seen)
+    def guard_in_box(self, seen: str) -> Iterator[None]:
+        """Keep any dialog from taking the keys of the block, which has to begin them with TAKE_GUARD."""
+        began = time.monotonic()
+        self.write(keys.PUT_GUARD, seen)
         try:
-            self.sees(lambda now: shows(now) or screen.dialog(now))
+            self.sees(lambda now: screen.box(now) is None or keys.GUARD in screen.at_cursor(now))
+            now = self.pane.read()
             self.check()
-            if not shows(self.pane.read()):
-                raise self.refuse("a dialog has just opened, or its prompt box does not show what is typed")
+            if screen.box(now) != keys.GUARD or screen.stashed(now) != screen.stashed(seen):
+                raise self.refuse("a key of yours or a dialog came just then, or its prompt box shows no typing")
+            if self.hides_drafts() and time.monotonic() - began > screen.DEAF:
+                raise FleetError("it was too slow to take a prompt safely during a turn; try again")
             yield
-        except FleetError:
-            self.pane.type(keys.DELETE)  # from a question's free answer too
-            raise
+        except FleetError as error:
+            if self.take_guard_out(seen) or busy.status_of(self.act.process()) == "waiting":
+                raise
+            raise self.refuse(f"{error}, and a {keys.GUARD} of fleet's may be left in it") from None
+
+    def hides_drafts(self) -> bool:
+        """Whether text in the box only puts a dialog off, for a moment after the last key."""
+        holder = self.act.facts["holder"]
+        return releases.hides_drafts(holder["release"] if holder else None)
+
+    def check_guard(self, sight: Sight) -> None:
+        """Refuse unless a dialog can be kept from taking keys."""
+        later = self.act.command("schedule", "--at", "now", "-m", "TEXT")
+        if sight.draft and self.hides_drafts():
+            raise FleetError("it has a draft, which this release lets fleet set aside only between two turns", later)
+        if not sight.draft and not self.bound.guards:
+            raise FleetError(f"its {keys.FILE} binds Left, End or Backspace, which fleet needs during a turn", later)
 
     def submit(self, text: str, sight: Sight) -> None:
         """In one write, so that a key of the person's comes before all of it or after, and joins their draft."""
@@ -256,16 +284,17 @@ class Keyboard:
         at_rest = busy.at_rest(self.check())
         if screen.box(now) != screen.box(sight.screen) and self.sight().draft != sight.draft:
             raise InUse(self.act)
+        if not at_rest:
+            self.check_guard(sight)
         bound = keys.Bindings(self.bound.submit, self.stash_for(Sight(now, sight.draft)), self.bound.edits)
-        holder = self.act.facts["holder"]
-        guarded = not at_rest and (not sight.draft or releases.hides_drafts(holder["release"] if holder else None))
+        guarded = not at_rest and not sight.draft  # a draft does the guard's job
         after_cursor = screen.after_cursor(now, *cursor) if cursor and at_rest and bound.edits else 0
         whole, *moves = keys.with_cursor_back(keys.prompt(text, bound, at_rest, guarded), after_cursor)
         with signals.put_off():
             if not self.pane.escapes:
                 self.submit_in_steps(text, sight)
                 return
-            with self.guard_in_box(bound, now) if guarded else nullcontext():
+            with self.guard_in_box(now) if guarded else nullcontext():
                 self.write(whole, now)
             for move in moves:
                 self.pane.type_alone(move)

@@ -125,7 +125,7 @@ def each(
     """
     settings, dry_run = config.load(), order["dry_run"]
     database.dispensable = not needs_store
-    signals.watch(signal.SIGTERM, signal.SIGHUP)
+    signals.watch(signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT)
     remotely = remotely or partial(forward, action, order)
 
     def handle(target: Target) -> None:

@@ -21,13 +21,15 @@ ENTER, ESCAPE, BACKSPACE = Key("\x1b[13u", "\r"), Key("\x1b[27u", "\x1b"), Key("
 STASH, INTERRUPT = Key("\x1b[115;5u", "\x13"), Key("\x1b[99;5u", "\x03")
 # Ctrl-B moves as Left does, which in an empty box would open the agent view.
 BACK, CUT_ROW, YANK = Key("\x1b[98;5u", "\x02"), Key("\x1b[117;5u", "\x15"), Key("\x1b[121;5u", "\x19")
-FORWARD = Key("\x1b[102;5u", "\x06")
+FORWARD, UP = Key("\x1b[102;5u", "\x06"), Key("\x1b[112;5u", "\x10")
 END = "\x1b[F"  # which does nothing at the end of a text, and parts two pieces
 # In an empty box, this leaves vim's normal mode and the shell mode, and otherwise comes to nothing.
 TO_PLAIN_TEXT = "i" + 2 * BACKSPACE.coded
 # A request's dialog can open at any moment of a turn, and would take Enter for Yes, but takes no key while the box has
-# text. So this goes in first, after the cursor, where Delete finds it whatever the person has typed since.
-GUARD, LEFT, DELETE = "¦", "\x1b[D", "\x1b[3~"
+# text. So the guard goes into an empty box first, after the cursor, where it stays last whatever the person types.
+# The i leaves vim's normal mode. Left moves the mark of an MCP server's form, and a second one moves it back.
+GUARD, LEFT = "¦", "\x1b[D"
+PUT_GUARD, TAKE_GUARD = "i" + BACKSPACE.coded + GUARD + LEFT + END + LEFT, END + BACKSPACE.coded
 # A terminal hands long input over in blocks of about a multiple of 256 bytes. Claude Code would take the two halves
 # of a key for Esc and text, so in a write that is longer than any terminal's first block, keys keep off their edges.
 ONE_BLOCK, BLOCKS, INSIDE = 1000, 256, range(32, 208)
@@ -36,6 +38,7 @@ PIECE = 2 * BLOCKS  # bytes. Over 800 UTF-16 units with no key between them coun
 MODIFIERS = {"shift": 1, "alt": 2, "opt": 2, "option": 2, "meta": 2, "ctrl": 4, "control": 4}
 MODIFIERS |= dict.fromkeys(("cmd", "command", "super", "win"), 8)
 NAMED = {"enter": 13, "return": 13, "tab": 9, "space": 32, "escape": 27, "esc": 27, "backspace": 127}
+MOVES = {"end": END, "left": LEFT}
 SUBMIT, SET_ASIDE = "chat:submit", "chat:stash"
 FILE = "keybindings.json"
 
@@ -46,10 +49,13 @@ class Bindings(NamedTuple):
     submit: Key | None
     stash: Key | None
     edits: bool = True  # whether the keys for moving, cutting and yanking are as usual
+    guards: bool = True  # and those that put the guard in and take it out
 
 
 def coded(stroke: str) -> str:
     """From a name such as meta+enter. Empty for one that fleet cannot press."""
+    if move := MOVES.get(stroke.lower()):
+        return move
     *held, name = stroke.lower().split("+")
     if not MODIFIERS.keys() >= set(held) or (name not in NAMED and len(name) != 1):
         return ""
@@ -72,8 +78,10 @@ def bindings(account: str, launch: Launch | None) -> Bindings:
         for block in (registry.load(f"{account}/{FILE}") or {})["bindings"]:
             if block["context"] in ("Chat", "Global"):
                 bound |= {tuple(map(coded, chord.split())): does for chord, does in block["bindings"].items()}
-    edits = {BACK.coded, FORWARD.coded, CUT_ROW.coded, YANK.coded}.isdisjoint(chord[0] for chord in bound)
-    return Bindings(key_for(SUBMIT, ENTER, bound), key_for(SET_ASIDE, STASH, bound), edits)
+    rebound = {chord[0] for chord in bound}
+    edits = rebound.isdisjoint((BACK.coded, FORWARD.coded, CUT_ROW.coded, YANK.coded))
+    guards = rebound.isdisjoint((LEFT, END, BACKSPACE.coded))
+    return Bindings(key_for(SUBMIT, ENTER, bound), key_for(SET_ASIDE, STASH, bound), edits, guards)
 
 
 def typed(text: str) -> str:
@@ -98,12 +106,6 @@ def room_for_keys(write: str) -> int:
     return max(ONE_BLOCK - size, INSIDE.stop - size % BLOCKS if size % BLOCKS in INSIDE else 0)
 
 
-def guard(bound: Bindings) -> str:
-    """None of these keys means anything to a dialog."""
-    stash = bound.stash.coded if bound.stash else ""
-    return stash + TO_PLAIN_TEXT + stash + GUARD + LEFT
-
-
 def prompt(text: str, bound: Bindings, at_rest: bool, guarded: bool = False) -> str:
     """Set aside whatever is in the box, send the text, and have the rest back.
 
@@ -112,7 +114,7 @@ def prompt(text: str, bound: Bindings, at_rest: bool, guarded: bool = False) -> 
     """
     assert bound.submit, "the caller has refused otherwise"
     stash = bound.stash.coded if bound.stash else ""
-    first, last = DELETE * guarded + stash + TO_PLAIN_TEXT, bound.submit.coded + ("" if at_rest else stash)
+    first, last = TAKE_GUARD * guarded + stash + TO_PLAIN_TEXT, bound.submit.coded + ("" if at_rest else stash)
     write = first + END.join(pieces(typed(text), len(first)))
     while room_for_keys(write) < len(last):
         write += " "  # which Claude Code trims

@@ -19,7 +19,7 @@ BLOCKERS = {
     r"Do\s+you\s+want\s+to\s+use\s+this\s+API\s+key": "the question about an API key",
     r"Resume\s+from\s+summary": "the offer to resume from a summary",
 }
-MENU = "^ *❯ [0-9][.] "  # a dialog's chosen entry, for tmux as for Python
+DIALOG_ROWS = ("^ *❯ [0-9][.] ", "to navigate.* [Ee]sc to cancel")  # of a menu and a form, for tmux as for Python
 COMPLETION = r"  (?:(?:❯ |  )?[+*/]|(?:❯ |  )\S.*  \S)"  # an entry of their list
 CHIP = r"\[[^][]*#\d[^][]*\]"  # such as [Image #1], which one key erases
 SHELL_MODE = "! for (shell|bash) mode"  # among the shortcuts and, in that mode, in place of the permission mode
@@ -188,6 +188,17 @@ def dialog(screen: str) -> list[str]:
     chosen = max((n for n, row in enumerate(rows) if re.match(r" *❯ \d+\. ", row)), default=0)
     top = max((n for n, row in enumerate(rows[:chosen]) if re.match("[─▔]{2}", row)), default=None)
     return [] if top is None else [row.rstrip() for row in rows[top + 1 :]]
+
+
+def at_cursor(screen: str) -> str:
+    """The text that keys would change, squeezed: that of the box, or else of a dialog's marked row."""
+    shown = box(screen)
+    return squeeze(["", *re.findall(r"(?m)^ *❯ (.*)", screen)][-1]) if shown is None else shown
+
+
+def on_free_answer(screen: str, gate: Gate) -> bool:
+    """Whether a question's mark is on the row after its choices, where a digit is text."""
+    return gate["kind"] == "question" and at_cursor(screen).startswith(f"{tools.choice_count(gate) + 1}.")
 
 
 def question_and_choice(screen: str) -> tuple[str, str]:

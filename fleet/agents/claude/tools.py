@@ -46,6 +46,11 @@ def takes_one_key(gate: Gate) -> bool:
     return len(asked) == 1 and not asked[0].get("multiSelect")
 
 
+def choice_count(gate: Gate) -> int:
+    """Of its first question."""
+    return len(arguments_of(gate["input"])["questions"][0].get("options", []))
+
+
 def in_full(gate: Gate) -> str | None:
     """Every argument of the call that waits, so that nothing is approved unseen."""
     parts = []
