@@ -174,7 +174,8 @@ def test_no_verdict_while_a_subagent_works_and_none_needs_git(lab):
     claude.becomes("run", turn="ended")
     lab.verdicts("done")
     assert lab.one("fleet-oracle", "one")["goal"]["verdict"] is None
-    claude.becomes("idle")
+    until(lambda: len(claude.requests()) == 4, what=claude.requests)  # the last is on the subagent's report
+    claude.becomes("idle", turn="ended")
     claude.kill()
     goal = lab.one("fleet-oracle", "one")["goal"]
     assert (goal["verdict"], goal["tree"]) == ("done", None)

@@ -77,6 +77,8 @@ def test_keys_right_before_and_after_the_write_join_the_draft(lab, claude, turn)
 @pytest.mark.parametrize("rest", ["delete", "delete 漢字\n\n" + "word " * 40 + "end"])
 @pytest.mark.parametrize("busy", [False, True])
 def test_the_cursor_stays_where_it_was_in_the_draft(lab, claude, rest, busy):
+    if busy and is_older_than("2.1.345"):
+        pytest.skip("a send is refused during a turn")
     if busy:
         claude.ask("@slow 60", "run")
     claude.draft("do " + rest)
@@ -99,8 +101,9 @@ def test_a_signal_at_any_step_leaves_all_of_the_prompt_or_none(lab, claude, draf
         lab.program("tmux", f'exec {tmux} "$@"')
         until(lambda: not lab.processes("if-shell"))
         claude.status("idle")
-        lab.run("fleet-send", "one", "-m", f"next {number}")
-        assert draft_of(claude) == draft
+        result = lab.one("fleet-send", "one", "-m", f"next {number}", status=None)
+        assert result["ok"] or (is_older_than("2.1.345") and "between two turns" in result["detail"]), result
+        until(lambda: draft_of(claude) == draft, what=claude.screen)
         claude.status("idle")
     sent = [record["content"] for record in claude.transcript() if record.get("operation") == "enqueue"]
     assert {prompt for prompt in claude.prompts() + sent if not prompt.startswith("next")} == {text}

@@ -8,7 +8,7 @@ import signal
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from lab import QUESTION, Session, agent, until
+from lab import QUESTION, Session, agent, is_older_than, until
 
 from fleet.agents.claude import keys
 
@@ -74,10 +74,11 @@ def test_a_slash_command_that_is_meant(lab, claude):
 def test_a_draft_survives_idle_and_busy(lab, claude, draft):
     claude.draft(draft)
     lab.run("fleet-send", "one", "-m", "@slow 8")
-    for text in "second", "third":
+    later = [] if is_older_than("2.1.345") else ["second", "third"]
+    for text in later:
         assert "queued" in lab.one("fleet-send", "one", "-m", text)["detail"]
-    claude.becomes("idle", last_reply="ok")
-    assert claude.prompts() == ["@slow 8", "second", "third"]
+    claude.becomes("idle")
+    until(lambda: claude.prompts() == ["@slow 8", *later], what=claude.prompts)
     assert draft.lstrip("!") in claude.box()
 
 
@@ -213,6 +214,7 @@ def test_other_layouts(lab, layout):
     lab.run("fleet-send", "one", "-m", text)
     assert (claude.prompts(), claude.box().split()) == ([text], ["❯", "half", "typed"])
     if layout in ("inline", "vim"):
+        claude.becomes("idle", last_reply="ok")
         lab.run("fleet-send", "one", "-m", "@bash touch x")
         claude.status("waiting")
         lab.run("fleet-approve", "one")
