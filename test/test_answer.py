@@ -47,6 +47,7 @@ def test_a_denial_carries_its_message(lab, via, claude):
 @pytest.mark.parametrize("answer", ["sqlite", "mysql, 8 or later"])
 def test_a_question(lab, via, claude, answer, marked):
     claude.ask(QUESTION, "gate")
+    claude.sees("❯ 1. pg")
     claude.choose(marked, "Down")
     assert "--answer" in lab.refusal("fleet-approve", "one")["hint"]
     assert lab.one("fleet-approve", "one", "--answer", answer)["via"] == via
@@ -54,6 +55,16 @@ def test_a_question(lab, via, claude, answer, marked):
     assert [r["toolUseResult"]["answers"] for r in claude.transcript() if "toolUseResult" in r] == [
         {"Which db?": answer}
     ]
+
+
+def test_a_refusal_leaves_a_half_typed_answer_marked(lab, claude):
+    claude.ask(QUESTION, "gate")
+    claude.sees("❯ 1. pg")
+    claude.choose("3. Type something", "Down")
+    claude.keys("-l", "maria")
+    claude.sees("❯ 3. maria")
+    lab.refusal("fleet-approve", "one", "--answer", "mysql")
+    assert "❯ 3. maria" in claude.screen()
 
 
 def test_a_plan_and_a_file(lab, via):

@@ -84,6 +84,14 @@ def test_keys_beside_the_guard_are_kept_and_it_is_not(lab, claude, write, keys, 
     assert queued(claude) == []
 
 
+def test_no_guard_stays_before_a_space(lab, claude):
+    claude.ask("@slow 60", "run")
+    claude.keys("Space", "Home")
+    lab.run("fleet-send", "one", "-m", "hi")
+    claude.draft("mine")
+    assert claude.box().split() == ["❯", "mine"]
+
+
 def test_a_guard_that_is_out_of_sight_costs_no_character_and_is_reported(lab, claude):
     claude.ask("@slow 60", "run")
     press = f'"$tmux" send-keys -t {claude.pane} C-s k e e p Home'

@@ -118,23 +118,30 @@ def test_the_model_is_the_present_one(lab, env, first, command, model):
     assert model in resumed(lab, claude)["model"]
 
 
-@pytest.mark.parametrize(("entry", "model"), [("Haiku", "haiku"), ("Default", None)])
-def test_a_model_that_was_picked_with_a_key_is_kept(lab, entry, model):
+@pytest.mark.parametrize(
+    ("how", "model"), [("Haiku", "haiku"), ("Default", None), ("Haiku, in a turn", "haiku"), ("/config", "haiku")]
+)
+def test_a_model_that_only_a_hook_sees_chosen_is_kept(lab, how, model):
     usual = lab.install().start("usual")
     usual.ask("@say hi")
     claude = lab.start("one", "--model", "claude-opus-4-5")
-    claude.ask("@say hi")
+    claude.ask(*(["@slow 10", "run"] if "turn" in how else ["@say hi"]))
     settings = (lab.account / "settings.json").read_text()
-    claude.keys("M-p")
-    claude.sees("Select model")
-    claude.choose(rf"\d\. {entry}", "Up")
-    claude.keys("Enter")
-    until(lambda: "Model set to" in claude.screen() or "Switch model?" in claude.screen(), what=claude.screen)
-    if "Switch model?" in claude.screen():
-        claude.press("Enter")
+    if how == "/config":
+        claude.type("/config model=haiku")
+    else:
+        claude.keys("M-p")
+        claude.sees("Select model")
+        claude.choose(rf"\d\. {how.partition(',')[0]}", "Up")
+        claude.keys("Enter")
     store = sqlite3.connect(lab.home / ".local/state/fleet/fleet.db")
-    until(lambda: store.execute("SELECT 1 FROM notebook WHERE kind = 'model'").fetchall(), what=claude.screen)
-    (lab.account / "settings.json").write_text(settings)  # the pick was saved as the default
+    noted = lambda: store.execute("SELECT 1 FROM notebook WHERE kind = 'model'").fetchall()  # noqa: E731
+    until(lambda: noted() or "Switch model?" in claude.screen(), what=claude.screen)
+    if not noted():
+        claude.press("Enter")
+    until(noted, what=claude.screen)
+    claude.becomes("idle")
+    (lab.account / "settings.json").write_text(settings)  # the choice was saved as the default
     assert (model or usual.requests()[0]["model"]) in resumed(lab, claude)["model"]
 
 

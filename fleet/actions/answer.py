@@ -88,11 +88,13 @@ def type_answer(keyboard: Keyboard, gate: Gate, menu: str, text: str) -> None:
     keyboard.press(keys.ENTER)
 
 
-def leave_free_answer(keyboard: Keyboard, gate: Gate) -> None:
-    if screen.on_free_answer(keyboard.pane.read(), gate):
+def leave_free_answer(keyboard: Keyboard, gate: Gate) -> str:
+    """Returns the screen afterwards."""
+    if keyboard.can_press(keys.UP):
         keyboard.press(keys.UP)
-        if not keyboard.sees(lambda now: not screen.on_free_answer(now, gate), 2):
-            raise keyboard.refuse("its dialog is waiting for a typed answer")
+    if not keyboard.sees(lambda now: not screen.on_free_answer(now, gate), 2) or not still_waiting(keyboard.act, gate):
+        raise keyboard.refuse("its dialog is waiting for a typed answer")
+    return keyboard.pane.read()
 
 
 def by_keys(act: Act, gate: Gate, label: str | None = None, text: str | None = None) -> str:
@@ -113,8 +115,6 @@ def by_keys(act: Act, gate: Gate, label: str | None = None, text: str | None = N
             if not keyboard.sees(shown, 2):
                 raise keyboard.refuse("its screen does not show this whole request, so no key is pressed")
             keyboard.outwait_deafness()
-            if label:
-                leave_free_answer(keyboard, gate)
             menu = pane.read()
             listed = screen.entry(menu, label) if label else keys.ESCAPE
             key = listed or (text and screen.entry(menu, screen.OTHER))
@@ -122,6 +122,8 @@ def by_keys(act: Act, gate: Gate, label: str | None = None, text: str | None = N
                 raise keyboard.refuse("its dialog has no entry that fleet knows to mean this")
             if not still_waiting(act, gate) or not shown(pane.read()):
                 raise gone(act)
+            if label and screen.on_free_answer(menu, gate):
+                menu = leave_free_answer(keyboard, gate)
             keyboard.press(key)
             if text and not listed:
                 type_answer(keyboard, gate, menu, text)

@@ -103,7 +103,7 @@ class Notes(TypedDict):
 
     launch: Launch | None
     mode: ModeSeen | None
-    model: Choice | None  # as picked in the menu, which a key opens without a trace in the agent's files
+    model: Choice | None  # as a hook saw it chosen, which with a key leaves no trace in the agent's files
     moved_from: str | None  # the id that the conversation had before
     starting: Starting | None
     started: float | None

@@ -8,7 +8,7 @@ from fleet import TYPE_CHECKING
 from fleet.system.errors import FleetError
 
 if TYPE_CHECKING:
-    from fleet.model.facts import Choice, Facts, Transcript
+    from fleet.model.facts import Facts, Transcript
     from fleet.model.launch import Launch
 
 EFFORTS = ("low", "medium", "high", "xhigh", "max")
@@ -40,16 +40,21 @@ def family(model: str) -> str | None:
     return found[0] if found else None
 
 
-def model_chosen(facts: Facts) -> Choice | None:
+def model_noted(facts: Facts, since: float) -> str | None:
+    """What the person last chose, where a hook has seen them choose. It sees no choice that comes to the same model."""
     recorded, noted = facts["transcript"]["model_chosen"], facts["notes"]["model"]
-    return max(filter(None, (recorded, noted)), key=lambda choice: choice["at"], default=None)
+    if not noted or noted["at"] < since:
+        return None
+    return (recorded and recorded["at"] > noted["at"] and recorded["value"]) or noted["value"]
 
 
 def model(facts: Facts, launch: Launch) -> str | None:
     """None leaves it to Claude Code, which restores that of the last reply."""
+    if noted := model_noted(facts, launch["at"]):  # whatever the model of a reply that was under way
+        return noted
     transcript, used = facts["transcript"], facts["session"]["model"]
     asked, since = launch["model"] or launch["variables"].get("ANTHROPIC_MODEL"), launch["at"]
-    if (chosen := model_chosen(facts)) and chosen["at"] > since:
+    if (chosen := transcript["model_chosen"]) and chosen["at"] > since:
         asked, since = chosen["value"], chosen["at"]
         if not asked and transcript["replied"] < since:
             raise FleetError("its model was changed to one that fleet does not know by its name")

@@ -105,7 +105,7 @@ def as_the_caller(facts: Facts, model: str | None) -> Command:
     session = facts["session"]
     cwd = session["cwd"] or "?"
     command = checked(Command([PROGRAM], cwd, launch.callers_environment(session["account"])))
-    chosen = choices.model_chosen(facts)
+    chosen = facts["transcript"]["model_chosen"]
     unused = chosen["value"] if chosen and chosen["at"] > facts["transcript"]["replied"] else None
     return command.option("--model", model or unused)
 

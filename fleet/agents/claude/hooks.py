@@ -80,8 +80,9 @@ class Hook:
 
     @property
     def model_picked(self) -> str | None:
-        """In the menu. None for a switch of Claude Code's own, such as to a fallback."""
-        return (self.payload["requested_model"] or "default") if self.payload["source"] == "picker" else None
+        """By the person. None for a switch of Claude Code's own, such as to a fallback."""
+        by_person = self.payload["source"] in ("picker", "command")
+        return (self.payload["requested_model"] or "default") if by_person else None
 
     @property
     def exit_by_person(self) -> str | None:

@@ -21,7 +21,7 @@ ENTER, ESCAPE, BACKSPACE = Key("\x1b[13u", "\r"), Key("\x1b[27u", "\x1b"), Key("
 STASH, INTERRUPT = Key("\x1b[115;5u", "\x13"), Key("\x1b[99;5u", "\x03")
 # Ctrl-B moves as Left does, which in an empty box would open the agent view.
 BACK, CUT_ROW, YANK = Key("\x1b[98;5u", "\x02"), Key("\x1b[117;5u", "\x15"), Key("\x1b[121;5u", "\x19")
-FORWARD, UP = Key("\x1b[102;5u", "\x06"), Key("\x1b[112;5u", "\x10")
+FORWARD, UP = Key("\x1b[102;5u", "\x06"), Key("\x1b[A", "")
 END = "\x1b[F"  # which does nothing at the end of a text, and parts two pieces
 # In an empty box, this leaves vim's normal mode and the shell mode, and otherwise comes to nothing.
 TO_PLAIN_TEXT = "i" + 2 * BACKSPACE.coded
@@ -29,7 +29,7 @@ TO_PLAIN_TEXT = "i" + 2 * BACKSPACE.coded
 # text. So the guard goes into an empty box first, after the cursor, where it stays last whatever the person types.
 # The i leaves vim's normal mode. Left moves the mark of an MCP server's form, and a second one moves it back.
 GUARD, LEFT = "¦", "\x1b[D"
-PUT_GUARD, TAKE_GUARD = "i" + BACKSPACE.coded + GUARD + LEFT + END + LEFT, END + BACKSPACE.coded
+PUT_GUARD, TAKE_GUARD = "i" + BACKSPACE.coded + END + GUARD + LEFT + END + LEFT, END + BACKSPACE.coded
 # A terminal hands long input over in blocks of about a multiple of 256 bytes. Claude Code would take the two halves
 # of a key for Esc and text, so in a write that is longer than any terminal's first block, keys keep off their edges.
 ONE_BLOCK, BLOCKS, INSIDE = 1000, 256, range(32, 208)

@@ -24,7 +24,7 @@ COMPLETION = r"  (?:(?:❯ |  )?[+*/]|(?:❯ |  )\S.*  \S)"  # an entry of their
 CHIP = r"\[[^][]*#\d[^][]*\]"  # such as [Image #1], which one key erases
 SHELL_MODE = "! for (shell|bash) mode"  # among the shortcuts and, in that mode, in place of the permission mode
 READERS_BOX = "^[$](\xa0|$)"
-HINTS = r'Try".*|Pressuptoeditqueuedmessages'  # squeezed
+HINTS = r'Try".*|Pressuptoedit.*'  # squeezed, and cut short in a narrow pane
 MODES = {
     "manual mode on": "default",
     "accept edits on": "acceptEdits",
