@@ -345,7 +345,7 @@ class Session(Pane):
 
         def reached():
             before, deadline = self.screen(), time.monotonic() + 1
-            if not (found := re.search(rf"(?m)^ *❯ {entry}", before)):
+            if not (found := re.search(rf"(?m)^( +|(?=❯ \d))❯ {entry}", before)):
                 self.keys(key)
                 until(lambda: self.screen() != before or time.monotonic() > deadline)
             return found
