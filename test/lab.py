@@ -343,11 +343,14 @@ class Session(Pane):
     def choose(self, entry, key):
         """Move a menu's mark to the entry that fits the pattern. Each key gets a second to show."""
 
+        def marked():
+            return re.findall(r"(?m)^(?: +|(?=❯ \d))❯ (.*)", self.screen())
+
         def reached():
-            before, deadline = self.screen(), time.monotonic() + 1
-            if not (found := re.search(rf"(?m)^( +|(?=❯ \d))❯ {entry}", before)):
+            before, deadline = marked(), time.monotonic() + 1
+            if not (found := any(re.match(entry, row) for row in before)):
                 self.keys(key)
-                until(lambda: self.screen() != before or time.monotonic() > deadline)
+                until(lambda: marked() != before or time.monotonic() > deadline)
             return found
 
         until(reached, what=self.screen)

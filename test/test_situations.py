@@ -35,7 +35,8 @@ def test_fresh_then_idle_then_exit(lab, claude):
 
 
 def test_streaming_a_queued_prompt_and_esc(claude):
-    assert claude.ask("@slow 60", "run")["turn"] == "open"
+    claude.ask("@slow 60", "run")
+    claude.becomes("run", turn="open")
     claude.sees("working")
     claude.keys("Escape")
     claude.becomes("idle", turn="interrupted", last_prompt="@slow 60")
