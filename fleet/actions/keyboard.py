@@ -3,11 +3,11 @@
 import re
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
 from fleet.actions.act import Act
-from fleet.agents.claude import keys, releases, screen
+from fleet.agents.claude import keys, screen
 from fleet.agents.claude.keys import Key
 from fleet.agents.claude.messages import checksum, squeeze
 from fleet.model.rules import busy
@@ -22,9 +22,13 @@ COURTESY = 5  # seconds for which a person's own command waits for their typing 
 STILL = 1.2  # seconds for which a draft has to stay as it is
 
 
+def send_later(act: Act) -> str:
+    return act.command("schedule", "--at", "now", "-m", "TEXT")
+
+
 class InUse(FleetError):
     def __init__(self, act: Act) -> None:
-        super().__init__("someone is typing in it", act.command("schedule", "--at", "now", "-m", "TEXT"))
+        super().__init__("someone is typing in it", send_later(act))
 
 
 class Sight(NamedTuple):
@@ -223,115 +227,6 @@ class Keyboard:
             raise self.refuse(f"its {keys.FILE} leaves no key that fleet can submit a prompt with")
         self.stash_for(sight)
         return sight
-
-    def write(self, run: str, seen: str) -> None:
-        """Unless a person's key or a dialog has come since the screen was seen."""
-        new_rows = [row for row in screen.DIALOG_ROWS if not re.search(row, seen, re.M)]  # text can look like one
-        if not self.pane.type_alone(run, unless="|".join(new_rows)):
-            self.check()
-            raise InUse(self.act)
-
-    def take_guard_out(self, seen: str) -> bool:
-        """Only where the screen shows it, which can be a dialog's field. A key not drawn yet may have hidden it."""
-
-        def is_out(now: str) -> bool:
-            hidden = screen.way_out_of_view(now) or screen.stashed(now) != screen.stashed(seen)
-            return not hidden and keys.GUARD not in screen.at_cursor(now)
-
-        with suppress(FleetError):
-            if self.sees(lambda now: screen.at_cursor(now).endswith(keys.GUARD), 1):
-                self.check(dialog_allowed=True)
-                self.pane.type(keys.TAKE_GUARD)
-                return self.sees(is_out, 2)
-        return False
-
-    @contextmanager
-    def guard_in_box(self, seen: str) -> Iterator[None]:
-        """Keep any dialog from taking the keys of the block, which has to begin them with TAKE_GUARD."""
-        began = time.monotonic()
-        self.write(keys.PUT_GUARD, seen)
-        try:
-            self.sees(lambda now: screen.box(now) is None or keys.GUARD in screen.at_cursor(now))
-            now = self.pane.read()
-            self.check()
-            if screen.box(now) != keys.GUARD or screen.stashed(now) != screen.stashed(seen):
-                raise self.refuse("a key of yours or a dialog came just then, or its prompt box shows no typing")
-            if self.hides_drafts() and time.monotonic() - began > screen.DEAF:
-                raise FleetError("it was too slow to take a prompt safely during a turn; try again")
-            yield
-        except FleetError as error:
-            if self.take_guard_out(seen) or busy.status_of(self.act.process()) == "waiting":
-                raise
-            raise self.refuse(f"{error}, and a {keys.GUARD} of fleet's may be left in it") from None
-
-    def hides_drafts(self) -> bool:
-        """Whether text in the box only puts a dialog off, for a moment after the last key."""
-        holder = self.act.facts["holder"]
-        return releases.hides_drafts(holder["release"] if holder else None)
-
-    def check_guard(self, sight: Sight) -> None:
-        """Refuse unless a dialog can be kept from taking keys."""
-        later = self.act.command("schedule", "--at", "now", "-m", "TEXT")
-        if sight.draft and self.hides_drafts():
-            raise FleetError("it has a draft, which this release lets fleet set aside only between two turns", later)
-        if not sight.draft and not self.bound.guards:
-            raise FleetError(f"its {keys.FILE} binds Left, End or Backspace, which fleet needs during a turn", later)
-
-    def submit(self, text: str, sight: Sight) -> None:
-        """In one write, so that a key of the person's comes before all of it or after, and joins their draft."""
-        cursor = self.pane.cursor() if sight.draft else None
-        now = self.pane.read()
-        at_rest = busy.at_rest(self.check())
-        if screen.box(now) != screen.box(sight.screen) and self.sight().draft != sight.draft:
-            raise InUse(self.act)
-        if not at_rest:
-            self.check_guard(sight)
-        bound = keys.Bindings(self.bound.submit, self.stash_for(Sight(now, sight.draft)), self.bound.edits)
-        guarded = not at_rest and not sight.draft  # a draft does the guard's job
-        after_cursor = screen.after_cursor(now, *cursor) if cursor and at_rest and bound.edits else 0
-        whole, *moves = keys.with_cursor_back(keys.prompt(text, bound, at_rest, guarded), after_cursor)
-        with signals.put_off():
-            if not self.pane.escapes:
-                self.submit_in_steps(text, sight)
-                return
-            with self.guard_in_box(now) if guarded else nullcontext():
-                self.write(whole, now)
-            for move in moves:
-                self.pane.type_alone(move)
-
-    def submit_in_steps(self, text: str, sight: Sight) -> None:
-        """Where a key cannot share a write with text. Each step is seen, and a line break is a backslash and Enter."""
-        so_far = ""
-
-        def add(piece: str) -> None:
-            nonlocal so_far
-            self.check()
-            self.pane.type(piece)
-            so_far += piece
-            if so_far.strip() and not self.sees(lambda now: screen.holds(now, so_far)):
-                raise self.refuse("the text did not show in its prompt box as typed, so it was not submitted")
-
-        if sight.draft:
-            self.give(keys.STASH)
-            self.sees(lambda now: screen.box(now) != sight.draft)
-        try:
-            add("i")
-            self.erase("i")
-            so_far = ""
-            *lines, last = keys.typed(text).split("\n")
-            for line in lines:
-                for piece in keys.pieces(line + "\\"):
-                    add(piece)
-                self.give(keys.ENTER)
-                self.sees(lambda now: not screen.holds(now, so_far))  # noqa: B023 - it is called at once
-                so_far = so_far[:-1] + "\n"
-            for piece in keys.pieces(last):
-                add(piece)
-            self.give(keys.ENTER)
-        except FleetError:
-            self.erase(so_far)
-            self.bring_back(sight)
-            raise
 
     def outwait_deafness(self) -> None:
         """Of the dialog that is on the screen now, which may have been drawn well after the wait began."""

@@ -7,6 +7,7 @@ from fleet.actions import end, glance, start
 from fleet.actions.act import Act
 from fleet.actions.keyboard import Keyboard
 from fleet.actions.results import Outcome
+from fleet.actions.submission import submit
 from fleet.agents.claude import commands, conversation, messages, prompts, registry, screen
 from fleet.agents.claude.commands import Command
 from fleet.model.job import Receipt
@@ -65,7 +66,7 @@ def type_in(keyboard: Keyboard, text: str, asked: str | None, slash: bool, commi
     glance.note(act, sight, time.time())
     commit()
     expected = Expected(act, text, slash)
-    keyboard.submit(text, sight)
+    submit(keyboard, text, sight)
     try:
         if not times.until(expected.receipt, SUBMITTED, every=0.01) and screen.holds(keyboard.pane.read(), text):
             keyboard.erase(text)
