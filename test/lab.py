@@ -371,6 +371,10 @@ class Session(Pane):
                 found.append(inner.get("prompt") or inner["message"]["content"])
         return found
 
+    def queued(self):
+        """The text of each prompt that was queued behind a turn, or None where its record has none."""
+        return [record.get("content") for record in self.transcript() if record.get("operation") == "enqueue"]
+
     def record(self, env=None):
         (record,) = self.lab.states(self.id, env=env)
         return record

@@ -38,10 +38,6 @@ def drawn(lab, claude, word):
     return f"until {look}; grep -q {word} {lab.tmp}/seen; do sleep 0.1; done"
 
 
-def queued(claude):
-    return [record.get("content") for record in claude.transcript() if record.get("operation") == "enqueue"]
-
-
 @pytest.mark.parametrize("request_", ["@bash touch x", QUESTION])
 @pytest.mark.parametrize(("draft", "write"), [("", 1), ("", 2), ("half typed", 1)])
 def test_a_dialog_that_opens_unseen_before_a_write_takes_no_key(lab, request_, draft, write):
@@ -54,7 +50,7 @@ def test_a_dialog_that_opens_unseen_before_a_write_takes_no_key(lab, request_, d
     result = lab.one("fleet-send", "one", "-m", "a\n1\nb", status=None)
     assert len(writes.read_text()) >= write
     assert (claude.record()["state"], (lab.project / "x").exists()) == ("gate", False)
-    assert ("a\n1\nb" in queued(claude)) == result["ok"], result
+    assert ("a\n1\nb" in claude.queued()) == result["ok"], result
     assert "¦" not in claude.screen()
     lab.run("fleet-deny", "one")
     claude.becomes("idle")
@@ -81,7 +77,7 @@ def test_keys_beside_the_guard_are_kept_and_it_is_not(lab, claude, write, keys, 
     assert "left" not in lab.refusal("fleet-send", "one", "-m", "hi")["detail"]
     claude.keys("-l", " not")
     until(lambda: claude.box().split() == left.split(), what=claude.screen)
-    assert queued(claude) == []
+    assert claude.queued() == []
 
 
 def test_no_guard_stays_before_a_space(lab, claude):

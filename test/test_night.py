@@ -156,7 +156,7 @@ def test_prompts_go_out_in_order_to_a_session_that_never_had_one(lab):
         lab.run("fleet-schedule", "--at", "now", "-m", text, stdin=spawned)
     claude.sweep_until("finished", job=1)
     assert claude.prompts() == ["@slow 2", "second"]
-    assert not [record for record in claude.transcript() if record.get("operation") == "enqueue"]
+    assert not claude.queued()
 
 
 def test_a_changed_branch_holds_it_until_it_is_released(lab):

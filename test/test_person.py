@@ -70,7 +70,7 @@ def test_keys_right_before_and_after_the_write_join_the_draft(lab, claude, turn)
     lab.program("tmux", script)
     assert lab.one("fleet-send", "one", "-m", "two\nlines", status=None)["ok"], claude.screen()
     until(lambda: draft_of(claude) == "do not", what=claude.screen)
-    queued = [record.get("content") for record in claude.transcript() if record.get("operation") == "enqueue"]
+    queued = claude.queued()
     assert "two\nlines" in claude.prompts() + queued or (queued == [None] and "❯ two\n  lines" in claude.screen())
 
 
@@ -105,7 +105,7 @@ def test_a_signal_at_any_step_leaves_all_of_the_prompt_or_none(lab, claude, draf
         assert result["ok"] or (is_older_than("2.1.345") and "between two turns" in result["detail"]), result
         until(lambda: draft_of(claude) == draft, what=claude.screen)
         claude.status("idle")
-    sent = [record["content"] for record in claude.transcript() if record.get("operation") == "enqueue"]
+    sent = claude.queued()
     assert {prompt for prompt in claude.prompts() + sent if not prompt.startswith("next")} == {text}
 
 

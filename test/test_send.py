@@ -77,8 +77,8 @@ def test_a_draft_survives_idle_and_busy(lab, claude, draft):
     later = [] if is_older_than("2.1.345") else ["second", "third"]
     for text in later:
         assert "queued" in lab.one("fleet-send", "one", "-m", text)["detail"]
-    claude.becomes("idle")
-    until(lambda: claude.prompts() == ["@slow 8", *later], what=claude.prompts)
+    claude.becomes("idle", **({"last_reply": "ok"} if later else {"turn": "ended"}))
+    assert claude.prompts() == ["@slow 8", *later]
     assert draft.lstrip("!") in claude.box()
 
 

@@ -42,7 +42,7 @@ def test_streaming_a_queued_prompt_and_esc(claude):
     claude.becomes("idle", turn="interrupted", last_prompt="@slow 60")
     claude.ask("@slow 5", "run")
     claude.type("@say second")
-    until(lambda: any(record.get("operation") == "enqueue" for record in claude.transcript()))
+    until(claude.queued)
     claude.becomes("idle", last_prompt="@say second", last_reply="second")
 
 
