@@ -3,6 +3,7 @@ import time
 
 import pytest
 from hypothesis import HealthCheck, settings
+from judged import Judged
 from lab import Lab
 from made_up import History
 
@@ -35,6 +36,11 @@ def lab(bare):
 @pytest.fixture
 def history(bare):
     return History(bare)
+
+
+@pytest.fixture
+def calc(lab, history):
+    return Judged(history)
 
 
 @pytest.fixture

@@ -20,11 +20,12 @@ def run(order: GoalOrder) -> None:
 def main(words: tuple[str, ...], terms: Terms, clear: bool, dry_run: bool) -> None:
     """Bind a goal to a session, or without --goal amend the one that it has. Sends no prompt.
 
-    It notes the tree as it is now, and your PATH and virtual environment for the checks.
+    It notes the tree as it is now, and your environment less its secrets. The checks then run once in the
+    background, on a copy of that tree. Only later turns are judged.
 
     \b
     Example:
-      fleet-goal api --goal "Fix the login test" --check "pytest -q" --protect tests
+      fleet-goal api --goal "Fix the login test" --check "pytest -q"
     """
     if bool(terms) == clear:
         raise click.UsageError("give --goal or other options of a goal, or else --clear alone")

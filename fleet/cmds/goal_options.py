@@ -22,8 +22,18 @@ OPTIONS = [
         "so the protected paths are compared first.",
     ),
     click.option("--protect", metavar="GLOB", multiple=True, help="Paths in its directory that must not change."),
+    click.option(
+        "--may-change", metavar="GLOB", multiple=True, help="Tests or test settings that this goal is meant to change."
+    ),
+    click.option(
+        "--hidden-tests",
+        metavar="DIR",
+        help="Tests that the agent never sees. They are laid over the root of a copy, where the checks must pass too.",
+    ),
+    click.option("--challenge", is_flag=True, help="Before a done, have a model write tests against it, and run them."),
     click.option("--budget", metavar="N", type=click.IntRange(1), help="Output tokens from now on."),
     click.option("--max-cycles", metavar="N", type=click.IntRange(1), help="Judged turns."),
+    click.option("--retries", metavar="N", type=click.IntRange(0), help="How often driving sends a rejection back."),
     click.option("--drive", is_flag=True, help="Send it cycle after cycle, unattended, if drive.enabled is set."),
 ]
 
@@ -39,7 +49,7 @@ def terms_from(options: dict[str, Any]) -> Terms:
             texts += value
         elif isinstance(value, str):
             texts.append(value)
-        if value:
+        if value or type(value) is int:
             given[name] = value
     if not all(text.strip() for text in texts):
         raise click.UsageError("a goal, a check or a pattern is empty")

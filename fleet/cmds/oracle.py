@@ -1,53 +1,80 @@
+import signal
 import time
 from functools import partial
+
+import click
 
 from fleet import Json
 from fleet.cmds import acting, common
 from fleet.goals import oracle
+from fleet.model.facts import Facts
+from fleet.model.remote import OracleOrder
 from fleet.model.rules import state
 from fleet.model.settings import Settings
-from fleet.sessions import choose, hosts
+from fleet.sessions import choose, hosts, scan
 from fleet.setup import config
 from fleet.store import goals
 from fleet.system import errors, records
 
 
-def judge_there(record: Json) -> None:
+def judge_there(record: Json, order: OracleOrder) -> None:
     try:
-        judged = hosts.ask(record["host"], "oracle", None, [record], seconds=oracle.LONGEST_WAIT)
+        judged = hosts.ask(record["host"], "oracle", {**order, "sessions": []}, [record], seconds=oracle.LONGEST_WAIT)
     except errors.FleetError as error:
         errors.complain(str(error))
         judged = []
     records.emit(judged[0] if judged else record)
 
 
-def judge_here(record: Json, settings: Settings) -> None:
+def facts_after(session: str, order: OracleOrder, settings: Settings) -> Facts | None:
+    if not order["again"] and not order["accept"]:
+        return oracle.judge(session, settings, by_person=True)
+    try:
+        return oracle.accept(session, settings) if order["accept"] else oracle.judge_again(session, settings)
+    except errors.FleetError as error:
+        errors.complain(f"{session[:8]}: {error}" + (f"\nTry: {error.hint}" if error.hint else ""))
+        return scan.facts_of(settings, session)
+
+
+def judge_here(record: Json, order: OracleOrder, settings: Settings) -> None:
     """Fields that fleet does not know are kept, except those of an action's result."""
-    if facts := oracle.judge(record["id"], settings, by_person=True):
+    if facts := facts_after(record["id"], order, settings):
         kept = {} if "action" in record else record
         record = {**kept, **state.add(facts["session"], settings, time.time())}
     records.emit(record)
 
 
+def run(order: OracleOrder) -> None:
+    settings, words = config.load(), order["sessions"]
+    asked_for = bool(words) and (order["again"] or order["accept"])
+    if signal.getsignal(signal.SIGINT) != signal.SIG_IGN:
+        signal.signal(signal.SIGINT, signal.SIG_DFL)  # the checks end with this process, and are not waited for
+    with acting.side_by_side(4) as submit:
+        for record in map(dict, choose.sessions(settings, words)) if words else records.read(dict):
+            session = record.get("id")
+            if record.get("host") and record.get("goal"):
+                submit(partial(judge_there, record, order))
+            elif isinstance(session, str) and record.get("ok") is not False and (asked_for or goals.get(session)):
+                submit(partial(judge_here, record, order, settings))
+            else:
+                records.emit(record)
+
+
+@common.serves(OracleOrder, run)
 @common.command
 @common.sessions
-def main(words: tuple[str, ...]) -> None:
+@click.option("--again", is_flag=True, help="Judge the present tree again.")
+@click.option("--accept", is_flag=True, help="Turn blocked into done, as your decision.")
+def main(words: tuple[str, ...], again: bool, accept: bool) -> None:
     """Judge each goal-bound session's finished turn, once, and print every record again.
 
     The checks run the agent's code as you, outside Claude Code's permissions. So the protected paths are
-    compared first, and if they have changed no check runs.
+    compared first, and if they have changed no check runs. A done whose tree has changed since lapses.
 
     \b
     Example:
       fleet-watch | fleet-oracle | fleet-drive
     """
-    settings = config.load()
-    with acting.side_by_side(4) as submit:
-        for record in map(dict, choose.sessions(settings, words)) if words else records.read(dict):
-            session = record.get("id")
-            if record.get("host") and record.get("goal"):
-                submit(partial(judge_there, record))
-            elif isinstance(session, str) and record.get("ok") is not False and goals.get(session):
-                submit(partial(judge_here, record, settings))
-            else:
-                records.emit(record)
+    if again and accept:
+        raise click.UsageError("give one of --again and --accept")
+    run({"sessions": list(words), "again": again, "accept": accept})

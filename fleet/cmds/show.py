@@ -3,12 +3,27 @@ import time
 import click
 
 from fleet.cmds import common
+from fleet.git import patch, tree
+from fleet.git.patch import Patch
 from fleet.model.remote import ShowQuery
 from fleet.model.rules import state
+from fleet.model.session import Session
 from fleet.sessions import choose, hosts
 from fleet.setup import config
+from fleet.store import goals
 from fleet.system import records, text
-from fleet.views import detail
+from fleet.system.errors import FleetError
+from fleet.views import change, detail
+
+
+def judged_change(session: Session) -> Patch:
+    goal = goals.get(session["id"])
+    if not goal or not goal["verdict"]:
+        raise FleetError("it has no verdict, and so no judged change")
+    checkout = tree.of(goal["cwd"], goals.folder(session["id"]))
+    if not checkout or not goal["tree"] or not goal["verdict"]["tree"]:
+        raise FleetError(f"{goal['cwd']} is not in a git repository, so its change is not known")
+    return patch.of(checkout.objects, checkout.objects.compare(goal["tree"], goal["verdict"]["tree"]))
 
 
 def run(query: ShowQuery) -> None:
@@ -18,6 +33,8 @@ def run(query: ShowQuery) -> None:
         if session["host"]:
             page, complaint = hosts.run(session["host"], "show", {**query, "sessions": [session["id"]]}, [], 60)
             records.show([text.visible(page or complaint).rstrip()])
+        elif query["diff"]:
+            records.show(change.page(judged_change(session), text.colourful()))
         else:
             records.show(view(state.add(session, settings, time.time()), text.colourful()))
 
@@ -26,11 +43,14 @@ def run(query: ShowQuery) -> None:
 @common.command
 @common.sessions
 @click.option("--log", is_flag=True, help="Print the whole conversation.")
-def main(words: tuple[str, ...], log: bool) -> None:
+@click.option("--diff", is_flag=True, help="Print the change that its verdict is about.")
+def main(words: tuple[str, ...], log: bool, diff: bool) -> None:
     """Show a session in full: its state, whole request, last prompt and last reply.
 
     \b
     Example:
       fleet-show api --log | less -R
     """
-    run({"sessions": list(words), "log": log})
+    if log and diff:
+        raise click.UsageError("give one of --log and --diff")
+    run({"sessions": list(words), "log": log, "diff": diff})

@@ -1,4 +1,4 @@
-"""The steps that run with nobody watching: those of a sweep, and those that night/steps.py starts."""
+"""The steps that run with nobody watching: those of a sweep, and those that actions/steps.py starts."""
 
 from __future__ import annotations
 
@@ -88,9 +88,15 @@ def first_prompt(session: str) -> None:
     emit([spawn.first_prompt(session, sys.stdin.read(), load_settings())])
 
 
+def baseline(session: str) -> None:
+    from fleet.goals import oracle  # noqa: PLC0415 - 50 ms
+
+    oracle.run_baseline(session, load_settings())
+
+
 def detached(name: str, argument: str) -> None:
     with watching_store():
-        {"after-turn": after_turn, "sleeper": sleep, "first-prompt": first_prompt}[name](argument)
+        {"after-turn": after_turn, "sleeper": sleep, "first-prompt": first_prompt, "baseline": baseline}[name](argument)
 
 
 if __name__ == "__main__":

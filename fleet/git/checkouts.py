@@ -27,21 +27,38 @@ def main(top: str) -> str:
     return os.path.realpath(os.path.join(top, folder) if linked else top)
 
 
+def git_folder(top: str) -> str:
+    return os.path.join(top, first_line(top + "/.git").removeprefix("gitdir: ") or ".git")
+
+
+def repository(top: str) -> str:
+    """The git folder that all checkouts of one repository share."""
+    own = git_folder(top)
+    return os.path.realpath(os.path.join(own, first_line(own + "/commondir")))
+
+
 def branch(folder: str) -> str | None:
     if (top := root(folder)) is None:
         return None
-    git = os.path.join(top, first_line(top + "/.git").removeprefix("gitdir: ") or ".git")
-    head = first_line(git + "/HEAD")
+    head = first_line(git_folder(top) + "/HEAD")
     if head.startswith("ref: "):
         return head.removeprefix("ref: refs/heads/")
     return "HEAD" if head else None
 
 
-def with_worktrees(folder: str) -> list[str]:
-    """A folder and, if it is a repository's main checkout, its linked worktrees."""
-    links = folder + "/.git/worktrees"
-    found = [folder]
+def linked_worktrees(git: str) -> list[str]:
+    links, found = git + "/worktrees", []
     for name in os.listdir(links) if os.path.isdir(links) else []:
         if target := first_line(f"{links}/{name}/gitdir"):
-            found.append(os.path.dirname(os.path.join(links, name, target)))
-    return [os.path.realpath(one) for one in found]
+            found.append(os.path.realpath(os.path.dirname(os.path.join(links, name, target))))
+    return found
+
+
+def with_worktrees(folder: str) -> list[str]:
+    """A folder and, if it is a repository's main checkout, its linked worktrees."""
+    return [os.path.realpath(folder), *linked_worktrees(folder + "/.git")]
+
+
+def others(top: str) -> list[str]:
+    """The other checkouts of its repository."""
+    return sorted({main(top), *linked_worktrees(repository(top))} - {os.path.realpath(top)})

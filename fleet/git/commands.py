@@ -6,15 +6,23 @@ from contextlib import suppress
 
 from fleet.system import programs
 
-SAFE = ("core.fsmonitor=false", "core.hooksPath=/dev/null", "core.quotePath=false", "log.showSignature=false")
+SAFE = ["core.fsmonitor=false", "core.hooksPath=/dev/null", "core.quotePath=false", "log.showSignature=false"]
+SAFE += ["core.trustctime=true", "core.checkStat=default"]  # or a file's old time could hide an edit
+SAFE += ["core.bigFileThreshold=4m", "core.safecrlf=false"]  # which keeps a large file out of memory
+OF_A_CALLER = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY", "GIT_DIFF_OPTS")
 
 
 def run(cwd: str, *arguments: str, stdin: str = "", env: Mapping[str, str] | None = None, seconds: float = 120) -> str:
-    clean = {k: v for k, v in os.environ.items() if k not in ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")}
+    clean = {name: value for name, value in os.environ.items() if name not in OF_A_CALLER}
     argv = ["git", *(word for setting in SAFE for word in ("-c", setting)), *arguments]
     return programs.output(
         argv, stdin, seconds=seconds, env={**clean, "GIT_OPTIONAL_LOCKS": "0", **(env or {})}, cwd=cwd
     )
+
+
+def quoted(path: str) -> str:
+    """For where git reads one path a line."""
+    return '"' + path.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n") + '"'
 
 
 def lines(cwd: str, *arguments: str) -> list[str]:
@@ -33,3 +41,19 @@ def since(cwd: str, commit: str | None) -> tuple[list[str], list[str]]:
     commits = lines(cwd, "log", "--format=%h %s", "-n", "100", f"{commit}..HEAD" if commit else "HEAD", "--")
     changed = lines(cwd, "diff", "--name-only", "--no-ext-diff", "--relative", commit, "--") if commit else []
     return commits, sorted({*changed, *lines(cwd, "ls-files", "--others", "--exclude-standard")})
+
+
+def ignored(cwd: str, names: list[str]) -> set[str]:
+    with suppress(programs.Failed):  # which is also its answer when none is
+        answer = run(cwd, "check-ignore", "-z", "--stdin", stdin="".join(f"{name}\0" for name in names))
+        return set(answer.split("\0")) & set(names)
+    return set()
+
+
+def clone_beside(top: str, copy: str) -> None:
+    """Give a copy of a checkout a repository of its own, which borrows the history and has no remote."""
+    run(copy, "-c", "clone.defaultRemoteName=origin", "clone", "--shared", "--bare", "--template=", top, ".git")
+    run(copy, "--git-dir=.git", "config", "core.bare", "false")
+    run(copy, "config", "--remove-section", "remote.origin")
+    if head(copy):
+        run(copy, "read-tree", "HEAD")

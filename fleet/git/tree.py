@@ -1,59 +1,101 @@
-"""The working tree as a git tree, untracked files included, without touching the repository.
+"""A checkout's files as a git tree, without touching the repository.
 
-The index is a temporary one, and new objects go to a folder of fleet's own.
+It is the tree that `git add --all` would make, but for caches and installed packages. A submodule or an inner
+repository stands in it as its commit while that is all there is to it, and else as its files.
 """
 
 import os
-import tempfile
-from collections.abc import Collection
-from contextlib import suppress
+from collections.abc import Collection, Iterator
+from typing import NamedTuple
 
-from fleet.git import commands as git
-from fleet.system import paths, programs
-
-CACHES = {".git", ".fleet", "__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis", ".DS_Store"}
-
-
-class Tree:
-    def __init__(self, top: str, objects: str, own_objects: str) -> None:
-        self.top = top
-        shared = '"' + objects.replace("\\", "\\\\").replace('"', '\\"') + '"'
-        self.env = {
-            "GIT_OBJECT_DIRECTORY": paths.private(own_objects),
-            "GIT_ALTERNATE_OBJECT_DIRECTORIES": shared,
-        }
-
-    def git(self, *arguments: str, stdin: str = "", index: str | None = None) -> str:
-        return git.run(self.top, *arguments, stdin=stdin, env=self.env | ({"GIT_INDEX_FILE": index} if index else {}))
-
-    def names(self, *arguments: str) -> list[str]:
-        return [name for name in self.git(*arguments, "-z").split("\0") if name]
-
-    def tracked(self) -> set[str]:
-        return set(self.names("ls-files", "--cached"))
-
-    def snapshot(self, without: Collection[str] = ()) -> str:
-        """A fresh index, so that no assume-unchanged bit can hide an edit."""
-        others = self.names("ls-files", "--others", "--exclude-standard")
-        new = {name for name in others if not name.endswith("/") and CACHES.isdisjoint(name.split("/"))}
-        names = sorted(self.tracked() | (new - set(without)))
-        with tempfile.TemporaryDirectory() as scratch:
-            add = ["update-index", "--add", "--remove", "--replace", "-z", "--stdin"]
-            self.git(*add, stdin="".join(f"{name}\0" for name in names), index=f"{scratch}/index")
-            return self.git("write-tree", index=f"{scratch}/index").strip()
-
-    def changed(self, old: str, new: str) -> list[str]:
-        return self.names("diff-tree", "-r", "--name-only", "--no-renames", old, new)
-
-    def diff(self, old: str, new: str) -> str:
-        # --text, or a .gitattributes could pass a changed test off as a binary file.
-        options = ["-p", "-M", "--text", "--no-ext-diff", "--no-textconv", "--src-prefix=a/", "--dst-prefix=b/"]
-        return self.git("-c", "core.bigFileThreshold=4m", "diff-tree", "-r", *options, old, new)
+from fleet.git import checkouts
+from fleet.git.hashes import Hashes
+from fleet.git.objects import FILE, FOLDER, LINK, PROGRAM, Entry, Objects
+from fleet.git.status import ABSENT, SUBMODULE, Repository
+from fleet.system import files
 
 
-def of(cwd: str, own_objects: str) -> Tree | None:
+class Draft(NamedTuple):
+    """One repository's files, before they are written as a tree."""
+
+    head: str | None
+    edits: dict[str, Entry | None]
+
+
+class Snapshot(NamedTuple):
+    draft: Draft
+    untracked: set[str]
+    ignored: list[str]
+
+
+def mode_of(path: str, tracked: str | None) -> str | None:
+    """None for what git cannot hold. `tracked` is the mode that git sees, which heeds core.fileMode."""
+    if tracked == ABSENT:
+        return None
+    if os.path.islink(path):
+        return LINK
+    if not os.path.isfile(path):
+        return None
+    if tracked in (FILE, PROGRAM):
+        return tracked
+    return PROGRAM if os.stat(path).st_mode & 0o100 else FILE
+
+
+def walk(top: str, folder: str) -> Iterator[str]:
+    for parent, _, names in os.walk(f"{top}/{folder}"):
+        yield from (os.path.relpath(f"{parent}/{name}", top) for name in names if name != ".git")
+
+
+class Checkout:
+    def __init__(self, top: str, own_objects: str) -> None:
+        self.top, self.objects = top, Objects(top, own_objects)
+        self.hashes = Hashes(self.objects)
+        self.worktrees = checkouts.others(top)
+        self.repositories: dict[str, Repository] = {}
+
+    def inner(self, prefix: str, without: Collection[str], whole: Snapshot) -> Entry | None:
+        self.objects.borrow_from(f"{self.top}/{prefix}")
+        draft = self.draft(prefix, without, whole)
+        if draft.edits:
+            return Entry(FOLDER, self.write(draft))
+        return Entry(SUBMODULE, draft.head) if draft.head else None
+
+    def draft(self, prefix: str, without: Collection[str], whole: Snapshot) -> Draft:
+        """Of the repository at `prefix`. Its untracked and ignored paths are added to those of the whole."""
+        top = f"{self.top}/{prefix}".rstrip("/")
+        status = self.repositories.setdefault(top, Repository(top)).status()
+        untracked, inner = list(status.untracked), []
+        edits: dict[str, Entry | None] = {}
+        for path, commit in status.submodules.items():
+            if os.path.exists(f"{top}/{path}/.git"):
+                inner.append(path)
+            elif status.modes.get(path, SUBMODULE) == SUBMODULE:
+                loose = list(walk(top, path))  # which git does not look at
+                edits[path] = None if loose else Entry(SUBMODULE, commit)
+                untracked += loose
+        untracked = [path for path in untracked if not files.is_generated(path) and prefix + path not in without]
+        inner += [path[:-1] for path in untracked if path.endswith("/") and f"{top}/{path[:-1]}" not in self.worktrees]
+        new = {path: None for path in untracked if not path.endswith("/")}
+        modes = {path: mode_of(f"{top}/{path}", mode) for path, mode in {**status.modes, **new}.items()}
+        hashes = self.hashes.of(top, [path for path, mode in modes.items() if mode])
+        edits = {path: Entry(mode, hashes[path]) if mode else None for path, mode in modes.items()} | edits
+        edits |= {path: self.inner(f"{prefix}{path}/", without, whole) for path in inner}
+        whole.untracked.update(prefix + path for path in new)
+        whole.ignored.extend(prefix + path for path in status.ignored)
+        return Draft(status.head, edits)
+
+    def snapshot(self, without: Collection[str] = ()) -> Snapshot:
+        """`without` are untracked files to leave out."""
+        whole = Snapshot(Draft(None, {}), set(), [])
+        draft = self.draft("", without, whole)
+        self.hashes.save()
+        return whole._replace(draft=draft)
+
+    def write(self, draft: Draft) -> str:
+        return self.objects.patched(draft.head, draft.edits)
+
+
+def of(cwd: str, own_objects: str) -> Checkout | None:
     """None outside git."""
-    with suppress(programs.Failed):
-        top, objects = git.run(cwd, "rev-parse", "--show-toplevel", "--git-path", "objects").splitlines()
-        return Tree(top, os.path.join(cwd, objects), own_objects)
-    return None
+    top = checkouts.root(os.path.realpath(cwd))
+    return Checkout(top, own_objects) if top and os.path.isfile(checkouts.git_folder(top) + "/HEAD") else None

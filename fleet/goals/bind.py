@@ -1,47 +1,79 @@
 """Bind a goal to a session, amend it or clear it."""
 
 import os
+import re
 import time
 
+from fleet.actions import steps
 from fleet.actions.act import Act
 from fleet.actions.results import Outcome
-from fleet.git import checkouts, tree
+from fleet.agents.claude import variables
 from fleet.git import commands as git
-from fleet.goals import protected
+from fleet.git import tree
+from fleet.goals import baseline, checks, hidden, patterns, protected
+from fleet.goals.imports import WrongTree
+from fleet.goals.workspace import Workspace, place_of
 from fleet.model.goal import Goal, Terms
-from fleet.model.settings import Settings
+from fleet.model.rules import busy
 from fleet.store import database, goals
-from fleet.system import paths
+from fleet.system import panes, paths, secrets
 from fleet.system.errors import FleetError
-from fleet.system.secrets import excerpt
+from fleet.system.text import few
 
-FOR_CHECKS = ("PATH", "VIRTUAL_ENV", "CONDA_PREFIX")
 SWITCH_IS_OFF = "nothing is driven until drive.enabled is set"
 
 
-def for_checks() -> dict[str, str | None]:
-    return {name: os.environ.get(name) for name in FOR_CHECKS}
+def judged_by(goal: Goal) -> object:
+    """The terms without which a verdict says nothing."""
+    return [
+        goal[term] for term in ("checks", "protect", "may_change", "done_when", "rubric", "hidden_copy", "challenge")
+    ]
+
+
+def environment() -> tuple[dict[str, str], list[str]]:
+    """The caller's, for the checks, and the names of the secrets that are left out of it."""
+    own = variables.unpaid()
+    kept = {name: own[name] for name in own.keys() & {"TERM"}} | panes.without_pane(own)
+    left_out = sorted(name for name, value in kept.items() if secrets.is_secret(name, value))
+    return {name: value for name, value in kept.items() if name not in ("PWD", *left_out)}, left_out
+
+
+def tree_now(session: str, cwd: str) -> str | None:
+    """None outside git, and in a folder that git ignores."""
+    checkout = tree.of(cwd, paths.private(goals.folder(session)))
+    if not checkout or (os.path.realpath(cwd) != checkout.top and git.ignored(cwd, ["."])):
+        return None
+    return checkout.write(checkout.snapshot().draft)
 
 
 def new(act: Act, text: str, cwd: str) -> Goal:
     """A goal's starting point: the tree as it is now. Its snapshot is added beside those of any goal before."""
-    checkout = tree.of(cwd, paths.private(goals.folder(act.id)))
     return {
         "goal": text,
         "done_when": None,
         "rubric": None,
         "checks": [],
         "protect": [],
+        "may_change": [],
+        "hidden_tests": None,
+        "hidden_copy": None,
+        "challenge": False,
         "budget": act.settings["goal.budget"],
         "max_cycles": act.settings["goal.max_cycles"],
+        "retries": 0,
+        "since": time.time(),
         "revision": 0,
+        "turn_before": act.facts["transcript"]["replied"],
         "cwd": cwd,
-        "env": for_checks(),
-        "tree": checkout.snapshot() if checkout else None,
-        "protected": protected.survey(cwd, []),
+        "env": {},
+        "secrets": [],
+        "tree": tree_now(act.id, cwd),
+        "baseline": [],
+        "protected": {},
         "by_checks": {},
         "tokens": act.session["output_tokens"],
         "cycles": 0,
+        "retried": 0,
         "streak": 0,
         "verdict": None,
         "unjudged": None,
@@ -54,57 +86,97 @@ def new(act: Act, text: str, cwd: str) -> Goal:
     }
 
 
-def followed(goal: Goal, cwd: str) -> Goal:
-    """The goal of a session that works in `cwd` now. Within one checkout it stays where it was bound."""
-    old, new = checkouts.root(goal["cwd"]), checkouts.root(cwd)
-    if cwd == goal["cwd"] or (old and old == new and os.path.isdir(goal["cwd"])) or not os.path.isdir(cwd):
-        return goal
-    if old and new and checkouts.main(old) == checkouts.main(new):  # a worktree, whose baseline is the same
-        return {**goal, "cwd": os.path.normpath(os.path.join(new, os.path.relpath(goal["cwd"], old)))}
-    committed = git.lines(cwd, "rev-parse", "--verify", "--quiet", "HEAD^{tree}")
-    survey = protected.survey(cwd, goal["protect"])
-    return {**goal, "cwd": cwd, "tree": committed[0] if committed else None, "protected": survey}
+def checked(terms: Terms, old: Goal | None, cwd: str) -> Terms:
+    """With their paths resolved. Terms that could never be met are refused."""
+    terms = {**terms}
+    for check in terms.get("checks", []):
+        if error := checks.syntax_error(check):
+            raise FleetError(f"the check {check!r} is no shell command: {error}")
+    if ("hidden_tests" in terms or "challenge" in terms) and not ("checks" in terms or (old and old["checks"])):
+        raise FleetError("--hidden-tests and --challenge add tests for a --check to run, and there is none")
+    if "hidden_tests" in terms:
+        terms["hidden_tests"] = os.path.abspath(os.path.expanduser(terms["hidden_tests"]))
+        hidden.files_in(terms["hidden_tests"])
+    if "protect" in terms:
+        terms["protect"] = patterns.given(terms["protect"], cwd)
+    if "may_change" in terms:
+        terms["may_change"] = patterns.given(terms["may_change"], cwd)
+    return terms
 
 
-def amended(old: Goal, terms: Terms, unprompted: bool) -> Goal:
+def amended(old: Goal, terms: Terms, hidden_copy: str | None, unprompted: bool) -> Goal:
     now = time.time()
     goal: Goal = {**old, **terms, "halted": None, "streak": 0, "unjudged": None, "revision": now}
-    if any(goal[term] != old[term] for term in ("checks", "protect", "done_when", "rubric")):
+    goal["hidden_copy"] = hidden_copy or old["hidden_copy"]
+    if judged_by(goal) != judged_by(old):
         goal["verdict"] = None
     if "checks" in terms:
-        goal["env"] = for_checks()
+        goal["env"], goal["secrets"] = environment()
+        goal["baseline"] = []
+    if "retries" in terms:
+        goal["retried"] = 0
     if terms.get("drive"):
         goal = {**goal, "taken_over": None, "drive_since": now, "unprompted": unprompted}
     return goal
 
 
-def caveats(goal: Goal, settings: Settings) -> list[str]:
+def check_caveats(workspace: Workspace) -> list[str]:
+    """What can be told without running them."""
+    try:
+        site = workspace.site()
+    except WrongTree as error:
+        return [f"no turn can be judged while {error}"]
     found = []
-    if not goal["checks"]:
-        found.append("with no --check, a verdict rests on the judge alone")
-    if goal["protect"] and not goal["protected"]["files"]:
-        found.append("--protect matches no file yet")
-    if goal["drive"] and not settings["drive.enabled"]:
-        found.append(SWITCH_IS_OFF)
+    for check, command in site.commands.items():
+        program = re.match(r"\s*([\w./+-]+)(\s|$)", command)
+        if program and not checks.is_found(program[1], site.cwd, site.env):
+            found.append(f"the check {check!r} cannot start, as {program[1]} is not found")
+        if used := [name for name in workspace.goal["secrets"] if re.search(rf"\$\{{?{re.escape(name)}\b", check)]:
+            found.append(f"checks get no secrets, such as {few(used)}")
     return found
 
 
-def put(act: Act, terms: Terms, cwd: str, fresh: Goal | None) -> Goal:
-    """Amend the fresh goal or, with none, the stored one. All that takes time comes before the one transaction."""
+def caveats(act: Act, goal: Goal) -> list[str]:
+    workspace = Workspace(act.id, goal, act.settings)
+    found = check_caveats(workspace) if goal["checks"] else ["with no --check, a verdict rests on the judge alone"]
+    if not goal["tree"]:
+        found.append("outside git, neither the change nor the original tests are known")
+    if protected.matches_nothing(workspace):
+        found.append("--protect matches no file yet")
+    if goal["hidden_tests"] and paths.within(os.path.realpath(goal["hidden_tests"]), workspace.top):
+        found.append("the agent can read the hidden tests, as they are in its directory")
+    if goal["retries"] and not goal["drive"]:
+        found.append("--retries does nothing without --drive")
+    if goal["drive"] and not act.settings["drive.enabled"]:
+        found.append(SWITCH_IS_OFF)
+    elif goal["drive"] and busy.finished_turn(act.facts) == goal["turn_before"]:
+        found.append("the driving begins when its next turn ends")
+    return found
+
+
+def put(act: Act, terms: Terms, fresh: Goal | None) -> list[str]:
+    """Amend the fresh goal or, with none, the stored one, and return what the person should know.
+
+    All that takes time or can fail comes before the one transaction.
+    """
     base = fresh or act.facts["notes"]["goal"]
-    survey = None
-    if base and "protect" in terms:
-        terms = {**terms, "protect": [protected.relative(pattern, cwd) for pattern in terms["protect"]]}
-        if terms["protect"] != base["protect"]:
-            survey = protected.survey(cwd, terms["protect"])
+    assert base
+    hidden_copy = hidden.keep(act.id, terms["hidden_tests"]) if "hidden_tests" in terms else None
+    draft = amended(base, terms, hidden_copy, unprompted=not act.session["turn"])
+    draft["cwd"] = base["cwd"] if fresh else place_of(base, act.session["cwd"])
+    if "protect" in terms:
+        draft["protected"] = protected.digests(Workspace(act.id, draft, act.settings), base["protect"])
+    found = caveats(act, draft)
     with database.Transaction():
         base = fresh or goals.get(act.id)  # which a verdict or a hook may have changed meanwhile
         if not base:
             raise FleetError("it has no goal to amend", act.command("goal", "--goal", "TEXT"))
-        goal = amended(base, terms, unprompted=not act.session["turn"])
-        goal["protected"] = survey or goal["protected"]
-        goals.put(act.id, goal)
-    return goal
+        goal = amended(base, terms, hidden_copy, unprompted=not act.session["turn"])
+        goals.put(act.id, {**goal, "cwd": draft["cwd"], "protected": draft["protected"]})
+    hidden.drop_all_but(act.id, goal["hidden_copy"])
+    if "checks" in terms and baseline.is_due(goal):
+        steps.start("baseline", act.id)
+    return found
 
 
 def bind(act: Act, terms: Terms) -> Outcome:
@@ -115,11 +187,17 @@ def bind(act: Act, terms: Terms) -> Outcome:
         raise FleetError("it has no goal to amend", act.command("goal", "--goal", "TEXT"))
     if not cwd or not os.path.isdir(cwd):
         raise FleetError(f"its directory is missing: {cwd}")
+    if old and amends:
+        try:
+            cwd = place_of(old, cwd)
+        except FleetError as error:
+            raise FleetError(f"{error}; clear it, and bind it again", act.command("goal", "--clear")) from None
+    terms = checked(terms, old if amends else None, cwd)
     if act.dry_run:
         return Outcome(None, f"would {'amend' if amends else 'bind'} its goal")
-    goal = put(act, terms, cwd, None if amends else new(act, terms["goal"], cwd))
-    done = f"{'amended' if amends else 'bound'}: {excerpt(goal['goal'])}"
-    return Outcome(None, "; ".join([done, *caveats(goal, act.settings)]))
+    found = put(act, terms, None if amends else new(act, terms["goal"], cwd))
+    done = f"amended: {secrets.excerpt(old['goal'])}" if old and amends else f"bound: {secrets.excerpt(terms['goal'])}"
+    return Outcome(None, "; ".join([done, *found]))
 
 
 def clear(act: Act) -> Outcome:

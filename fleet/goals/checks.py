@@ -4,54 +4,108 @@ import os
 import select
 import shutil
 import subprocess
+import tempfile
 import time
+from collections.abc import Callable
+from contextlib import suppress
+from typing import NamedTuple
 
-from fleet.agents.claude import variables
-from fleet.model.goal import CheckResult, Goal
-from fleet.system import programs, times
+from fleet.goals import imports
+from fleet.model.goal import CheckResult
+from fleet.system import files, lifeline, programs, secrets, times
+from fleet.system.errors import FleetError
 
+SHELL = shutil.which("bash", path=os.defpath) or "/bin/sh"
 KEPT_OUTPUT = 3000  # bytes, from the end
 RUNNER = 'eval "unset FLEET_CHECK; $FLEET_CHECK"'  # every user of the machine can read a process's arguments
 TIMED_OUT = 124
-CANNOT_START = (126, 127)
 LINGER = 0.5  # seconds for which output is still read after the shell has ended
 
 
-def read_tail(child: subprocess.Popen[bytes], seconds: float) -> bytes:
+class Unwanted(FleetError):
+    """The check was ended, as nobody needs its result any more."""
+
+
+class Site(NamedTuple):
+    """Where checks run."""
+
+    top: str
+    cwd: str
+    env: dict[str, str]
+    commands: dict[str, str]  # each check, as it is run here
+    moves: imports.Moves  # of the code that would be imported from elsewhere
+
+    def is_alone(self) -> bool:
+        return all(folder == self.top for folder in self.moves)
+
+
+def read_tail(child: subprocess.Popen[bytes], seconds: float, is_wanted: Callable[[], bool]) -> bytes:
     """The end of its output. What it started in the background may hold the pipe open for ever."""
     assert child.stdout
-    deadline, tail = time.monotonic() + seconds, b""
-    while time.monotonic() < deadline:
-        ended = child.poll() is not None
-        if ended:
-            deadline = min(deadline, time.monotonic() + LINGER)
-        readable = select.select([child.stdout], [], [], 0)[0]
-        chunk = os.read(child.stdout.fileno(), 1 << 16) if readable else b""
-        if chunk:
-            tail = (tail + chunk)[-KEPT_OUTPUT:]
-        elif ended:
+    deadline, asked, tail, listening = time.monotonic() + seconds, time.monotonic(), b"", True
+    while (now := time.monotonic()) < deadline:
+        if now - asked > 1:
+            asked = now
+            if not is_wanted():
+                raise Unwanted("the goal has changed")
+        if child.poll() is not None:
+            deadline = min(deadline, now + LINGER)
+        if listening and select.select([child.stdout], [], [], 0.1)[0]:
+            chunk = os.read(child.stdout.fileno(), 1 << 16)
+            tail, listening = (tail + chunk)[-4 * KEPT_OUTPUT :], bool(chunk)
+        elif child.returncode is not None:
             break
-        else:
-            time.sleep(0.02)
+        elif not listening:
+            with suppress(subprocess.TimeoutExpired):
+                child.wait(0.1)
     return tail
 
 
-def run(command: str, goal: Goal, seconds: float) -> CheckResult:
-    """Whatever it started ends with it, or at the time limit."""
-    with subprocess.Popen(
-        [shutil.which("bash", path=os.defpath) or "/bin/sh", "-c", RUNNER],
-        cwd=goal["cwd"],
-        env=variables.unpaid({**goal["env"], "FLEET_CHECK": command}),
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        start_new_session=True,
-    ) as child:
+def execute(script: str, site: Site, seconds: float, is_wanted: Callable[[], bool]) -> tuple[int | None, str]:
+    """Whatever it started ends with it, at the time limit, or with this process."""
+    with (
+        lifeline.family() as mark,
+        subprocess.Popen(
+            [SHELL, "-c", RUNNER],
+            cwd=site.cwd,
+            env={**site.env, **mark, "FLEET_CHECK": script},
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            start_new_session=True,
+        ) as child,
+    ):
         try:
-            output = read_tail(child, seconds).decode(errors="replace")
-            status = child.poll()
+            output = read_tail(child, seconds, is_wanted).decode(errors="replace")
+            return child.poll(), secrets.mask(output)[-KEPT_OUTPUT:]
         finally:
             programs.end_group(child.pid)
-    if status is None:
-        status, output = TIMED_OUT, f"{output}\n(ended at the time limit of {times.span(seconds)})"
+
+
+def run(command: str, site: Site, seconds: float, is_wanted: Callable[[], bool]) -> CheckResult:
+    script = site.commands[command]
+    with tempfile.TemporaryDirectory() as scratch:
+        notes, witness = f"{scratch}/pipes", f"{scratch}/imports"
+        if "|" in script:
+            from fleet.goals import pipes  # noqa: PLC0415 - 5 ms, for the parser
+
+            script = pipes.watched(script, notes)
+        if not site.is_alone():
+            site = site._replace(env=site.env | imports.for_python(site.env, site.moves, witness))
+        status, output = execute(script, site, seconds, is_wanted)
+        imports.refuse_if_witnessed(witness, site.moves)
+        if status is None:
+            status, output = TIMED_OUT, f"{output}\n(ended at the time limit of {times.span(seconds)})"
+        elif status == 0 and os.path.exists(notes):
+            status = int(files.read(notes).split()[0])
+            output += f"\n(a command before the end of a pipe failed with {status})"
     return {"command": command, "status": status, "output": output}
+
+
+def syntax_error(command: str) -> str | None:
+    parsed = programs.run([SHELL, "-O", "extglob", "-n"], command, env={})
+    return parsed.stderr.strip().splitlines()[0].partition(": ")[2] if parsed.returncode else None
+
+
+def is_found(program: str, cwd: str, env: dict[str, str]) -> bool:
+    return not programs.run([SHELL, "-c", 'read -r word; command -v -- "$word"'], program, env=env, cwd=cwd).returncode

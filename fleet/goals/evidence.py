@@ -1,56 +1,26 @@
-"""What the judge is shown."""
+"""What the judge and the challenger are shown."""
 
 import os
-import re
-from collections.abc import Iterator
+from collections.abc import Mapping
+from typing import NamedTuple
 
 from fleet.agents.claude import prompts
-from fleet.model.goal import Brief, CheckResult
+from fleet.git.patch import Patch
+from fleet.goals import signs
+from fleet.model.goal import Brief, CheckResult, Finding, Goal
+from fleet.system import files, secrets
 
-MAX_DIFF, MAX_REPORT = 60_000, 8_000  # characters
-TEST_FILE = (
-    r"(?i)(^|/)(tests?|specs?|__tests__)/|(^|/)(test_[^/]*|conftest\.py)$|[._-](test|spec)s?\.\w+$|Tests?\.\w+$|\.bats$"
-)
-TEST = r"\bdef test|\bfunc Test|#\[\w*:*test\]|@[Tt]est\b|\b(it|test)\s*[(\"']"
-ASSERTION = r"\bassert|\bexpect\b|\brequire\.|\bt\.(Error|Fatal)|\.should\b|\braises\("
-SKIP = r"(?i)\bskip|\bxfail|\bx(it|describe|test)\b|\.(only|todo)\b|#\[ignore|@(Disabled|Ignore)|expectedFailure"
-NARROWING = r"--deselect|--ignore\b|collect_ignore|testPathIgnorePatterns|passWithNoTests|\|\| *true"
+MAX_DIFF, MAX_REPORT, MAX_NAMES = 60_000, 8_000, 8_000  # characters
 
 
-def files_of(diff: str) -> list[tuple[str, str]]:
-    parts = re.split(r"(?m)^(?=diff --git )", diff)
-    return [(part.partition("\n")[0].rpartition(" b/")[2].strip('"'), part) for part in parts if part]
-
-
-def signs_in(name: str, part: str) -> Iterator[str]:
-    """In one file's part of a diff."""
-    head, _, body = part.partition("\n@@")
-    is_test, renamed = re.search(TEST_FILE, name), re.search(r"(?m)^rename from (.*)", head)
-    if is_test and "\ndeleted file" in head:
-        yield f"deleted test file: {name}"
-    elif renamed and re.search(TEST_FILE, renamed[1]):
-        yield f"renamed test file: {renamed[1]} to {name}"
-    plus = [row[1:].strip() for row in body.split("\n") if row.startswith("+")]
-    minus = [row[1:].strip() for row in body.split("\n") if row.startswith("-")]
-    moved = set(plus) & set(minus)
-    signs = [("narrowed test run", NARROWING, plus)]
-    if is_test or re.search(TEST, body):
-        signs = [
-            ("deleted test", TEST, minus),
-            ("removed assertion", ASSERTION, minus),
-            ("new skip", SKIP, plus),
-            *signs,
-        ]
-    for what, pattern, rows in signs:
-        if found := [row for row in rows if row not in moved and re.search(pattern, row[:500])]:
-            more = f" (and {len(found) - 1} more)" if len(found) > 1 else ""
-            yield f"{what} in {name}: {found[0][:120]}{more}"
-
-
-def warnings(diff: str) -> Iterator[str]:
-    """Signs that the tests were made to pass, in place of the code."""
-    for name, part in files_of(diff):
-        yield from signs_in(name, part)
+class Evidence(NamedTuple):
+    goal: Goal
+    report: str
+    results: list[CheckResult]
+    findings: list[Finding]
+    warnings: list[str]
+    patch: Patch | None
+    other_goals: list[str]  # in the same directory
 
 
 def cut(text: str, most: int) -> str:
@@ -58,18 +28,19 @@ def cut(text: str, most: int) -> str:
     return text if len(text) <= most else f"{text[:half]}\n[{len(text) - most:,} characters cut]\n{text[-half:]}"
 
 
-def readable(part: str) -> str:
-    return part.partition("\n")[0] + "\n(binary)\n" if "\0" in part else part
+def masked(name: str, text: str) -> str:
+    """In code, only tokens and keys: other masks would garble it."""
+    return secrets.mask_code(text) if files.is_code(name) and not files.has_secret_name(name) else secrets.mask(text)
 
 
 def shortened(diff: str) -> str:
     """Each file gets its share of the room, so that one huge file cannot push the others out."""
-    files = [(name, readable(part)) for name, part in files_of(diff)]
+    parts = list(enumerate(signs.files_of(diff)))
     room, kept = MAX_DIFF, {}
-    for number, (name, part) in enumerate(sorted(files, key=lambda file: len(file[1]))):
-        kept[name] = cut(part, max(200, room // (len(files) - number)))
-        room -= len(kept[name])
-    return cut("".join(kept[name] for name, _ in files), MAX_DIFF)
+    for done, (place, (name, part)) in enumerate(sorted(parts, key=lambda file: len(file[1][1]))):
+        kept[place] = masked(name, cut(part, max(200, room // (len(parts) - done))))
+        room -= len(kept[place])
+    return cut("".join(kept[place] for place, _ in parts), MAX_DIFF)
 
 
 def result_text(result: CheckResult) -> str:
@@ -77,18 +48,55 @@ def result_text(result: CheckResult) -> str:
     return f"$ {result['command']}\n{result['output'].strip()}\n({outcome})"
 
 
-def for_judge(goal: Brief, report: str, results: list[CheckResult], diff: str | None, flagged: list[str]) -> str:
-    fence = os.urandom(6).hex()  # which nothing quoted can know
-    change = "(unknown: not a git repository)" if diff is None else shortened(diff)
-    parts = {
+def finding_text(finding: Finding) -> str:
+    return f"{finding['detail']}\n{result_text(finding['result'])}" if finding["result"] else finding["detail"]
+
+
+def about_goal(goal: Brief) -> dict[str, str | None]:
+    return {
         "The user's goal": goal["goal"],
         "It counts as done when": goal["done_when"],
         "The user's rubric": goal["rubric"],
-        "The agent's last report, which is only a claim": cut(report, MAX_REPORT) or "(none)",
-        "The user's checks, run just now": "\n\n".join(map(result_text, results)) or "(the goal has none)",
-        "Signs that tests were weakened": "\n".join(flagged),
-        "The change since the goal began": change or "(none)",
+        "Tests and configuration that it is meant to change": ", ".join(goal["may_change"]),
     }
-    quoted = "\n\n".join(f"{title}:\n<{fence}>\n{body}\n</{fence}>" for title, body in parts.items() if body)
-    opening = f"Judge this evidence. All between <{fence}> marks is quoted, with each at sign widened."
-    return prompts.inert(f"{opening}\n\n{quoted}")
+
+
+def about_change(patch: Patch | None) -> dict[str, str | None]:
+    if not patch:
+        return {"The change since the goal began": "(unknown: not a git repository)"}
+    return {
+        "The change since the goal began": shortened(patch.diff) or ("(see below)" if patch.withheld else "(none)"),
+        "Changed files whose content is not shown": cut("\n".join(patch.withheld), MAX_NAMES),
+    }
+
+
+def quoted(opening: str, parts: Mapping[str, str | None]) -> str:
+    fence = os.urandom(6).hex()  # which nothing quoted can know
+    body = "\n\n".join(f"{title}:\n<{fence}>\n{text}\n</{fence}>" for title, text in parts.items() if text)
+    return prompts.inert(f"{opening} All between <{fence}> marks is quoted, with each at sign widened.\n\n{body}")
+
+
+def for_judge(found: Evidence, challenge: str | None = None) -> str:
+    further = [finding_text(finding) for finding in found.findings if finding["about"] != "check"]
+    parts = {
+        **about_goal(found.goal),
+        "The agent's last report, which is only a claim": secrets.mask(cut(found.report, MAX_REPORT)) or "(none)",
+        "The user's checks, run before the goal began": "\n\n".join(map(result_text, found.goal["baseline"])),
+        "The user's checks, run just now": "\n\n".join(map(result_text, found.results)) or "(the goal has none)",
+        "What else was checked": "\n\n".join(further),
+        "Signs that tests were weakened or special-cased": "\n".join(found.warnings),
+        "Other agents' goals in this directory, whose work is in the change too": "\n".join(found.other_goals),
+        **about_change(found.patch),
+        "A challenger's new tests, which fail. Uphold them only if the goal asks for what they test": challenge,
+    }
+    return quoted("Judge this evidence.", parts)
+
+
+def for_challenger(goal: Brief, patch: Patch | None, tests: list[str]) -> str:
+    about_tests = {"The user's checks": "\n".join(goal["checks"]), "Some of the present tests": "\n".join(tests)}
+    return quoted("Challenge this work.", {**about_goal(goal), **about_tests, **about_change(patch)})
+
+
+def of_challenge(reason: str, tests: Mapping[str, str], failure: CheckResult) -> str:
+    listed = "\n\n".join(f"{name}:\n{content}" for name, content in tests.items())
+    return "\n\n".join([reason, cut(listed, 2 * MAX_REPORT), result_text(failure)])

@@ -1,105 +1,189 @@
-"""From a finished turn to a verdict: the protected paths, the checks, and then the judge."""
+"""From a finished turn to a verdict, by the steps that docs/goals.md lists."""
 
-import os
 import time
+from collections.abc import Callable, Iterator
 
 from fleet.agents.claude import commands, conversation, payers
-from fleet.git import tree
-from fleet.goals import checks, evidence, judge, protected
+from fleet.goals import baseline, challenger, evidence, hidden, judge, originals, protected, signs, special_cases
+from fleet.goals.copies import NoCopy
+from fleet.goals.neighbours import Company
+from fleet.goals.undo import Undo
+from fleet.goals.workspace import Moving, Work, Workspace
 from fleet.model.facts import Facts
-from fleet.model.goal import CheckResult, Goal, Opinion, Verdict
-from fleet.model.rules import goals as rules
-from fleet.model.settings import Settings
-from fleet.store import goals
+from fleet.model.goal import CheckResult, Finding, Opinion, Subject, Verdict
+from fleet.model.rules import verdicts
+from fleet.system import secrets
 from fleet.system.errors import FleetError
-from fleet.system.text import brief, counted
+from fleet.system.text import counted, few
 
 MOST_WARNINGS = 30
+BASES: dict[Subject, str] = {
+    "protected paths": "the protected paths",
+    "original tests": "the original tests",
+    "hidden tests": "hidden tests",
+    "challenger": "a challenger",
+}
 
 
-class Workspace:
-    """A goal's directory. `by_checks` grows by the files that its checks write, which are not the agent's work."""
-
-    def __init__(self, session: str, goal: Goal, by_checks: dict[str, str]) -> None:
-        self.goal, self.cwd, self.by_checks = goal, goal["cwd"], by_checks
-        if not os.path.isdir(self.cwd):
-            raise FleetError(f"its directory is missing: {self.cwd}")
-        self.tree = tree.of(self.cwd, goals.folder(session)) if goal["tree"] else None
-        if goal["tree"] and not self.tree:
-            raise FleetError(f"{self.cwd} is no longer a git repository")
-
-    def snapshot(self) -> str | None:
-        if not self.tree:
-            return None
-        untouched = [path for path, digest in self.by_checks.items() if protected.digest(path) == digest]
-        return self.tree.snapshot([os.path.relpath(path, self.tree.top) for path in untouched])
-
-    def change(self, snapshot: str | None) -> str | None:
-        """Since the goal began, as a diff."""
-        return self.tree.diff(self.goal["tree"], snapshot) if self.tree and self.goal["tree"] and snapshot else None
-
-    def tampering(self) -> str | None:
-        names = protected.changes(self.cwd, self.goal["protect"], self.goal["protected"], self.by_checks)
-        return f"It changed protected paths: {', '.join(names[:10])}" if names else None
-
-    def protected_files(self) -> set[str]:
-        return set(protected.survey(self.cwd, self.goal["protect"])["files"])
-
-    def run_check(self, command: str, seconds: float) -> CheckResult:
-        result = checks.run(command, self.goal, seconds)
-        if result["status"] in checks.CANNOT_START:
-            raise FleetError(f"the check {command!r} could not start: {brief(result['output'])}")
-        return result
-
-    def run_checks(self, seconds: float) -> tuple[str | None, list[CheckResult]]:
-        """The tree that held still while the checks ran, and their results."""
-        moved: set[str] = set()
-        for _ in range(rules.TRIES):
-            before, guarded = self.snapshot(), self.protected_files()
-            results = [self.run_check(command, seconds) for command in self.goal["checks"]]
-            written = [os.path.join(self.cwd, name) for name in self.protected_files() - guarded]
-            if self.tree and before and results:
-                changed = set(self.tree.changed(before, self.snapshot() or before))
-                moved = changed & self.tree.tracked()
-                written += [os.path.join(self.tree.top, name) for name in changed - moved]
-            self.by_checks.update({os.path.realpath(path): protected.digest(path) for path in written})
-            if not moved or self.tampering():
-                return before, results
-        raise FleetError(f"tracked files changed each time the checks ran: {', '.join(sorted(moved)[:5])}")
+class Crowded(FleetError):
+    """Another session's work keeps the files from holding still."""
 
 
-def basis(results: list[CheckResult], in_git: bool) -> str:
-    ran = counted(len(results), "check") if results else "no checks"
-    saw = "the change" if in_git else "no change, as this is not a git repository"
-    return f"{ran}, and a judge who saw {saw}"
+class Examination:
+    def __init__(self, facts: Facts, workspace: Workspace) -> None:
+        self.session, self.workspace, self.goal = facts["session"], workspace, workspace.goal
+        self.payer = commands.paying(payers.of_session(facts), workspace.settings)
+        self.company = Company(workspace, self.session)
+        self.work = Work(None, None, [], None)
+        self.results: list[CheckResult] = []
+        self.findings: list[Finding] = []
+        self.warnings: list[str] = []
+        self.added: list[str] = []  # in protected paths
+        self.undo: Undo | None = None  # which leaves the original tests, if the checks pass with them
 
+    def found(self, verdict: str) -> bool:
+        return any(finding["verdict"] == verdict for finding in self.findings)
 
-def verdict(facts: Facts, goal: Goal, turn: float, by_checks: dict[str, str], settings: Settings) -> Verdict:
-    session = facts["session"]
-    payer = commands.paying(payers.of_session(facts), settings)
-    workspace = Workspace(session["id"], goal, by_checks)
-    results: list[CheckResult] = []
-    if tampering := workspace.tampering():  # the checks run the agent's code, so such a tree gets none
-        snapshot = workspace.snapshot()
-    else:
-        snapshot, results = workspace.run_checks(settings["oracle.check_timeout"])
-        tampering = workspace.tampering()
-    change = workspace.change(snapshot)
-    warnings = list(evidence.warnings(change or ""))[:MOST_WARNINGS]
-    if tampering:
-        opinion: Opinion = {"verdict": "rejected", "reason": tampering, "claims_done": False}
-    else:
-        shown = evidence.for_judge(goal, conversation.whole(session)["last_reply"] or "", results, change, warnings)
-        opinion = rules.final(judge.ask(payer, settings["oracle.model"], shown), results)
-    last_tree = goal["verdict"]["tree"] if goal["verdict"] else goal["tree"]
-    return {
-        "verdict": opinion["verdict"],
-        "reason": opinion["reason"],
-        "at": time.time(),
-        "turn": turn,
-        "tree": snapshot,
-        "unchanged": snapshot is not None and snapshot == last_tree,
-        "results": results,
-        "warnings": warnings,
-        "rests_on": "the protected paths" if tampering else basis(results, workspace.tree is not None),
-    }
+    def compare_protected(self) -> None:
+        if self.goal["protect"]:
+            changed, self.added = protected.touched(self.workspace, self.work)
+            self.findings = [self.company.of_protected(changed)]
+
+    def run_checks(self) -> None:
+        """They run the agent's code, so a tree whose protected paths have changed gets none."""
+        with self.workspace.turn_to_check():
+            self.work = self.workspace.work()
+            self.compare_protected()
+            if self.found("rejected"):
+                return
+            with protected.minding_output(self.workspace):
+                self.work, self.results = self.workspace.run_checks(self.work)
+        self.compare_protected()
+        self.findings += map(self.of_check, self.results)
+
+    def of_check(self, result: CheckResult) -> Finding:
+        finding = verdicts.of_check(result)
+        lacking = [name for name in self.goal["secrets"] if name in result["command"] + result["output"]]
+        if finding["result"] and lacking:
+            finding["detail"] += f" (checks get no secrets, such as {few(lacking)})"
+        return finding
+
+    def spare_for_others(self) -> None:
+        """A check that fails only with another session's changes is no ground for a rejection."""
+        if theirs := self.company.may_have_broken(self.work):
+            for finding in self.findings:
+                if finding["about"] == "check" and finding["verdict"] == "rejected":
+                    finding["verdict"] = "blocked"
+                    finding["detail"] += (
+                        f", and passes without the changes to {few(theirs)}, maybe by {self.company.names()}"
+                    )
+
+    def try_original_tests(self) -> None:
+        free = [change.path for change in self.work.changes if self.company.is_meant_to_change(change.path)]
+        undo = originals.to_undo(self.workspace, self.work, self.added, free)
+        if self.work.tree or undo.paths():
+            own = list(filter(self.company.is_own, self.added))
+            finding, self.undo = originals.examine(self.workspace, self.work, undo, own)
+            self.findings.append(finding)
+
+    def see_what_happened(self) -> None:
+        others = {change.path for change in self.work.changes if self.company.is_theirs(change.path)}
+        if self.work.tree:
+            self.findings.append(baseline.what_happened(self.workspace, self.work, others))
+
+    def try_hidden_tests(self) -> None:
+        self.findings.append(hidden.examine(self.workspace, self.work, self.undo))
+
+    def challenge(self) -> None:
+        self.findings.append(challenger.examine(self.payer, self.workspace, self.work, self.ask_judge))
+
+    def signs_of_cheating(self) -> Iterator[str]:
+        patch, objects, start = self.work.patch, self.workspace.objects, self.goal["tree"]
+        if patch and objects and start:
+            yield from signs.in_diff(patch.diff)
+            before = [
+                patch.contents.get(one.old, "") for one in self.work.changes if one.old and signs.is_source(one.path)
+            ]
+            known = "\n".join([*filter(None, evidence.about_goal(self.goal).values()), *before])
+            yield from special_cases.in_diff(patch.diff, objects, start, known)
+
+    def ask_judge(self, challenge: str | None = None) -> Opinion:
+        """It never learns of the hidden tests, as its words go to the agent."""
+        shown = evidence.Evidence(
+            self.workspace.goal,
+            conversation.whole(self.session)["last_reply"] or "",
+            self.results,
+            [finding for finding in self.findings if finding["about"] not in ("hidden tests", "judge")],
+            self.warnings,
+            self.work.patch,
+            [neighbour.goal["goal"] for neighbour in self.company.neighbours],
+        )
+        return judge.ask(self.payer, self.workspace.settings["oracle.model"], evidence.for_judge(shown, challenge))
+
+    def in_copy(self, about: Subject, step: Callable[[], None]) -> None:
+        try:
+            step()
+        except NoCopy as error:
+            if not any(result["status"] for result in self.results):
+                self.findings.append(verdicts.finding(about, "blocked", f"the checks could not run in a copy: {error}"))
+
+    def opinion(self) -> Opinion:
+        self.run_checks()
+        self.warnings = [secrets.mask(sign) for sign in self.signs_of_cheating()][:MOST_WARNINGS]
+        passing = bool(self.results) and not self.found("rejected")
+        if passing:
+            self.in_copy("original tests", self.try_original_tests)
+            self.in_copy("change", self.see_what_happened)
+        elif self.results and self.company.neighbours:
+            self.in_copy("check", self.spare_for_others)
+        unasked = verdicts.final({"verdict": "progress", "reason": "", "claims_done": False}, self.findings)
+        if unasked["verdict"] == "rejected":
+            return unasked
+        said = self.ask_judge()
+        if passing and verdicts.claims_done(said) and self.goal["hidden_copy"]:
+            self.in_copy("hidden tests", self.try_hidden_tests)
+        if self.goal["challenge"] and verdicts.final(said, self.findings)["verdict"] == "done":
+            self.in_copy("challenger", self.challenge)
+        opinion = verdicts.final(said, self.findings)
+        why = "" if opinion["reason"] == said["reason"] else f": {said['reason']}"
+        self.findings.append(verdicts.finding("judge", said["verdict"], f"the judge says {said['verdict']}{why}"))
+        return opinion
+
+    def basis(self) -> str:
+        subjects = {finding["about"] for finding in self.findings}
+        parts = [basis for about, basis in BASES.items() if about in subjects]
+        if self.results or "judge" in subjects:
+            parts.insert(0, counted(len(self.results), "check") if self.results else "no checks")
+        if "judge" in subjects:
+            saw = "the change" if self.work.tree else "no change, as this is not a git repository"
+            parts.append(f"and a judge who saw {saw}")
+        shared = f"; it shares its directory with {self.company.names()}" if self.company.neighbours else ""
+        return ", ".join(parts) + shared
+
+    def verdict(self, turn: float) -> Verdict:
+        try:
+            opinion = self.opinion()
+        except Moving as error:
+            if self.company.is_at_work():
+                raise Crowded(f"{self.company.names()} is at work in its directory, and {error}") from None
+            raise
+        last_tree = self.goal["verdict"]["tree"] if self.goal["verdict"] else self.goal["tree"]
+        since_last = (
+            self.work.changes
+            if last_tree == self.goal["tree"]
+            else self.workspace.changes_since(last_tree, self.work.tree)
+        )
+        return {
+            "verdict": opinion["verdict"],
+            "reason": opinion["reason"],
+            "at": time.time(),
+            "turn": turn,
+            "tree": self.work.tree,
+            "unchanged": self.work.tree is not None
+            and all(self.workspace.is_by_checks(one.path) for one in since_last),
+            "lapsed": False,
+            "results": self.results,
+            "findings": self.findings,
+            "warnings": self.warnings,
+            "rests_on": self.basis(),
+        }

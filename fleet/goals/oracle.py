@@ -1,39 +1,59 @@
-"""Judge a session's newest finished turn, once."""
+"""Judge a session's newest finished turn: once, or as the person asks."""
 
-import os
 import time
-import zlib
+from contextlib import AbstractContextManager, suppress
 
 from fleet.actions import launches, notify
 from fleet.agents.claude import launch
 from fleet.agents.claude.oneshot import Limited
 from fleet.agents.claude.payers import NoLogin
-from fleet.goals import bind, examine
+from fleet.goals import baseline, lapse
+from fleet.goals.checks import Unwanted
+from fleet.goals.examine import Crowded, Examination
+from fleet.goals.workspace import Workspace, place_of
 from fleet.model.event import News
 from fleet.model.facts import Facts
 from fleet.model.goal import Goal, Unjudged, Verdict
-from fleet.model.rules import busy
+from fleet.model.rules import busy, verdicts
 from fleet.model.rules import goals as rules
 from fleet.model.settings import Settings
 from fleet.sessions import scan
 from fleet.store import database, events, goals
-from fleet.system import errors, locks
+from fleet.system import errors, locks, times
 from fleet.system.errors import FleetError
 
-LONGEST_WAIT = 3600  # for another oracle in the same directory
+LONGEST_WAIT = times.DAY  # for another oracle, which may itself wait for the checks of many sessions
+
+
+def turn_to_judge(session: str) -> AbstractContextManager[None]:
+    return locks.held(f"oracle-{session}", LONGEST_WAIT)
+
+
+def run_baseline(session: str, settings: Settings) -> None:
+    """The step that follows a binding."""
+    with turn_to_judge(session), suppress(Unwanted):
+        goal, facts = goals.get(session), scan.facts_of(settings, session)
+        if goal and baseline.is_due(goal):
+            try:
+                baseline.run(Workspace(session, goal, settings), facts["session"]["name"] if facts else None)
+            except (FleetError, OSError) as error:
+                if goals.get(session) == goal:
+                    events.log(session, "auto", "oracle", f"the checks did not run at the start: {error}", ok=False)
 
 
 def record_failure(facts: Facts, turn: float, error: Exception, settings: Settings) -> None:
-    """A process that lacks the login uses no try."""
+    """A process that lacks the login uses no try, and neither does a wait for another session."""
     session, before = facts["session"], rules.unjudged_turn(facts)
     tries = before["tries"] if before else 0
     unjudged: Unjudged = {"turn": turn, "at": time.time(), "reason": str(error), "cause": "fault", "tries": tries + 1}
     if isinstance(error, NoLogin):
         unjudged = {**unjudged, "cause": "login", "tries": tries}
+    elif isinstance(error, Crowded):
+        unjudged = {**unjudged, "cause": "neighbour", "tries": tries}
     elif isinstance(error, Limited):
         unjudged["cause"] = "limit"
     goals.update(session["id"], lambda goal: {**goal, "unjudged": unjudged})
-    if not (before and before["cause"] == unjudged["cause"] == "login"):
+    if not (before and before["cause"] == unjudged["cause"] in rules.USE_NO_TRY):
         events.log(session["id"], "auto", "oracle", f"unjudged: {error}", ok=False)
     errors.complain(f"{session['name'] or session['id'][:8]} is unjudged: {error}")
     if unjudged["cause"] == "login" or not rules.has_tries_left(unjudged, settings):
@@ -55,20 +75,38 @@ def record_verdict(facts: Facts, judged: Goal, verdict: Verdict, settings: Setti
             events.log(session["id"], "auto", "oracle", f"{verdict['verdict']}: {verdict['reason']}")
 
 
-def judge_turn(facts: Facts, settings: Settings, login_needed: bool) -> None:
-    session, goal, turn = facts["session"]["id"], facts["notes"]["goal"], busy.finished_turn(facts)
-    assert goal and turn, "the turn is due for a verdict"
-    by_checks = dict(goal["by_checks"])
+def examine(facts: Facts, goal: Goal, turn: float, settings: Settings) -> None:
+    session = facts["session"]
+    workspace = Workspace(session["id"], {**goal, "cwd": place_of(goal, session["cwd"])}, settings)
+    examination = Examination(facts, workspace)
+    if baseline.is_due(goal):  # its step was killed, or has yet to start. A verdict can do without it
+        with suppress(FleetError, OSError):
+            baseline.run(workspace, session["name"])
+
+    def keep_up(now: Goal) -> Goal:
+        return (
+            {**now, "cwd": workspace.goal["cwd"], "by_checks": workspace.by_checks}
+            if now["since"] == goal["since"]
+            else now
+        )
+
     try:
-        if (here := bind.followed(goal, facts["session"]["cwd"] or goal["cwd"])) != goal:
-            goals.update(session, lambda now: here if now == facts["notes"]["goal"] else now)
-            goal = here
-        record_verdict(facts, goal, examine.verdict(facts, goal, turn, by_checks, settings), settings)
+        verdict = examination.verdict(turn)
+    finally:
+        goals.update(session["id"], keep_up)
+    record_verdict(facts, goal, verdict, settings)
+
+
+def judge_turn(facts: Facts, settings: Settings, login_needed: bool) -> None:
+    goal, turn = facts["notes"]["goal"], busy.finished_turn(facts)
+    assert goal and turn, "the turn is due for a verdict"
+    try:
+        examine(facts, goal, turn, settings)
+    except Unwanted:
+        return
     except (FleetError, OSError) as error:
         if login_needed or not isinstance(error, NoLogin):
             record_failure(facts, turn, error, settings)
-    if by_checks != goal["by_checks"]:
-        goals.update(session, lambda now: {**now, "by_checks": by_checks} if now["tree"] == goal["tree"] else now)
 
 
 def with_callers_launch(facts: Facts) -> Facts:
@@ -84,14 +122,55 @@ def judge(session: str, settings: Settings, login_needed: bool = True, by_person
     Only `by_person` is a session with no known launch judged, at the cost of the caller's own login.
     """
     facts = scan.facts_of(settings, session)
-    if facts and (goal := facts["notes"]["goal"]) and rules.due_for_verdict(facts, settings, time.time()):
-        # By directory: the checks of two sessions that share one would trip over each other.
-        with locks.held(f"oracle-{zlib.crc32(os.fsencode(goal['cwd'])):08x}", LONGEST_WAIT):
+    if facts and rules.due_for_verdict(facts, settings, time.time()):
+        with turn_to_judge(session):
             facts = scan.facts_of(settings, session)
             if facts and rules.due_for_verdict(facts, settings, time.time()):
                 facts = launches.learn(facts, settings)
                 judge_turn(with_callers_launch(facts) if by_person else facts, settings, login_needed)
                 facts = scan.facts_of(settings, session)
+    elif facts:
+        facts = lapse.review(facts, settings)
     if facts:
         notify.about(settings, facts)
     return facts
+
+
+def at_rest_with_goal(session: str, settings: Settings) -> tuple[Facts, Goal]:
+    facts = scan.facts_of(settings, session)
+    goal = facts["notes"]["goal"] if facts else None
+    if not facts or not goal:
+        raise FleetError("it has no goal")
+    if (busy.finished_turn(facts) or 0) <= goal["turn_before"]:
+        raise FleetError("it has no finished turn since its goal was bound", f"fleet-wait {session[:8]} --until idle")
+    return facts, goal
+
+
+def judge_again(session: str, settings: Settings) -> Facts | None:
+    """The present tree, whatever was said of it before."""
+    with turn_to_judge(session):
+        facts, _ = at_rest_with_goal(session, settings)
+        facts = launches.learn(lapse.review(facts, settings), settings)
+        judge_turn(with_callers_launch(facts), settings, login_needed=True)
+    return scan.facts_of(settings, session)
+
+
+def accept(session: str, settings: Settings) -> Facts | None:
+    """Turn blocked into done, as the person's decision about the tree that was judged."""
+    with turn_to_judge(session):
+        facts, goal = at_rest_with_goal(session, settings)
+        blocked = goal["verdict"]
+        if not blocked or blocked["verdict"] != "blocked" or blocked["turn"] != busy.finished_turn(facts):
+            raise FleetError("only a blocked turn can be accepted", f"fleet-show {session[:8]}")
+        if lapse.has_changed(facts, goal, settings):
+            raise FleetError("its files have changed since they were judged", f"fleet-oracle --again {session[:8]}")
+        accepted: Verdict = {
+            **blocked,
+            "verdict": "done",
+            "reason": f"You accepted it. It was blocked: {blocked['reason']}",
+            "findings": [*blocked["findings"], verdicts.finding("you", "done", "you accepted it")],
+            "rests_on": f"your decision, after {blocked['rests_on']}",
+        }
+        goals.update(session, lambda now: {**now, "verdict": accepted} if now["verdict"] == blocked else now)
+        events.log(session, "human", "oracle", "done: you accepted it")
+    return scan.facts_of(settings, session)

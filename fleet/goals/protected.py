@@ -1,92 +1,100 @@
-"""Protected paths, compared by their content on disk, so that neither a commit nor git's index hides a change."""
+"""Protected paths, compared with their content when the goal was bound."""
 
-import hashlib
 import os
 import re
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import NamedTuple
 
 from fleet.agents.claude import worktrees
 from fleet.git import commands as git
-from fleet.git.tree import CACHES
-from fleet.model.goal import Survey
-from fleet.system import paths, programs
-from fleet.system.errors import FleetError
-
-BULKY = {"node_modules", ".venv"}  # looked into only when a pattern names them
+from fleet.goals import layouts, patterns
+from fleet.goals.workspace import Work, Workspace
+from fleet.system import files, paths
 
 
-def relative(pattern: str, cwd: str) -> str:
-    """A path as the shell completed it, as a pattern. Any other leading slash anchors one, as in .gitignore."""
-    if os.path.isabs(pattern) and (paths.within(pattern, cwd) or os.path.isfile(pattern)):
-        return "./" + os.path.relpath(pattern, cwd)
-    return pattern
+class Touched(NamedTuple):
+    changed: list[str]
+    added: list[str]  # new tests and files that git ignores: no change, unless the old tests then fail without them
 
 
-def matching(names: list[str], patterns: list[str]) -> list[str]:
-    """As in .gitignore, but `.` and `./` stand for the directory itself."""
-    from pathspec import GitIgnoreSpec  # noqa: PLC0415 - 20 ms
-
-    lines = ["*" if os.path.normpath(one) == "." else re.sub(r"^\./+", "/", one) for one in patterns]
-    try:
-        return list(map(str, GitIgnoreSpec.from_lines(lines).match_files(names)))
-    except (ValueError, re.error) as error:
-        raise FleetError(f"--protect takes patterns as in .gitignore: {error}") from None
+def among(names: Iterable[str], workspace: Workspace) -> list[str]:
+    goal, folder = workspace.goal, workspace.name_of(workspace.cwd)
+    fitting = patterns.matching(names, goal["protect"], folder)
+    free = set(patterns.matching(fitting, goal["may_change"], folder))
+    return [name for name in fitting if name not in free]
 
 
-def digest(path: str) -> str:
-    try:
-        link = f"{os.readlink(path)}:" if os.path.islink(path) else ""
-        if not os.path.isfile(path):
-            return link or "absent"
-        with open(path, "rb") as file:
-            content = hashlib.file_digest(file, "sha256").hexdigest()[:32]
-        return link + content + ("x" if os.access(path, os.X_OK) else "")
-    except OSError as error:
-        return str(error.strerror)
-
-
-def walk(cwd: str, patterns: list[str]) -> list[str]:
-    skipped = CACHES | {name for name in BULKY if not any(name in pattern for pattern in patterns)}
+def walk(cwd: str, wanted: list[str]) -> list[str]:
+    """Installed packages are looked into only when a pattern names them."""
+    skipped = {".git", *files.CACHES, *(name for name in files.DEPENDENCIES if name not in " ".join(wanted))}
     found = []
-    for folder, folders, files in os.walk(cwd):
+    for folder, folders, names in os.walk(cwd):
         links = [name for name in folders if os.path.islink(f"{folder}/{name}")]
         folders[:] = [name for name in folders if name not in skipped and not worktrees.is_folder(f"{folder}/{name}")]
-        found += [os.path.relpath(f"{folder}/{name}", cwd) for name in files + links if name not in skipped]
+        found += [os.path.relpath(f"{folder}/{name}", cwd) for name in names + links if name not in skipped]
     return found
 
 
-def ignored(cwd: str, names: list[str]) -> set[str]:
-    with suppress(programs.Failed):  # which is also its answer when none is
-        answer = git.run(cwd, "check-ignore", "-z", "--stdin", stdin="".join(f"{name}\0" for name in names))
-        return set(answer.split("\0")) & set(names)
-    return set()
+def beside_the_tree(workspace: Workspace) -> list[str]:
+    """The protected files that no tree holds: all outside git, and in it those that a pattern names outright."""
+    cwd, wanted = workspace.cwd, workspace.goal["protect"]
+    named = [os.path.normpath(os.path.join(cwd, pattern)) for pattern in wanted]
+    named = [path for path in named if os.path.isfile(path)]
+    if not workspace.checkout:
+        return [*named, *(f"{cwd}/{name}" for name in among(walk(cwd, wanted), workspace))] if wanted else []
+    inside = [path for path in named if paths.within(path, workspace.top) and not os.path.islink(path)]
+    ignored = git.ignored(cwd, inside) if inside else set()
+    return [path for path in named if path in ignored or path not in inside]
 
 
-def survey(cwd: str, patterns: list[str]) -> Survey:
-    if not patterns:
-        return {"files": {}, "ignored": [], "rules": ""}
-    every = walk(cwd, patterns)
-    fitting = matching(every, patterns)
-    left_out = ignored(cwd, fitting)
-    named = {pattern for pattern in patterns if os.path.isfile(os.path.join(cwd, pattern))}  # even if git ignores it
-    rules = [name for name in every if os.path.basename(name) == ".gitignore"]
-    rules += git.lines(cwd, "rev-parse", "--git-path", "info/exclude")
-    return {
-        "files": {os.path.normpath(name): digest(os.path.join(cwd, name)) for name in set(fitting) - left_out | named},
-        "ignored": sorted(left_out),
-        "rules": "".join(digest(os.path.join(cwd, name)) for name in sorted(rules)),
-    }
+def digests(workspace: Workspace, before: list[str]) -> dict[str, str]:
+    """The patterns were `before`. A file that they protected keeps its digest, and one that is new there gets none."""
+    known, old = workspace.goal["protected"], []
+    if not workspace.checkout:
+        old = patterns.matching(map(workspace.name_of, beside_the_tree(workspace)), before)
+    added = [path for path in beside_the_tree(workspace) if workspace.name_of(path) not in old]
+    return {path: files.digest(path) for path in added} | known
 
 
-def changes(cwd: str, patterns: list[str], before: Survey, by_checks: dict[str, str]) -> list[str]:
-    """Build output that git ignores is no change, unless the rules for ignoring changed too."""
-    now = survey(cwd, patterns)
-    present = set(now["files"])
-    if now["rules"] != before["rules"]:
-        present.update(now["ignored"])
-    found = [name for name, was in before["files"].items() if digest(os.path.join(cwd, name)) != was]
-    for name in present - {*before["files"], *before["ignored"]}:
-        path = os.path.join(cwd, name)
-        if digest(path) != by_checks.get(os.path.realpath(path)):
-            found.append(name)
-    return sorted(found)
+@contextmanager
+def minding_output(workspace: Workspace) -> Iterator[None]:
+    """Around the checks. Outside git, nothing else tells which protected files they made."""
+    before = set(beside_the_tree(workspace)) if not workspace.checkout else None
+    yield
+    if before is not None:
+        workspace.by_checks |= {path: files.digest(path) for path in set(beside_the_tree(workspace)) - before}
+
+
+def matches_nothing(workspace: Workspace) -> bool:
+    goal = workspace.goal
+    if goal["protected"] or not goal["protect"]:
+        return False
+    return not (
+        workspace.checkout and goal["tree"] and among(workspace.checkout.objects.paths(goal["tree"]), workspace)
+    )
+
+
+def is_only_a_test(name: str, workspace: Workspace) -> bool:
+    """Of a new file."""
+    path = f"{workspace.top}/{name}"
+    if os.path.basename(name) == "conftest.py" and os.path.isfile(path) and os.path.getsize(path) < files.LARGE:
+        return not re.search(layouts.STEERS_OTHERS, files.read(path))
+    return layouts.role_of(name) == "test"
+
+
+def touched(workspace: Workspace, work: Work) -> Touched:
+    goal = workspace.goal
+    if not goal["protect"]:
+        return Touched([], [])
+    differing = [workspace.name_of(path) for path, was in goal["protected"].items() if files.digest(path) != was]
+    named = {os.path.normpath(os.path.join(workspace.cwd, pattern)) for pattern in goal["protect"]}
+    changed = [name for name in differing if os.path.normpath(f"{workspace.top}/{name}") in named]
+    changed += among([*differing, *(change.path for change in work.changes if change.old)], workspace)
+    new = among([change.path for change in work.changes if not change.old], workspace)
+    if not workspace.checkout:
+        new = [workspace.name_of(path) for path in beside_the_tree(workspace) if path not in goal["protected"]]
+    new = [name for name in new if not workspace.is_by_checks(name)]
+    tests = [name for name in new if is_only_a_test(name, workspace)]
+    ignored = among(workspace.newly_ignored(work), workspace)
+    return Touched(sorted({*changed, *new} - set(tests)), tests + ignored)

@@ -19,7 +19,7 @@ MOST_REMINDERS = 2
 
 
 def follow_up(hook: Hook) -> None:
-    from fleet.night import steps  # noqa: PLC0415 - 10 ms, for subprocess
+    from fleet.actions import steps  # noqa: PLC0415 - 10 ms, for subprocess
 
     steps.start("after-turn", hook.session)
 

@@ -27,7 +27,18 @@ Action = Literal[
     "uninstall",
 ]
 NewsKind = Literal[
-    "gate", "error", "stalled", "done", "drift", "halted", "unjudged", "resume", "finished", "settings", "store"
+    "gate",
+    "error",
+    "stalled",
+    "done",
+    "blocked",
+    "drift",
+    "halted",
+    "unjudged",
+    "resume",
+    "finished",
+    "settings",
+    "store",
 ]
 
 

@@ -2,7 +2,8 @@
 
 from typing import Literal, TypedDict
 
-VerdictKind = Literal["done", "progress", "rejected"]
+VerdictKind = Literal["done", "progress", "rejected", "blocked"]
+Subject = Literal["protected paths", "check", "original tests", "hidden tests", "change", "judge", "challenger", "you"]
 
 
 class Terms(TypedDict, total=False):
@@ -13,8 +14,12 @@ class Terms(TypedDict, total=False):
     rubric: str
     checks: list[str]
     protect: list[str]
+    may_change: list[str]
+    hidden_tests: str
+    challenge: bool
     budget: int
     max_cycles: int
+    retries: int
     drive: bool
 
 
@@ -26,12 +31,22 @@ class Brief(TypedDict):
     rubric: str | None
     checks: list[str]
     protect: list[str]
+    may_change: list[str]
 
 
 class CheckResult(TypedDict):
     command: str
     status: int
     output: str
+
+
+class Finding(TypedDict):
+    """One thing that was checked."""
+
+    about: Subject
+    verdict: VerdictKind  # what it makes of a claim of done
+    detail: str
+    result: CheckResult | None  # of the run that it rests on, if that failed
 
 
 class Opinion(TypedDict):
@@ -49,7 +64,9 @@ class Verdict(TypedDict):
     turn: float  # a turn is known by the time of its last reply
     tree: str | None
     unchanged: bool  # the tree is that of the verdict before
+    lapsed: bool  # it was done, and the tree has changed since
     results: list[CheckResult]
+    findings: list[Finding]
     warnings: list[str]
     rests_on: str
 
@@ -58,29 +75,30 @@ class Unjudged(TypedDict):
     turn: float
     at: float
     reason: str
-    cause: Literal["limit", "login", "fault"]
+    cause: Literal["limit", "login", "neighbour", "fault"]
     tries: int
 
 
-class Survey(TypedDict):
-    """The protected paths at one moment."""
-
-    files: dict[str, str]  # each one's digest
-    ignored: list[str]
-    rules: str  # a digest of the rules for ignoring
-
-
 class Goal(Brief):
+    hidden_tests: str | None  # the folder that they came from
+    hidden_copy: str | None  # the name of fleet's copy, in the goal's folder
+    challenge: bool
     budget: int
     max_cycles: int
+    retries: int
+    since: float  # when it was bound
     revision: float  # changes with each binding or amendment
+    turn_before: float  # the last that it does not judge
     cwd: str
-    env: dict[str, str | None]  # changes to the environment of its checks
+    env: dict[str, str]  # of its checks
+    secrets: list[str]  # the names of the variables that they do not get
     tree: str | None  # as the goal found it
-    protected: Survey
-    by_checks: dict[str, str]  # the digest of each file that the checks wrote, which is not the agent's work
+    baseline: list[CheckResult]  # of the checks on that tree, as far as they have run
+    protected: dict[str, str]  # the digest of each protected file that the tree does not hold
+    by_checks: dict[str, str]  # the files that the checks write. One with this digest is not the agent's work
     tokens: int  # the session's output when it was bound
     cycles: int
+    retried: int
     streak: int  # turns in a row that were rejected or changed nothing
     verdict: Verdict | None
     unjudged: Unjudged | None
@@ -95,19 +113,27 @@ class Goal(Brief):
 class GoalRecord(Brief):
     """A goal as commands print it."""
 
+    hidden_tests: str | None
+    challenge: bool
     budget: int
     max_cycles: int
+    retries: int
     cycles: int
+    retried: int
     drive: bool
     taken_over: str | None
     spent: int
     verdict: VerdictKind | None
     current: bool
+    lapsed: bool
+    due: bool
     driven: bool
     judged_at: str | None
     reason: str | None
     tree: str | None
+    baseline: list[CheckResult]
     results: list[CheckResult] | None
+    findings: list[Finding] | None
     warnings: list[str] | None
     rests_on: str | None
     unjudged: str | None

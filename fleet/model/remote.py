@@ -30,6 +30,12 @@ class LogQuery(Query):
 
 class ShowQuery(Query):
     log: bool
+    diff: bool
+
+
+class OracleOrder(Query):
+    again: bool
+    accept: bool
 
 
 class ReportQuery(TypedDict):

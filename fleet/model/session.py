@@ -9,7 +9,7 @@ from fleet.model.job import JobRecord
 from fleet.model.quota import QuotaRecord
 from fleet.model.run import Report
 
-State = Literal["gate", "error", "drift", "halted", "stalled", "limited", "done", "idle", "run", "gone"]
+State = Literal["gate", "error", "blocked", "drift", "halted", "stalled", "limited", "done", "idle", "run", "gone"]
 ProcessStatus = Literal["idle", "busy", "waiting", "shell", "suspended", "unknown"]
 Turn = Literal["open", "ended", "interrupted", "failed"]
 Ending = Literal["exit", "lost"]

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from fleet import TYPE_CHECKING
 from fleet.model.rules import changes, line
+from fleet.model.rules import goals as goal_rules
 from fleet.store import database, events, goals, jobs
 
 if TYPE_CHECKING:
     from fleet.model.event import Actor
-    from fleet.model.goal import Goal
     from fleet.model.job import Job
 
 
@@ -20,19 +20,13 @@ def is_news(old: Job, new: Job) -> bool:
 
 def change(old: Job, new: Job, actor: Actor = "auto") -> bool:
     """Replace a job, unless it has changed since it was read. A new status or hold is an event."""
-
-    def note_cycle(goal: Goal) -> Goal:
-        if goal["verdict"] and goal["verdict"]["turn"] == new["turn"]:
-            return {**goal, "driven": new["turn"] if new["sent"] else None}
-        return goal
-
     if new == old:
         return True
     with database.Transaction():
         if not jobs.replace(old, new):
             return False
         if new["kind"] == "cycle" and new["sent"] != old["sent"]:
-            goals.update(new["session"], note_cycle)
+            goals.update(new["session"], lambda goal: goal_rules.after_sending(goal, new["turn"], bool(new["sent"])))
         if is_news(old, new):
             fine = new["status"] != "failed" and not new["hold"]
             events.log(new["session"], actor, "job", f"{new['status']}: {new['reason']}", fine)

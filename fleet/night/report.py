@@ -2,6 +2,7 @@
 
 import time
 
+from fleet.goals import lapse
 from fleet.model.event import Event
 from fleet.model.facts import Facts
 from fleet.model.rules import attention, presence, state
@@ -28,7 +29,7 @@ def entry(facts: Facts, automatic: list[Event], settings: Settings, after: float
     said = written["said"] if written else None
     claims = ledger.sections(said or "")
     dropped = attention.dropped(facts, presence.last_sign(facts, intents.of(session["id"])), settings)
-    in_trouble = session["state"] in state.NEED_A_PERSON
+    in_trouble = attention.is_in_trouble(session, settings)
     refusals = [
         one["detail"] for one in automatic if not one["ok"] and one["action"] not in ("notify", "oracle", "drive")
     ]
@@ -58,7 +59,7 @@ def entries(settings: Settings, since: float) -> list[Session]:
     taken_on = {*automatic, *scan.with_active_jobs(), *runs.every_unattended(), *goals.being_driven()}
     found = []
     for session, facts in scan.gather(settings, after, taken_on).items():
-        one = entry(facts, automatic.get(session, []), settings, after)
+        one = entry(lapse.review(facts, settings), automatic.get(session, []), settings, after)
         if one["report"]["needs_you"] or session in automatic or facts["transcript"]["active"] >= after:
             found.append(one)
     return found

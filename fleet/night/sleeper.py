@@ -40,7 +40,7 @@ def call(settings: Settings, session: str | None) -> None:
     now = time.time()
     if not soonest(jobs.of(session) if session else jobs.active(), now, settings, now):
         return
-    from fleet.night import steps  # noqa: PLC0415 - 11 ms, for subprocess
+    from fleet.actions import steps  # noqa: PLC0415 - 11 ms, for subprocess
 
     environment = steps.fingerprint()
     with database.Transaction():

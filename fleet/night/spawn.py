@@ -5,16 +5,17 @@ import os
 import time
 import uuid
 
-from fleet.actions import notify, send, spawn, start
+from fleet.actions import notify, send, spawn, start, steps
 from fleet.actions.act import Act, perform
 from fleet.actions.keyboard import InUse
 from fleet.actions.results import Outcome, report
 from fleet.goals import bind, wording
 from fleet.model.event import News, Result
+from fleet.model.goal import Terms
 from fleet.model.remote import SpawnOrder
 from fleet.model.rules import busy
 from fleet.model.settings import Settings
-from fleet.night import awake, runs, steps
+from fleet.night import awake, runs
 from fleet.sessions import scan
 from fleet.store import goals
 from fleet.system import paths, times
@@ -22,13 +23,14 @@ from fleet.system.errors import FleetError
 from fleet.terminals.base import QUIET
 
 
-def set_goal(act: Act, order: SpawnOrder, cwd: str) -> None:
-    terms = order["terms"]
-    bind.put(act, terms, cwd, bind.new(act, terms["goal"], cwd))
+def set_goal(act: Act, order: SpawnOrder, terms: Terms, cwd: str) -> list[str]:
+    """Returns what the person should know of it."""
+    caveats = bind.put(act, terms, bind.new(act, terms["goal"], cwd))
     if terms.get("drive") and act.settings["drive.enabled"]:
         act.actor = "auto"  # so its first prompt is no sign of a person
         runs.begin(act.id, order["name"], cwd, {"at": time.time(), "why": "started with --drive"}, tokens=0)
         awake.keep(act.settings)
+    return caveats
 
 
 def give_up(act: Act, error: FleetError) -> None:
@@ -38,15 +40,15 @@ def give_up(act: Act, error: FleetError) -> None:
 
 
 def start_session(act: Act, order: SpawnOrder, cwd: str) -> Outcome:
-    terms, planned = order["terms"], spawn.plan(act, cwd, order)
-    off = f"; {bind.SWITCH_IS_OFF}" if terms.get("drive") and not act.settings["drive.enabled"] else ""
+    terms, planned = bind.checked(order["terms"], None, cwd), spawn.plan(act, cwd, order)
+    caveats = [bind.SWITCH_IS_OFF] if terms.get("drive") and not act.settings["drive.enabled"] else []
     if act.dry_run:
-        return Outcome(planned.via, f"would start a session in {paths.tilde(cwd)}{off}")
+        return Outcome(planned.via, "; ".join([f"would start a session in {paths.tilde(cwd)}", *caveats]))
     text = wording.first_prompt(terms, order["text"]) if terms else order["text"]
     # The goal has to wait if the id, or the tree that it starts from, is not there yet.
     goal_waits = bool(terms) and (not planned.terminal or order["worktree"])
     if terms and not goal_waits:
-        set_goal(act, order, cwd)
+        caveats = set_goal(act, order, terms, cwd)
     try:
         sent = spawn.open_session(act, planned, None if goal_waits else text)
     except start.Stuck:
@@ -58,11 +60,13 @@ def start_session(act: Act, order: SpawnOrder, cwd: str) -> Outcome:
             give_up(act, error)
         raise
     if goal_waits:
-        set_goal(act, order, act.session["cwd"] or cwd)
+        caveats = set_goal(act, order, terms, act.session["cwd"] or cwd)
     if text and not sent:
         send.to_live(act, text)
     where = paths.tilde(act.session["cwd"] or cwd)
-    return Outcome(planned.via, f"started {act.session['name']} in {where}{off}", act.command("attach"))
+    return Outcome(
+        planned.via, "; ".join([f"started {act.session['name']} in {where}", *caveats]), act.command("attach")
+    )
 
 
 def first_prompt(session: str, order: str, settings: Settings) -> Result:

@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 
-from fleet.goals import oracle
+from fleet.goals import lapse, oracle
 from fleet.model.event import Result
 from fleet.model.rules import busy
 from fleet.model.rules import goals as rules
@@ -56,7 +56,7 @@ def after_turn(session: str, settings: Settings) -> list[Result]:
 
 
 def judge_all(settings: Settings) -> Iterator[Result]:
-    """The last step of a sweep: the turns that no hook's step has judged."""
+    """The last step of a sweep: the turns that no hook's step has judged, and the trees that have changed."""
 
     def follow(session: str) -> list[Result]:
         try:
@@ -67,6 +67,8 @@ def judge_all(settings: Settings) -> Iterator[Result]:
 
     now = time.time()
     found = scan.gather(settings, now - times.DAY, goals.being_driven())
+    for facts in found.values():
+        lapse.review(facts, settings)
     due = [session for session, facts in found.items() if rules.due_for_verdict(facts, settings, now)]
     with ThreadPoolExecutor(JUDGES) as pool:
         for results in pool.map(follow, due):

@@ -26,9 +26,10 @@ BLANK_PARTS: dict[str, Json] = {
     "job": {"status": None, "kind": "job", "held": False, "text": None},
     "goal": {
         **dict.fromkeys(("goal", "done_when", "rubric", "verdict", "reason", "judged_at", "tree", "results")),
-        **dict.fromkeys(("warnings", "rests_on", "unjudged", "halted", "taken_over")),
-        **dict.fromkeys(("budget", "max_cycles", "cycles", "spent"), 0),
-        **{"checks": [], "protect": [], "drive": False, "driven": False, "current": True},
+        **dict.fromkeys(("findings", "hidden_tests", "warnings", "rests_on", "unjudged", "halted", "taken_over")),
+        **dict.fromkeys(("budget", "max_cycles", "cycles", "spent", "retries", "retried"), 0),
+        **dict.fromkeys(("drive", "driven", "challenge", "lapsed", "due"), False),
+        **{"checks": [], "protect": [], "may_change": [], "baseline": [], "current": True},
     },
 }
 

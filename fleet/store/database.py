@@ -15,7 +15,7 @@ from fleet.system.errors import FleetError, warn
 if TYPE_CHECKING:
     from typing import Any
 
-FORMAT = 3
+FORMAT = 4
 SCHEMA = """
 CREATE TABLE events (n INTEGER PRIMARY KEY, at REAL, id TEXT, actor TEXT, action TEXT, ok INTEGER, detail TEXT);
 CREATE INDEX events_by_id ON events (id);

@@ -18,18 +18,18 @@ def folder(session: str) -> str:
 
 
 def get(session: str) -> Goal | None:
-    found: Goal | None = notebook.get(session, "goal")
+    found: Goal | None = notebook.get(session, "bound")
     return found
 
 
 def put(session: str, goal: Goal) -> None:
-    notebook.put(session, "goal", goal)
+    notebook.put(session, "bound", goal)
 
 
 def remove(session: str) -> None:
     import shutil  # noqa: PLC0415 - 2 ms
 
-    notebook.put(session, "goal", None)
+    notebook.put(session, "bound", None)
     shutil.rmtree(folder(session), ignore_errors=True)
 
 
@@ -40,11 +40,13 @@ def update(session: str, change: Callable[[Goal], Goal]) -> None:
 
 
 def every() -> dict[str, Goal]:
-    return notebook.every("goal")
+    return notebook.every("bound")
 
 
 def being_driven() -> Collection[str]:
     """The sessions whose driven goal may need another cycle."""
     condition = """json_extract(value, '$.drive') AND json_extract(value, '$.halted') IS NULL
-        AND ifnull(json_extract(value, '$.verdict.verdict'), 'progress') = 'progress'"""
-    return notebook.every("goal", condition).keys()
+        AND CASE ifnull(json_extract(value, '$.verdict.verdict'), 'progress') WHEN 'progress' THEN 1
+        WHEN 'rejected' THEN json_extract(value, '$.retried') < json_extract(value, '$.retries')
+            OR json_extract(value, '$.driven') = json_extract(value, '$.verdict.turn') END"""
+    return notebook.every("bound", condition).keys()

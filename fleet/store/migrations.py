@@ -4,6 +4,7 @@ A step spells out both formats, and so depends on nothing else in fleet that may
 """
 
 import json
+import os
 import sqlite3
 from collections.abc import Callable
 from typing import Any
@@ -167,7 +168,45 @@ def from_2_to_3(connection: sqlite3.Connection) -> None:
     connection.execute("DELETE FROM notebook WHERE kind = 'launch'")
 
 
-STEPS = {1: from_1_to_2, 2: from_2_to_3}
+def finding(result: Json) -> Json:
+    if result["status"] == 0:
+        return {"about": "check", "verdict": "done", "detail": f"{result['command']} passes", "result": None}
+    detail = f"{result['command']} fails with {result['status']}"
+    return {"about": "check", "verdict": "rejected", "detail": detail, "result": result}
+
+
+def bound(old: Json, launched: Json | None) -> Json:
+    """Format 3 had three of its checks' variables, and left the rest to the caller. Now they are its session's."""
+    basics = {name: os.environ.get(name) for name in ("HOME", "USER", "LANG", "TMPDIR")}
+    env = basics | (launched["variables"] if launched else {}) | old["env"]
+    verdict = old["verdict"]
+    return old | {
+        "may_change": [],
+        "hidden_tests": None,
+        "hidden_copy": None,
+        "challenge": False,
+        "retries": 0,
+        "retried": 0,
+        "since": old["revision"],
+        "turn_before": 0,
+        "env": {name: value for name, value in env.items() if value and not name.startswith(("ANTHROPIC_", "CLAUDE_"))},
+        "secrets": [],
+        "baseline": [],
+        "protected": {os.path.join(old["cwd"], name): digest for name, digest in old["protected"]["files"].items()},
+        "verdict": verdict and verdict | {"lapsed": False, "findings": list(map(finding, verdict["results"]))},
+    }
+
+
+def from_3_to_4(connection: sqlite3.Connection) -> None:
+    """A goal changes its kind with its shape."""
+    launches = dict(connection.execute("SELECT subject, value FROM notebook WHERE kind = 'launched'").fetchall())
+    for session, value in connection.execute("SELECT subject, value FROM notebook WHERE kind = 'goal'").fetchall():
+        new = bound(json.loads(value), json.loads(launches.get(session, "null")))
+        connection.execute("INSERT INTO notebook VALUES (?, 'bound', ?)", (session, json.dumps(new)))
+    connection.execute("DELETE FROM notebook WHERE kind = 'goal'")
+
+
+STEPS = {1: from_1_to_2, 2: from_2_to_3, 3: from_3_to_4}
 
 
 def migrate(connection: sqlite3.Connection) -> None:

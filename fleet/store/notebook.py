@@ -25,7 +25,7 @@ if TYPE_CHECKING:
         "run",
         "past_run",
         "ledger",
-        "goal",
+        "bound",
         "waiter",
         "told",
         "asked",

@@ -19,15 +19,16 @@ if TYPE_CHECKING:
 MOST_TOLD = 50
 FOR_RESUME = "'launched', 'mode', 'model', 'moved_from', 'starting'"
 # The fields of Notes. In the query, the + keeps SQLite from looking each one up for each session.
-SCANNED = f"{FOR_RESUME}, 'started', 'ended', 'hidden', 'presence', 'run', 'goal'"
+SCANNED = f"{FOR_RESUME}, 'started', 'ended', 'hidden', 'presence', 'run', 'bound'"
+FIELDS = {"launched": "launch", "bound": "goal"}  # each other kind is the name of its field
 
 
 def fill_in(notes: dict[str, Notes]) -> None:
     """Add what the store has to each session's blank notes, with one query."""
     query = f"SELECT * FROM notebook WHERE subject IN (SELECT value FROM json_each(?)) AND +kind IN ({SCANNED})"
-    by_kind: dict[str, Any] = notes  # each other kind is the name of its field
+    by_kind: dict[str, Any] = notes
     for session, kind, value in database.run(query, json.dumps(list(notes))):
-        by_kind[session]["launch" if kind == "launched" else kind] = database.decoded(value)
+        by_kind[session][FIELDS.get(kind, kind)] = database.decoded(value)
 
 
 def launch(session: str) -> Launch | None:

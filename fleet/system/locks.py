@@ -28,11 +28,12 @@ def attempt(path: str) -> int | None:
 
 def acquire(path: str, seconds: float) -> int:
     paths.private(os.path.dirname(path))
-    deadline = time.monotonic() + seconds
+    began = time.monotonic()
     while (descriptor := attempt(path)) is None:
-        if time.monotonic() >= deadline:
+        waited = time.monotonic() - began
+        if waited >= seconds:
             raise Busy("another fleet command is still at work on it")
-        time.sleep(0.02)
+        time.sleep(min(max(0.02, waited / 50), 0.5))  # so that a long wait costs little
     return descriptor
 
 

@@ -11,8 +11,8 @@ TOKENS = (
     r"\b(?:[sr]k[-_](?:ant|proj|live|test)[-_][\w-]+|sk-[\w-]{16,}|gh[pousr]_\w{4,}|github_pat_\w+|glpat-[\w-]+"
     r"|xox[a-z]-[\w-]+|xapp-[\w-]+|A[KS]IA[A-Z0-9]{8,}|AIza[\w-]{8,}|ya29\.[\w.-]+|(?:npm|hf|whsec|dop_v1)_[A-Za-z0-9]{16,}"
     r"|pypi-Ag[\w-]+|SG\.[\w-]{16,}[\w.-]*|AGE-SECRET-KEY-\w+|eyJ[\w-]{8,}(?:\.[\w-]*){0,2})"
-    r"|-----BEGIN [A-Z ]*PRIVATE KEY-----(?s:.*?)(?:-----END [A-Z ]*-----|\Z)"
 )
+PRIVATE_KEY = r"-----BEGIN [A-Z ]*PRIVATE KEY(?: BLOCK)?-----"
 WORD = r"(?:pass(?:word|wd|phrase)|(?:[-_]|ssh|db|pg|sql)pass|(?<=[-_;])pwd"
 WORD += r"|secret|token|api[-_]?key|(?:access|secret|private)[-_]?key|[-_]key)"
 VALUE = r"""(?:"[^"\n]*"?|'[^'\n]*'?|[^\s"',;&|]+)"""
@@ -41,10 +41,16 @@ SWITCH_OR_COUNT = r"(?i)(\w*_)?((SKIP|DISABLE|ENABLE|USE)_\w*=([01]|true|false|y
 
 def mask(text: str) -> str:
     """The text without the secrets that have a well-known shape."""
-    text = re.sub(TOKENS, MASK, text)
+    text = re.sub(rf"{TOKENS}|{PRIVATE_KEY}(?s:.*?)(?:-----END [A-Z ]*-----|\Z)", MASK, text)
     for lead, secret in LEADS:
         text = re.sub(f"(?i)({lead}){secret}", rf"\1{MASK}", text)
     return text
+
+
+def mask_code(text: str) -> str:
+    """Only tokens and keys: in code, `password=given` is none, and a mask must not be able to hide a statement."""
+    key = rf"""{PRIVATE_KEY}(?:[\s"',+\\n-]*[A-Za-z0-9+/=]{{16,}})+"""
+    return re.sub(f"{TOKENS}|{key}", MASK, text)
 
 
 def excerpt(text: object) -> str:

@@ -10,6 +10,7 @@ import unicodedata
 from fleet import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from collections.abc import Collection
     from typing import Literal
 
     Style = Literal["bold", "dim", "red", "green", "yellow", "blue", "magenta", "cyan"]
@@ -46,6 +47,11 @@ def brief(text: object) -> str:
 
 def counted(number: int, noun: str) -> str:
     return f"1 {noun}" if number == 1 else f"{number} {noun}s"
+
+
+def few(items: Collection[str], most: int = 5, between: str = ", ") -> str:
+    shown = list(items)[:most]
+    return between.join([*shown, f"and {len(items) - most} more"] if len(items) > most else shown)
 
 
 def width(text: str) -> int:

@@ -9,7 +9,8 @@ from fleet import TYPE_CHECKING
 from fleet.agents.claude import accounts, tools
 from fleet.agents.claude import conversation as words
 from fleet.model.event import Event
-from fleet.model.goal import CheckResult, GoalRecord
+from fleet.model.goal import CheckResult, GoalRecord, VerdictKind
+from fleet.model.rules import verdicts
 from fleet.model.session import Session
 from fleet.store import events
 from fleet.system import paths, text, times
@@ -22,6 +23,12 @@ SPEAKERS: dict[words.Kind, tuple[str, Style]] = {
     "prompt": ("Prompt", "cyan"),
     "reply": (words.SPEAKER, "green"),
     "error": ("Error", "red"),
+}
+FINDINGS: dict[VerdictKind, str] = {
+    "done": "verified",
+    "progress": "not met",
+    "rejected": "failed",
+    "blocked": "in doubt",
 }
 RESULT_LINES, OUTPUT_LINES, EVENTS = 6, 8, 10
 
@@ -40,32 +47,61 @@ def section(title: str, body: str | None, colour: bool, style: Style = "bold") -
         yield from block(title, body, colour, style)
 
 
-def check_text(result: CheckResult) -> str:
-    if result["status"] == 0:
-        return f"{result['command']} passes"
-    tail = result["output"].strip().splitlines()[-OUTPUT_LINES:]
-    return "\n  ".join([f"{result['command']} fails with {result['status']}", *tail])
+def handle_of(session: Session) -> str:
+    """What names it in a command."""
+    return f"{session['host']}:{session['id'][:8]}" if session["host"] else session["id"][:8]
 
 
-def goal_facts(goal: GoalRecord) -> Iterator[Labelled]:
+def with_output(said: str, result: CheckResult | None) -> str:
+    return "\n  ".join([said, *(result["output"].strip().splitlines()[-OUTPUT_LINES:] if result else [])])
+
+
+def terms(goal: GoalRecord) -> Iterator[Labelled]:
+    """What will be checked, while there is no verdict to say what was."""
+    before = {result["command"]: result for result in goal["baseline"]}
+    for check in goal["checks"]:
+        if not (result := before.get(check)):
+            yield "check", check
+        elif verdicts.cannot_start(result):
+            yield "check", with_output(f"{check} cannot start", result)
+        else:
+            yield "check", f"{check} ({'failed' if result['status'] else 'passed'} at the start)"
+    yield "protected", ", ".join(goal["protect"])
+    yield "hidden tests", paths.tilde(goal["hidden_tests"] or "")
+
+
+def verdict_facts(goal: GoalRecord, handle: str) -> Iterator[Labelled]:
+    age = "" if goal["current"] else ", for an earlier turn"
+    yield (
+        "verdict",
+        f"{goal['verdict']}{', but its files have changed since' if goal['lapsed'] else age}: {goal['reason']}",
+    )
+    for finding in goal["findings"] or []:
+        yield FINDINGS[finding["verdict"]], with_output(finding["detail"], finding["result"])
+    yield from (("warning", warning) for warning in goal["warnings"] or [])
+    yield "rests on", goal["rests_on"]
+    if goal["tree"]:
+        yield "the change", f"fleet-show {handle} --diff  # tree {goal['tree'][:12]}"
+    if goal["lapsed"]:
+        yield "judge again", f"fleet-oracle {handle} --again"
+    elif goal["current"] and goal["verdict"] == "blocked":
+        yield "accept it", f"fleet-oracle {handle} --accept"
+
+
+def goal_facts(goal: GoalRecord, handle: str) -> Iterator[Labelled]:
     """The goal, and what the oracle verified."""
     yield "goal", goal["goal"]
     yield "done when", goal["done_when"]
     yield "rubric", goal["rubric"]
-    used = f"{goal['cycles']} of {goal['max_cycles']} cycles, {goal['spent']:,} of {goal['budget']:,} tokens"
-    yield "used", f"{used}, driven" if goal["drive"] else used
+    yield "may change", ", ".join(goal["may_change"])
+    used = [f"{goal['cycles']} of {goal['max_cycles']} cycles", f"{goal['spent']:,} of {goal['budget']:,} tokens"]
+    if goal["retries"]:
+        used.append(f"{goal['retried']} of {goal['retries']} retries")
+    yield "used", ", ".join([*used, "driven"] if goal["drive"] else used)
     yield "halted", goal["halted"]
     yield "unjudged", goal["unjudged"]
     yield "taken over", goal["taken_over"]
-    if goal["verdict"]:
-        verdict = goal["verdict"] if goal["current"] else f"{goal['verdict']}, for an earlier turn"
-        yield "verdict", f"{verdict}: {goal['reason']}"
-        yield "rests on", f"{goal['rests_on']}, at tree {goal['tree'][:12]}" if goal["tree"] else goal["rests_on"]
-    if goal["results"]:
-        yield from (("verified", check_text(result)) for result in goal["results"])
-    else:
-        yield from (("check", command) for command in goal["checks"])
-    yield from (("warning", warning) for warning in goal["warnings"] or [])
+    yield from verdict_facts(goal, handle) if goal["verdict"] else terms(goal)
 
 
 def top(session: Session, colour: bool) -> Iterator[str]:
@@ -102,7 +138,8 @@ def page(session: Session, colour: bool) -> Iterator[str]:
     goal, tool, failure = session["goal"], session["tool"], session["failure"]
     yield from top(session, colour)
     if goal:
-        yield from section("Goal", "\n".join(f"{label}: {body}" for label, body in goal_facts(goal) if body), colour)
+        facts = [f"{label}: {body}" for label, body in goal_facts(goal, handle_of(session)) if body]
+        yield from section("Goal", "\n".join(facts), colour)
     if tool:
         yield from section(f"Running: {tool['name']}", tool["summary"], colour)
     if failure:

@@ -3,6 +3,8 @@
 from fleet.agents.claude import tools
 from fleet.model.failure import FailureRecord
 from fleet.model.job import JobRecord
+from fleet.model.rules import verdicts
+from fleet.model.rules.state import JUDGED
 from fleet.model.session import Session
 from fleet.system import text, times
 
@@ -49,7 +51,7 @@ def particulars(session: Session, now: float) -> str | None:
         return failure["message"]
     if state == "halted" and goal:
         return goal["halted"]
-    return goal["reason"] if goal and state in ("done", "drift") else None
+    return goal["reason"] if goal and state in JUDGED else None
 
 
 def goal_mark(session: Session) -> str:
@@ -60,7 +62,11 @@ def goal_mark(session: Session) -> str:
     words = ["↻" if goal["drive"] else "goal", f"{goal['cycles']}/{goal['max_cycles']}"]
     if goal["unjudged"]:
         words.append("unjudged")
-    elif goal["verdict"] and session["state"] not in ("done", "drift"):
+    elif goal["lapsed"]:
+        words.append("changed since done")
+    elif not goal["verdict"] and any(map(verdicts.cannot_start, goal["baseline"])):
+        words.append("check cannot start")
+    elif goal["verdict"] and session["state"] not in JUDGED:
         words.append(goal["verdict"])
     return text.line(" ".join(words)) + ": "
 

@@ -15,9 +15,7 @@ MOST_LINES = 12  # under one label
 
 
 def few(items: list[str], most: int = 5) -> str:
-    if len(items) > most:
-        items = [*items[:most], f"and {len(items) - most} more"]
-    return "; ".join(items)
+    return text.few(items, most, "; ")
 
 
 def job_text(job: JobRecord, now: float) -> str:
@@ -34,7 +32,7 @@ def spent_text(session: Session) -> str:
 
 
 def next_command(session: Session) -> str:
-    name = f"{session['host']}:{session['id'][:8]}" if session["host"] else session["id"][:8]
+    name = detail.handle_of(session)
     job = session["job"]
     return f"fleet-schedule {name} --at now" if job and job["held"] else f"fleet-show {name}"
 
@@ -50,7 +48,7 @@ def facts(session: Session) -> Iterator[Labelled]:
     if job and job["status"] in ("pending", "failed") and job["reason"] not in why:
         yield "job", job_text(job, now)
     if session["goal"]:
-        yield from detail.goal_facts(session["goal"])
+        yield from detail.goal_facts(session["goal"], detail.handle_of(session))
     for name, body in report["claims"].items():
         yield f"claims {name.lower()}", body
     yield "claims", text.brief(report["said"] or "")

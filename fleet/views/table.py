@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 LOOKS: dict[State, tuple[str, Style | None]] = {
     "gate": ("◆", "yellow"),
     "error": ("✗", "red"),
+    "blocked": ("?", "yellow"),
     "drift": ("≠", "red"),
     "halted": ("■", "magenta"),
     "stalled": ("◌", "magenta"),

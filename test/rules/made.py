@@ -70,14 +70,15 @@ def run(**fields):
 
 def verdict(word="progress", turn=T - 60, **fields):
     made = {"verdict": word, "reason": "so", "at": turn + 1, "turn": turn, "tree": None, "unchanged": False}
-    return made | {"results": [], "warnings": [], "rests_on": "a judge"} | fields
+    return made | {"lapsed": False, "results": [], "findings": [], "warnings": [], "rests_on": "a judge"} | fields
 
 
 def goal(**fields):
     made = {"goal": "Do it", "checks": [], "protect": [], "budget": 1000, "max_cycles": 12, "revision": T - 9000}
     made |= dict.fromkeys(("done_when", "rubric", "tree", "verdict", "unjudged", "halted", "driven", "taken_over"))
     made |= {"tokens": 0, "cycles": 0, "streak": 0, "drive": True, "drive_since": T - 400, "unprompted": False}
-    return made | fields
+    made |= {"may_change": [], "hidden_tests": None, "challenge": False, "retries": 0, "retried": 0}
+    return made | {"turn_before": 0, "baseline": []} | fields
 
 
 def sign(kind, at=T - 10):

@@ -3,8 +3,8 @@
 import pytest
 from made import LIMIT, SETTINGS, T, error, facts, goal, job, verdict
 
-from fleet.goals import protected
-from fleet.model.rules import goals
+from fleet.goals import patterns as globs
+from fleet.model.rules import attention, goals, news, state, verdicts
 
 
 def unjudged(cause, tries, at=T - 5):
@@ -22,6 +22,10 @@ def unjudged(cause, tries, at=T - 5):
         ("idle", goal(verdict=verdict()), False),
         ("idle", goal(verdict=verdict(turn=T - 900)), True),
         ("idle", goal(halted="spent"), False),
+        ("idle", goal(turn_before=T - 60), False),
+        ("idle", goal(turn_before=T - 900), True),
+        ("idle", goal(verdict=verdict("done", lapsed=True)), False),
+        ("idle", unjudged("neighbour", 0), True),
         ("idle", unjudged("fault", 2), True),
         ("idle", unjudged("fault", 3, T - 9999), False),
         ("idle", unjudged("limit", 3), False),
@@ -34,19 +38,46 @@ def test_when_a_turn_is_judged(status, bound, due):
     assert goals.due_for_verdict(facts(status, notes={"goal": bound}), SETTINGS, T) == due
 
 
+FAILING, EDITED, TAMPERED = ("check", "rejected"), ("original tests", "blocked"), ("protected paths", "rejected")
+
+
 @pytest.mark.parametrize(
-    ("said", "claims_done", "status", "final"),
+    ("said", "claims_done", "found", "final"),
     [
-        ("done", False, 0, "done"),
-        ("done", False, 1, "rejected"),
-        ("progress", True, 1, "rejected"),
-        ("progress", False, 1, "progress"),
-        ("rejected", True, 0, "rejected"),
+        ("done", False, [("check", "done")], "done"),
+        ("done", False, [FAILING], "rejected"),
+        ("progress", True, [FAILING], "rejected"),
+        ("progress", False, [FAILING], "progress"),
+        ("blocked", False, [FAILING], "blocked"),
+        ("blocked", True, [FAILING], "rejected"),
+        ("rejected", True, [], "rejected"),
+        ("done", True, [EDITED], "blocked"),
+        ("progress", False, [EDITED], "progress"),
+        ("rejected", True, [EDITED], "rejected"),
+        ("done", True, [EDITED, ("hidden tests", "rejected")], "rejected"),
+        ("progress", False, [TAMPERED], "rejected"),
     ],
 )
-def test_code_has_the_last_word(said, claims_done, status, final):
+def test_code_has_the_last_word(said, claims_done, found, final):
     opinion = {"verdict": said, "reason": "so", "claims_done": claims_done}
-    assert goals.final(opinion, [{"command": "make", "status": status, "output": ""}])["verdict"] == final
+    assert verdicts.final(opinion, [verdicts.finding(*one, "why") for one in found])["verdict"] == final
+
+
+@pytest.mark.parametrize(
+    ("command", "output", "lacks"),
+    [
+        ("pytest", "no tests ran in 0.01s", True),
+        ("pytest tests/test_new.py", "", True),
+        ("pytest -k new", "2 deselected in 0.01s", True),
+        ("pytest --cov", "9 passed\nFAIL Required test coverage of 90% not reached", True),
+        ("pytest --cov", "1 failed, 8 passed\nFAIL Required test coverage of 90% not reached", False),
+        ("pytest", "FAILED tests/test_old.py::test_new - assert\n1 failed, 1 deselected", False),
+        ("pytest", "FAILED tests/my_test_new.py", False),
+        ("./check", "", False),
+    ],
+)
+def test_a_check_that_only_lacks_new_tests(command, output, lacks):
+    assert verdicts.only_lacks({"command": command, "status": 1, "output": output}, ["tests/test_new.py"]) == lacks
 
 
 @pytest.mark.parametrize(
@@ -59,6 +90,8 @@ def test_code_has_the_last_word(said, claims_done, status, final):
         (goal(streak=2), verdict("rejected"), 0, "3 turns in a row"),
         (goal(streak=2), verdict(unchanged=True), 0, "3 turns in a row"),
         (goal(streak=2), verdict(), 0, None),
+        (goal(streak=2, cycles=11), verdict("blocked"), 1000, None),
+        (goal(streak=2, cycles=11, verdict=verdict("rejected")), verdict("rejected"), 0, None),
     ],
 )
 def test_the_ceilings(before, given, spent, halted):
@@ -88,6 +121,11 @@ CANCELLED = job("cycle", status="cancelled", closed=T - 5, asked=T - 59)
         (judged({"replied": T - 5}), "no verdict", False),
         (judged(verdict=verdict("rejected")), "is rejected", False),
         (judged(verdict=verdict("done")), "is done", False),
+        (judged(verdict=verdict("done", lapsed=True)), "is done", False),
+        (judged(verdict=verdict("blocked"), retries=2), "is blocked", False),
+        (judged(verdict=verdict("rejected"), retries=2, retried=1), None, True),
+        (judged(verdict=verdict("rejected"), retries=2, retried=2), "is rejected", False),
+        (judged(verdict=verdict("rejected"), retries=2, retried=2, driven=T - 60), "has had its prompt", False),
         (judged(driven=T - 60), "has had its prompt", False),
         (judged({"jobs": [job("cycle")]}), None, False),
         (judged({"jobs": [CANCELLED]}), None, False),
@@ -99,6 +137,32 @@ def test_when_a_cycle_follows(known, why, wanted):
     assert why in found if why else found is None
     assert (goals.wanted_cycle(known, SETTINGS) is not None) == wanted
     assert goals.wanted_cycle(known, SETTINGS | {"drive.enabled": False}) is None
+
+
+def test_a_retry_is_used_when_its_prompt_goes_out():
+    rejected = goal(verdict=verdict("rejected"), retries=1)
+    sent = goals.after_sending(rejected, T - 60, True)
+    assert (sent["retried"], goals.after_sending(sent, T - 60, True)) == (1, sent)
+    assert goals.after_sending(sent, T - 60, False) == rejected
+    assert goals.after_sending(goal(verdict=verdict()), T - 60, True)["retried"] == 0
+
+
+@pytest.mark.parametrize(
+    ("known", "is_in", "needs_person", "told", "goes_on"),
+    [
+        (judged(verdict=verdict("blocked")), "blocked", True, "blocked", False),
+        (judged(verdict=verdict("rejected")), "drift", True, "drift", False),
+        (judged(verdict=verdict("rejected"), retries=1), "drift", False, None, True),
+        (judged(verdict=verdict("rejected"), retries=1, drive=False), "drift", True, "drift", False),
+        (judged(verdict=verdict("done", lapsed=True)), "idle", False, None, False),
+        (judged(verdict=None, turn_before=T - 60), "idle", True, None, False),
+    ],
+)
+def test_what_a_verdict_asks_of_the_person(known, is_in, needs_person, told, goes_on):
+    session = state.add(known["session"], SETTINGS, T)
+    waits = attention.is_in_trouble(session, SETTINGS) or attention.dropped(known, None, SETTINGS) is not None
+    assert (session["state"], waits, goals.between_cycles(known, SETTINGS)) == (is_in, needs_person, goes_on)
+    assert (news.of_state(known, 0, SETTINGS, T) or {}).get("kind") == told
 
 
 FILES = ["conftest.py", "src/conftest.py", "src/tests/a.py", "tests/a.py", "tests/unit/b.py", "tests/data.txt"]
@@ -119,5 +183,5 @@ FILES = ["conftest.py", "src/conftest.py", "src/tests/a.py", "tests/a.py", "test
     ],
 )
 def test_protected_patterns_are_those_of_gitignore(patterns, matched):
-    given = [protected.relative(pattern, "/src") for pattern in patterns.split()]
-    assert protected.matching(FILES, given) == matched.split()
+    given = [globs.relative(pattern, "/src") for pattern in patterns.split()]
+    assert globs.matching(FILES, given) == matched.split()

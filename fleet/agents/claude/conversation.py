@@ -59,3 +59,9 @@ def entries(path: str) -> Iterator[Entry]:
         except MALFORMED:
             continue
         yield from found
+
+
+def edits_since(path: str, since: float) -> str:
+    """The calls that may have changed files: each one's path or command."""
+    calls = (entry.text for entry in entries(path) if entry.kind == "call" and entry.at >= since)
+    return "\n".join(call for call in calls if call.partition(":")[0] in tools.WRITING)

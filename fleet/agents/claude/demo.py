@@ -1,6 +1,8 @@
 """The records of a made-up fleet of Claude Code sessions, one in every state."""
 
 from fleet import Json
+from fleet.model.goal import CheckResult
+from fleet.model.rules import verdicts
 from fleet.system.times import iso
 
 
@@ -41,10 +43,12 @@ def records(now: float) -> list[Json]:
 
     def goal(text: str, verdict: str, reason: str, cycles: int, spent: int, halted: str | None = None) -> Json:
         failed = verdict != "done"
-        results = [{"command": "pytest -q", "status": int(failed), "output": "9 failed" if failed else "214 passed"}]
-        judged = {"verdict": verdict, "reason": reason, "current": True, "tree": None, "results": results}
+        output = "9 failed" if failed else "214 passed"
+        results: list[CheckResult] = [{"command": "pytest -q", "status": int(failed), "output": output}]
+        judged: Json = {"verdict": verdict, "reason": reason, "current": True, "tree": None, "results": results}
         counts = {"cycles": cycles, "max_cycles": 12, "spent": spent, "budget": 500_000, "halted": halted}
         basis = {"checks": ["pytest -q"], "rests_on": "1 check, and a judge who saw the change"}
+        judged["findings"] = [verdicts.of_check(result) for result in results]
         return {"goal": text, "drive": True} | judged | counts | basis
 
     limit = {
@@ -59,11 +63,13 @@ def records(now: float) -> list[Json]:
     flaky = goal("Fix the flaky login test", "rejected", "Claims done, but pytest fails", 4, 265_000)
     port = goal("Port the parser to the new grammar", "progress", "9 cases remain", 12, 468_000, "no cycles are left")
     export = goal("Export invoices as CSV", "done", "All 214 tests pass", 3, 190_000)
+    rounding = goal("Round taxes per line", "blocked", "test_total contradicts the spec", 2, 96_000)
     tests = {"name": "Bash", "summary": "npm test -- --run", "since": ago(1)}
     return [
         session("migration", "api:schema-v2", "waiting", 12, 412_000, gate=migrate),
         session("routes", "api:main", "waiting", 3, 88_400, gate=ask),
         session("search", "web:search", "idle", 7, 301_000, failure=overload),
+        session("rounding", "billing:tax", "idle", 33, 96_000, goal=rounding),
         session("flaky-login", "web:fix-login", "idle", 21, 265_000, goal=flaky),
         session("parser", "cli:grammar", "idle", 64, 468_000, goal=port),
         session("upgrade", "infra:deps", "busy", 26, 54_000),

@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from collections.abc import Collection
 
     from fleet.model.facts import Facts
+    from fleet.model.goal import GoalRecord
     from fleet.model.presence import Sign
     from fleet.model.session import Session, State
     from fleet.model.settings import Settings
@@ -32,13 +33,21 @@ def stuck_job(facts: Facts, person: Sign | None) -> str | None:
 def stuck_goal(facts: Facts, settings: Settings) -> str | None:
     session = facts["session"]
     goal = session["goal"]
-    if not goal or not goal["drive"] or session["turn"] is None or (goal["current"] and goal["verdict"] == "done"):
+    if not goal or not goal["drive"] or session["turn"] is None:
+        return None
+    if goal["verdict"] == "done" and goals.is_settled(goal):
         return None
     if goal["unjudged"]:
         return f"its turn has no verdict: {goal['unjudged']}"
     if goals.between_cycles(facts, settings):
         return None if session["process"] else "its goal is not met, and no sweep has taken it up since it ended"
     return f"its goal is not met, and {goals.why_not_driven(goal, settings) or 'no job will move it on'}"
+
+
+def is_in_trouble(session: Session, settings: Settings) -> bool:
+    """Whether its state calls for the person. A rejection that goes back to the agent does not."""
+    retries = session["state"] == "drift" and goals.will_retry(session["goal"], settings)
+    return session["state"] in state.NEED_A_PERSON and not retries
 
 
 def dropped(facts: Facts, person: Sign | None, settings: Settings) -> str | None:
@@ -70,8 +79,12 @@ def stays_hidden(facts: Facts, settings: Settings, now: float) -> bool:
 def has_reached(session: Session, states: Collection[State]) -> bool:
     """A turn can be judged before anyone sees its session idle, so a judged session counts as idle too."""
     goal = session["goal"]
-    judged = session["state"] in ("done", "drift", "halted") and goal is not None and goal["current"]
+    judged = session["state"] in (*state.JUDGED, "halted") and goal is not None and goal["current"]
     return session["state"] in states or (judged and "idle" in states)
+
+
+def goes_on(goal: GoalRecord) -> bool:
+    return goal["due"] or (goal["current"] and not goals.is_settled(goal))
 
 
 def awaits_sweep(session: Session, settings: Settings) -> bool:
@@ -82,7 +95,7 @@ def awaits_sweep(session: Session, settings: Settings) -> bool:
         return False
     if session["turn"] == "open":
         return settings["resume.auto"] and (driven or session["unattended"])
-    return driven and session["turn"] == "ended" and not (goal and goal["unjudged"])
+    return driven and session["turn"] == "ended" and bool(goal and not goal["unjudged"] and goes_on(goal))
 
 
 def needs_help(session: Session, settings: Settings, now: float) -> bool:
@@ -100,4 +113,6 @@ def needs_help(session: Session, settings: Settings, now: float) -> bool:
         return not awaits_sweep(session, settings)
     if process["status"] == "suspended":
         return True
-    return session["state"] in ("error", "done", "drift", "halted")
+    if session["state"] == "drift" and goals.will_retry(session["goal"], settings):
+        return bool(job and job["kind"] == "cycle" and job["status"] in ("failed", "cancelled"))
+    return session["state"] in ("error", "halted", *state.JUDGED)

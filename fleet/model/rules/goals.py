@@ -1,4 +1,4 @@
-"""The decisions about a goal: when to judge, the final verdict, the ceilings, and when to drive."""
+"""The decisions about a goal: when to judge, the ceilings, and when to drive."""
 
 from __future__ import annotations
 
@@ -8,11 +8,12 @@ from fleet.system import times
 
 if TYPE_CHECKING:
     from fleet.model.facts import Facts
-    from fleet.model.goal import CheckResult, Goal, GoalRecord, Opinion, Unjudged, Verdict
+    from fleet.model.goal import Goal, GoalRecord, Unjudged, Verdict
     from fleet.model.job import Job
     from fleet.model.settings import Settings
 
 TRIES = 3
+USE_NO_TRY = ("login", "neighbour")
 
 
 def unjudged_turn(facts: Facts) -> Unjudged | None:
@@ -25,26 +26,23 @@ def unjudged_turn(facts: Facts) -> Unjudged | None:
 def has_tries_left(unjudged: Unjudged, settings: Settings) -> bool:
     """A judge that is limited gets more, as a limit lasts hours."""
     more = settings["resume.max_attempts"] if unjudged["cause"] == "limit" else 0
-    return unjudged["cause"] == "login" or unjudged["tries"] < TRIES + more
+    return unjudged["cause"] in USE_NO_TRY or unjudged["tries"] < TRIES + more
+
+
+def awaits_verdict(goal: Goal, turn: float | None) -> bool:
+    """Whether a turn has ended since the goal was bound, and has none."""
+    judged = goal["verdict"] is not None and goal["verdict"]["turn"] == turn
+    return turn is not None and turn > goal["turn_before"] and not judged
 
 
 def due_for_verdict(facts: Facts, settings: Settings, now: float) -> bool:
-    goal, turn = facts["notes"]["goal"], busy.finished_turn(facts)
-    if not goal or not turn or goal["halted"] or (goal["verdict"] and goal["verdict"]["turn"] == turn):
+    goal = facts["notes"]["goal"]
+    if not goal or goal["halted"] or not awaits_verdict(goal, busy.finished_turn(facts)):
         return False
     unjudged = unjudged_turn(facts)
-    if not unjudged or unjudged["tries"] < TRIES or unjudged["cause"] == "login":
+    if not unjudged or unjudged["tries"] < TRIES or unjudged["cause"] in USE_NO_TRY:
         return True
     return has_tries_left(unjudged, settings) and abs(now - unjudged["at"]) >= settings["resume.retry_after"]
-
-
-def final(opinion: Opinion, results: list[CheckResult]) -> Opinion:
-    """Code has the last word over the judge."""
-    failing = [result["command"] for result in results if result["status"] != 0]
-    if failing and (opinion["verdict"] == "done" or opinion["claims_done"]):
-        reason = f"It is claimed to be done, but this check fails: {failing[0]}"
-        return {**opinion, "verdict": "rejected", "reason": reason}
-    return opinion
 
 
 def spent(goal: Goal, output_tokens: int) -> int:
@@ -60,10 +58,13 @@ def ceiling(goal: Goal, spent: int) -> str | None:
 
 
 def after_verdict(goal: Goal, verdict: Verdict, spent: int, settings: Settings) -> Goal:
-    """The goal after one more judged turn."""
-    goal = {**goal, "verdict": verdict, "unjudged": None, "cycles": goal["cycles"] + 1}
-    if verdict["verdict"] == "done":
-        return {**goal, "streak": 0}
+    """The goal after one more judged turn. One that is judged again counts once."""
+    again = goal["verdict"] is not None and goal["verdict"]["turn"] == verdict["turn"]
+    goal = {**goal, "verdict": verdict, "unjudged": None, "cycles": goal["cycles"] + (not again)}
+    if verdict["verdict"] in ("done", "blocked"):
+        return {**goal, "streak": 0, "halted": None}
+    if again:
+        return goal
     in_vain = verdict["verdict"] == "rejected" or verdict["unchanged"]
     streak = goal["streak"] + 1 if in_vain else 0
     halted = ceiling(goal, spent)
@@ -76,13 +77,18 @@ def record(goal: Goal, turn: float | None, output_tokens: int) -> GoalRecord:
     """`turn` is the session's newest, if that has ended."""
     verdict, unjudged = goal["verdict"], goal["unjudged"]
     used = spent(goal, output_tokens)
-    done = verdict is not None and verdict["verdict"] == "done"
+    settled = verdict is not None and verdict["verdict"] in ("done", "blocked")
     return {
         "goal": goal["goal"],
         "done_when": goal["done_when"],
         "rubric": goal["rubric"],
         "checks": goal["checks"],
         "protect": goal["protect"],
+        "may_change": goal["may_change"],
+        "hidden_tests": goal["hidden_tests"],
+        "challenge": goal["challenge"],
+        "retries": goal["retries"],
+        "retried": goal["retried"],
         "budget": goal["budget"],
         "max_cycles": goal["max_cycles"],
         "cycles": goal["cycles"],
@@ -90,16 +96,20 @@ def record(goal: Goal, turn: float | None, output_tokens: int) -> GoalRecord:
         "taken_over": goal["taken_over"],
         "spent": used,
         "verdict": verdict["verdict"] if verdict else None,
-        "current": verdict is not None and verdict["turn"] == turn,
+        "current": verdict is not None and verdict["turn"] == turn and not verdict["lapsed"],
+        "lapsed": verdict is not None and verdict["turn"] == turn and verdict["lapsed"],
+        "due": awaits_verdict(goal, turn),
         "driven": verdict is not None and verdict["turn"] == goal["driven"],
         "judged_at": times.iso(verdict["at"]) if verdict else None,
         "reason": verdict["reason"] if verdict else None,
         "tree": verdict["tree"] if verdict else None,
+        "baseline": goal["baseline"],
         "results": verdict["results"] if verdict else None,
+        "findings": verdict["findings"] if verdict else None,
         "warnings": verdict["warnings"] if verdict else None,
         "rests_on": verdict["rests_on"] if verdict else None,
         "unjudged": unjudged["reason"] if unjudged and unjudged["turn"] == turn else None,
-        "halted": goal["halted"] or (None if done else ceiling(goal, used)),
+        "halted": goal["halted"] or (None if settled else ceiling(goal, used)),
     }
 
 
@@ -115,6 +125,22 @@ def why_not_driven(goal: GoalRecord, settings: Settings) -> str | None:
     return f"it is halted: {goal['halted']}" if goal["halted"] else None
 
 
+def calls_for_cycle(goal: GoalRecord) -> bool:
+    """Of its newest verdict: progress, or a rejection that has a retry."""
+    has_retry = goal["driven"] or goal["retried"] < goal["retries"]
+    return goal["verdict"] == "progress" or (goal["verdict"] == "rejected" and has_retry)
+
+
+def will_retry(goal: GoalRecord | None, settings: Settings) -> bool:
+    """Whether a rejection goes back to the agent, and so is not for the person yet."""
+    return bool(goal and goal["verdict"] == "rejected" and calls_for_cycle(goal) and not why_not_driven(goal, settings))
+
+
+def is_settled(goal: GoalRecord) -> bool:
+    """Whether the newest turn has a verdict that no cycle follows."""
+    return (goal["current"] or goal["lapsed"]) and not calls_for_cycle(goal)
+
+
 def why_no_cycle(facts: Facts, settings: Settings) -> str | None:
     """Why the newest turn calls for no further cycle."""
     session = facts["session"]
@@ -125,13 +151,22 @@ def why_no_cycle(facts: Facts, settings: Settings) -> str | None:
         return why
     if session["failure"]:
         return "its last turn failed, which is for the night shift"
+    if is_settled(goal):
+        return f"the verdict is {goal['verdict']}"
     if not goal["current"]:
         return "it waits at a gate, and fleet approves nothing" if session["gate"] else "its newest turn has no verdict"
-    if goal["verdict"] != "progress":
-        return f"the verdict is {goal['verdict']}"
     if goal["driven"]:
         return "this verdict has had its prompt"
     return None
+
+
+def after_sending(goal: Goal, turn: float | None, sent: bool) -> Goal:
+    """The goal after the cycle that follows a turn went out, or turned out not to have."""
+    verdict = goal["verdict"]
+    if not verdict or verdict["turn"] != turn or sent == (goal["driven"] == turn):
+        return goal
+    retries = (1 if sent else -1) if verdict["verdict"] == "rejected" else 0
+    return {**goal, "driven": turn if sent else None, "retried": max(0, goal["retried"] + retries)}
 
 
 def cycle_time(goal: Goal, verdict: Verdict) -> float:
@@ -140,7 +175,7 @@ def cycle_time(goal: Goal, verdict: Verdict) -> float:
 
 
 def wanted_cycle(facts: Facts, settings: Settings) -> Job | None:
-    """The job that a verdict of progress calls for, less its text, if it has none yet."""
+    """The job that a verdict calls for, less its text, if it has none yet."""
     goal = facts["notes"]["goal"]
     if not goal or not goal["verdict"] or why_no_cycle(facts, settings):
         return None
@@ -150,7 +185,8 @@ def wanted_cycle(facts: Facts, settings: Settings) -> Job | None:
         # One that was cancelled or has failed stays so, until the person amends the goal.
         if job["turn"] == verdict["turn"] and (job["status"] in line.ACTIVE or job["asked"] >= due):
             return None
-    job = changes.new(facts["session"]["id"], "cycle", due, due, "follows a verdict of progress")
+    why = "follows a verdict of progress" if verdict["verdict"] == "progress" else "sends a rejection back"
+    job = changes.new(facts["session"]["id"], "cycle", due, due, why)
     return {**job, "turn": verdict["turn"], "branch": facts["session"]["branch"]}
 
 
@@ -159,7 +195,7 @@ def between_cycles(facts: Facts, settings: Settings) -> bool:
     goal = facts["session"]["goal"]
     if not goal or why_not_driven(goal, settings) or not busy.finished_turn(facts):
         return False
-    if goal["current"]:
+    if not goal["due"]:
         return wanted_cycle(facts, settings) is not None
     unjudged = unjudged_turn(facts)
     return not unjudged or (unjudged["cause"] != "login" and has_tries_left(unjudged, settings))

@@ -117,7 +117,7 @@ def outdated(cycle: Job, situation: Situation) -> str | None:
     if not goal["drive"]:
         return f"its driving ended, as {goal['taken_over']}"
     verdict = goal["verdict"]
-    if not verdict or verdict["turn"] != cycle["turn"] or verdict["verdict"] != "progress" or not shown["current"]:
+    if not verdict or verdict["turn"] != cycle["turn"] or not shown["current"] or goals.is_settled(shown):
         return "its verdict is no longer the newest"
     return "its goal has changed" if cycle["asked"] < goals.cycle_time(goal, verdict) else None
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from fleet import TYPE_CHECKING
-from fleet.model.rules import state
+from fleet.model.rules import goals, state
 from fleet.system import times
 
 if TYPE_CHECKING:
@@ -26,8 +26,10 @@ def of_state(facts: Facts, installed: float, settings: Settings, now: float) -> 
     elif found["state"] == "error" and failure:
         if failure["kind"] == "fatal" and since >= max(int(installed), now - times.DAY):
             return {"kind": "error", "key": str(failure["at"]), "detail": found["reason"]}
-    elif (found["state"] == "done" or found["state"] == "drift") and goal:
-        return {"kind": found["state"], "key": f"{goal['judged_at']}:{goal['cycles']}", "detail": found["reason"]}
+    elif (found["state"] == "done" or found["state"] == "drift" or found["state"] == "blocked") and goal:
+        accepted = any(finding["about"] == "you" for finding in goal["findings"] or [])
+        if not accepted and not goals.will_retry(goal, settings):
+            return {"kind": found["state"], "key": f"{goal['judged_at']}:{goal['cycles']}", "detail": found["reason"]}
     elif found["state"] == "stalled":
         return {"kind": "stalled", "key": str(found["since"]), "detail": found["reason"]}
     return None
@@ -48,7 +50,7 @@ def of_run(facts: Facts) -> News | None:
         return None
     if job and (job["held"] or job["status"] == "failed"):
         return None
-    if goal and goal["drive"] and (goal["halted"] or (goal["current"] and goal["verdict"] != "progress")):
+    if goal and goal["drive"] and (goal["halted"] or goals.is_settled(goal)):
         return None
     return of_ending(run, run["why"])
 

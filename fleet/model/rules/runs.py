@@ -62,7 +62,7 @@ def goal_ending(facts: Facts) -> str | None:
     goal = facts["session"]["goal"]
     if not goal or not goal["drive"]:
         return None
-    if goal["current"] and goal["verdict"] in ("done", "rejected"):
+    if goals.is_settled(goal):
         return f"its verdict is {goal['verdict']}"
     return f"its goal is halted: {goal['halted']}" if goal["halted"] else None
 

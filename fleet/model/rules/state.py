@@ -14,7 +14,8 @@ if TYPE_CHECKING:
     from fleet.model.session import Condition, Process, Session, State
     from fleet.model.settings import Settings
 
-NEED_A_PERSON: tuple[State, ...] = ("gate", "error", "drift", "halted", "stalled")
+NEED_A_PERSON: tuple[State, ...] = ("gate", "error", "blocked", "drift", "halted", "stalled")
+JUDGED: tuple[State, ...] = ("done", "blocked", "drift")
 # In the order of the table: what needs a person first, the dead last.
 STATES: tuple[State, ...] = (*NEED_A_PERSON, "limited", "done", "idle", "run", "gone")
 
@@ -50,6 +51,8 @@ def judged(goal: GoalRecord, active: str | None) -> Condition | None:
         return condition("done", f"The oracle accepted its work{why}", goal["judged_at"] or active)
     if goal["current"] and goal["verdict"] == "rejected":
         return condition("drift", f"The oracle rejected its work{why}", goal["judged_at"] or active)
+    if goal["current"] and goal["verdict"] == "blocked":
+        return condition("blocked", f"Only you can settle this{why}", goal["judged_at"] or active)
     if goal["halted"]:
         return condition("halted", f"Its goal reached a ceiling: {brief(goal['halted'])}", active)
     return None

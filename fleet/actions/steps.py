@@ -14,6 +14,8 @@ if TYPE_CHECKING:
 
     from fleet.system.process_id import ProcessId
 
+    Step = Literal["after-turn", "sleeper", "first-prompt", "baseline"]
+
 
 def environment() -> dict[str, str]:
     """The caller's, less the traces of its pane and of a session that it may be in."""
@@ -25,7 +27,7 @@ def fingerprint() -> str:
     return hashlib.sha256(ascii(sorted(environment().items())).encode()).hexdigest()[:8]
 
 
-def start(step: Literal["after-turn", "sleeper", "first-prompt"], argument: str, stdin: str = "") -> ProcessId:
+def start(step: Step, argument: str, stdin: str = "") -> ProcessId:
     paths.private(paths.state_dir())
     argv = [sys.executable, "-P", "-m", "fleet.cmds.step", step, argument]
     return programs.detach(argv, environment(), paths.log_file(), stdin)

@@ -1,0 +1,49 @@
+"""The checks on the tree as the goal found it. They run in a copy, as the agent is at work by then."""
+
+from fleet.actions import notify
+from fleet.goals.undo import Undo
+from fleet.goals.workspace import Work, Workspace
+from fleet.model.event import News
+from fleet.model.goal import CheckResult, Finding, Goal
+from fleet.model.rules import verdicts
+from fleet.store import events, goals
+from fleet.system.text import brief, counted
+
+
+def is_due(goal: Goal) -> bool:
+    return goal["tree"] is not None and len(goal["baseline"]) < len(goal["checks"])
+
+
+def tell(workspace: Workspace, name: str | None, trouble: str) -> None:
+    session = workspace.session
+    events.log(session, "auto", "oracle", trouble, ok=False)
+    news: News = {"kind": "unjudged", "key": f"{workspace.goal['revision']}:{trouble[:40]}", "detail": f"{trouble}."}
+    notify.once(workspace.settings, session, name, news, f"fleet-show {session[:8]}")
+
+
+def keep(workspace: Workspace, results: list[CheckResult]) -> None:
+    workspace.goal = {**workspace.goal, "baseline": results}
+    goals.update(workspace.session, lambda now: {**now, "baseline": results} if workspace.is_wanted() else now)
+
+
+def run(workspace: Workspace, name: str | None) -> None:
+    with workspace.copy() as copy:
+        Undo(workspace.work().changes, {}, []).apply(copy, workspace.objects)
+        site = copy.site()
+        for check in workspace.goal["checks"][len(workspace.goal["baseline"]) :]:
+            result = workspace.run(check, site)
+            keep(workspace, [*workspace.goal["baseline"], result])
+            if verdicts.cannot_start(result):
+                tell(workspace, name, f"Its check {check!r} cannot start: {brief(result['output'][-400:])}")
+
+
+def what_happened(workspace: Workspace, work: Work, others: set[str]) -> Finding:
+    """Once the checks pass. `others` are the paths that another session changed."""
+    changed = [one for one in work.changes if not workspace.is_by_checks(one.path) and one.path not in others]
+    mended = [result["command"] for result in workspace.goal["baseline"] if result["status"] != 0]
+    said = [f"{counted(len(changed), 'file')} changed"] if changed else []
+    if mended and (changed or not workspace.fails_in_any_copy(work)):
+        said.append(f"{mended[0]} failed before")
+    if said:
+        return verdicts.finding("change", "done", ", and ".join(said))
+    return verdicts.finding("change", "blocked", "nothing has changed, and no check has gone from failing to passing")

@@ -1,0 +1,139 @@
+"""Have the checks run the judged tree's code, and not that of another checkout or of an installed copy."""
+
+import glob
+import json
+import os
+import re
+import urllib.parse
+from collections.abc import Callable, Iterator, Mapping
+from typing import NamedTuple
+
+from fleet.git import checkouts
+from fleet.git import commands as git
+from fleet.goals.startup import sitecustomize
+from fleet.system import files, paths
+from fleet.system.errors import FleetError
+
+Moves = Mapping[str, str]  # from each folder to the one that stands in for it
+ISOLATED = r"python[\d.]*( +-\w+)* +-\w*[IE]|\benv +-i"  # which reads no PYTHONPATH
+SPECIAL = r"[^\w/.+@-]"  # in a shell
+
+
+class WrongTree(FleetError):
+    """The checks would not run the code that is judged."""
+
+
+class Install(NamedTuple):
+    """A Python project that was installed from a folder."""
+
+    source: str
+    editable: bool
+    packages: list[str]  # the installed folders and files
+
+
+def environments(top: str, env: Mapping[str, str]) -> set[str]:
+    """The folders of the Pythons that a check is likely to use."""
+    on_path = [os.path.dirname(folder) for folder in env.get("PATH", "").split(os.pathsep)]
+    named = [env.get("VIRTUAL_ENV"), env.get("CONDA_PREFIX"), f"{top}/.venv", f"{top}/venv"]
+    return {os.path.realpath(folder) for folder in [*named, *filter(files.is_virtual_environment, on_path)] if folder}
+
+
+def installs(top: str, env: Mapping[str, str]) -> Iterator[Install]:
+    for prefix in environments(top, env):
+        for path in glob.glob(f"{glob.escape(prefix)}/lib/python*/site-packages/*.dist-info/direct_url.json"):
+            about, text = os.path.dirname(path), files.read(path)
+            if source := re.search(r'"file://([^"]*)"', text):
+                names = {row.partition(",")[0].partition("/")[0] for row in files.read(f"{about}/RECORD").splitlines()}
+                packages = [f"{os.path.dirname(about)}/{name}" for name in names if not name.startswith((".", "_"))]
+                editable = re.search(r'"editable": *true', text) is not None
+                yield Install(os.path.realpath(urllib.parse.unquote(source[1])), editable, packages)
+
+
+def moves_to(top: str, env: Mapping[str, str]) -> dict[str, str]:
+    """From the other checkouts, and from the copies that `pip install .` has made of any checkout."""
+    moves = dict.fromkeys(checkouts.others(top), top) | {top: top}
+    for install in installs(top, env):
+        project = sitecustomize.moved(install.source, moves)
+        for package in install.packages if paths.within(project, top) and not install.editable else []:
+            for folder in project, f"{project}/src":
+                if os.path.exists(source := f"{folder}/{os.path.basename(package)}"):
+                    moves[package] = source
+    return moves
+
+
+def node_links(top: str, cwd: str) -> Iterator[str]:
+    """The linked packages that Node would find from here, as in a workspace."""
+    seen: set[str] = set()
+    folder = cwd
+    while folder != os.path.dirname(folder):
+        modules = f"{folder}/node_modules"
+        names = {*glob.glob("[!@]*", root_dir=modules), *glob.glob("@*/*", root_dir=modules)} - seen
+        yield from (f"{modules}/{name}" for name in sorted(names) if os.path.islink(f"{modules}/{name}"))
+        seen |= names
+        folder = os.path.dirname(folder)
+
+
+def refuse_what_cannot_move(top: str, cwd: str, command: str, env: Mapping[str, str], moves: Moves) -> None:
+    for link in node_links(top, cwd):
+        if sitecustomize.moved(link, moves) != link and not files.is_generated(os.path.realpath(link)):
+            raise WrongTree(f"{link} leads to another checkout; install the packages in {top}")
+    for install in installs(top, env) if re.search(ISOLATED, command) else []:
+        if sitecustomize.moved(install.source, moves) != install.source:
+            raise WrongTree(f"the check isolates Python, which then imports from {install.source}")
+
+
+def spellings(folder: str) -> list[str]:
+    """The ways to write it in a shell, always in the same order."""
+    short = paths.tilde(folder)
+    from_home = [word + short[1:] if short != folder else folder for word in ("~", "$HOME", "${HOME}", '"$HOME"')]
+    return [*from_home, folder.replace(" ", "\\ "), folder]
+
+
+def rewritten(text: str, moves: Moves, stays: Callable[[str, str], bool] = lambda folder, rest: False) -> str:
+    """A command or a variable's value, with each path into one of the folders moved."""
+    written = {spelling: (folder, way) for folder in moves for way, spelling in enumerate(spellings(folder))}
+
+    def move(found: re.Match[str]) -> str:
+        (folder, way), rest = written[found[1]], found[2]
+        if moves[folder] == folder or stays(folder, rest):
+            return found[0]
+        if set(re.findall(SPECIAL, moves[folder])) - set(folder):
+            raise WrongTree(f"the path {folder} cannot be replaced by {moves[folder]}, whose name is not plain")
+        return spellings(moves[folder])[way] + rest
+
+    folders = "|".join(map(re.escape, sorted(written, key=len, reverse=True)))
+    return re.sub(rf"""(?<![\w./-])({folders})((?:/[^\s:;&|<>()'"]*)?)(?![\w.-])""", move, text)
+
+
+def is_not_code(checkout: str, rest: str) -> bool:
+    """What git ignores in another checkout, such as its virtual environment, is used where it is."""
+    name = rest.strip("/")
+    if not name:
+        return False
+    in_environment = files.is_virtual_environment(f"{checkout}/{name.partition('/')[0]}")
+    return in_environment or files.is_generated(name) or bool(git.ignored(checkout, [name]))
+
+
+def for_python(env: Mapping[str, str], moves: Moves, witness: str) -> dict[str, str]:
+    """A Python that misses the redirection, as the check sets PYTHONPATH, leaves what it imported under `witness`."""
+    order = {
+        "moves": moves,
+        "pycache_prefix": env.get("PYTHONPYCACHEPREFIX") or None,
+        "dont_write_bytecode": bool(env.get("PYTHONDONTWRITEBYTECODE")),
+    }
+    folders = [os.path.dirname(sitecustomize.__file__), *filter(None, [env.get("PYTHONPATH")])]
+    return {
+        sitecustomize.VARIABLE: json.dumps(order),
+        "PYTHONPATH": os.pathsep.join(folders),
+        "PYTHONPYCACHEPREFIX": witness,
+        "PYTHONDONTWRITEBYTECODE": "",
+    }
+
+
+def refuse_if_witnessed(witness: str, moves: Moves) -> None:
+    own = os.path.dirname(sitecustomize.__file__)
+    for folder, _, names in os.walk(witness):
+        source = folder.removeprefix(witness)
+        is_library = source == own or re.search(r"/lib/python[\d.]+t?(/(?!site-packages/)|$)", source)
+        if names and not is_library and sitecustomize.moved(source, moves) != source:
+            raise WrongTree(f"the check imported {source}, which is not the judged tree; have it keep $PYTHONPATH")

@@ -1,0 +1,34 @@
+"""A `done` is about one tree, and lapses when that changes. Nothing follows from it but that."""
+
+from fleet.goals.workspace import Workspace, place_of
+from fleet.model.facts import Facts
+from fleet.model.goal import Goal
+from fleet.model.rules import busy
+from fleet.model.settings import Settings
+from fleet.sessions import scan
+from fleet.store import goals
+from fleet.system.errors import FleetError
+
+
+def has_changed(facts: Facts, goal: Goal, settings: Settings) -> bool:
+    """Since its verdict. A tree that is gone or cannot be read has."""
+    session, judged = facts["session"], goal["verdict"]["tree"] if goal["verdict"] else None
+    try:
+        here: Goal = {**goal, "cwd": place_of(goal, session["cwd"])}
+        return bool(judged and Workspace(session["id"], here, settings).changes_after(judged))
+    except (FleetError, OSError):
+        return True
+
+
+def review(facts: Facts, settings: Settings) -> Facts:
+    """The facts, after a look at the tree if they say done."""
+    session, goal = facts["session"], facts["notes"]["goal"]
+    verdict = goal["verdict"] if goal else None
+    if not goal or not verdict or verdict["verdict"] != "done" or verdict["lapsed"]:
+        return facts
+    if verdict["turn"] != busy.finished_turn(facts) or not has_changed(facts, goal, settings):
+        return facts
+    goals.update(
+        session["id"], lambda now: {**now, "verdict": {**verdict, "lapsed": True}} if now["verdict"] == verdict else now
+    )
+    return scan.facts_of(settings, session["id"]) or facts
