@@ -6,7 +6,7 @@ ifeq ($(shell uname),Linux)
 LINUX_TOOLS := ps tzdata cron systemd-analyze ssh sshd kitty Xvfb
 endif
 
-.PHONY: run test quick lint tools bench soak fuzz releases docs picture
+.PHONY: run test quick lint tools bench bench-oracle bench-replay soak fuzz releases docs picture
 
 run: .venv/installed
 	@if [ -n "$$("$(BIN)/fleet-scan")" ] || [ -n "$$("$(BIN)/fleet-scan" --all)" ]; then "$(BIN)/fleet"; \
@@ -32,6 +32,16 @@ tools: .venv/installed-test
 bench: tools
 	@scripts/need.sh npm
 	PYTHONPATH=test "$(BIN)/python" bench/run.py $(ONLY)
+
+bench-oracle: tools .venv/installed-bench
+	@scripts/need.sh npm
+	PYTHONPATH=test "$(BIN)/python" bench/cheats.py $(ONLY); cheats=$$?; \
+	PYTHONPATH=test "$(BIN)/python" bench/run.py verdicts && exit $$cheats
+
+# The shell reads these from its environment, so that quotes in a command survive.
+bench-replay: tools
+	PYTHONPATH=test "$(BIN)/python" bench/replay.py "$$REPO" --check "$$CHECK" --setup "$$SETUP" \
+	$(if $(LAST),--last $(LAST)) $(if $(AT),--at $(AT))
 
 soak: tools
 	PYTHONPATH=test "$(BIN)/python" bench/soak.py $(SEEDS)
@@ -59,3 +69,7 @@ picture: tools
 .venv/installed-test: $(SHIPPED) | .venv/bin/pip
 	"$(BIN)/python" -m pip install -q --disable-pip-version-check -e '.[test]'
 	@touch $@ .venv/installed
+
+.venv/installed-bench: | .venv/bin/pip
+	"$(BIN)/python" -m pip install -q --disable-pip-version-check 'PyYAML>=6'
+	@touch $@

@@ -7,7 +7,9 @@ import sys
 
 from measure import missed
 
+ALL = ["scans", "sends", "typists", "launches", "sweeps", "reactions", "hosts", "years", "verdicts"]
+
 print(f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}")
-for name in sys.argv[1:] or ["scans", "sends", "typists", "launches", "sweeps", "reactions", "hosts", "years"]:
+for name in sys.argv[1:] or ALL:
     importlib.import_module(name).main()
 sys.exit(f"Missed: {', '.join(missed)}" if missed else 0)
