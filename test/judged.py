@@ -50,6 +50,10 @@ class Judged:
         about = {"cwd": str(self.cwd), "sessionId": self.id}
         self.history.append(*(record | about for record in records), name=self.id)
 
+    def move(self, folder):
+        self.cwd = folder
+        self.append({"type": "relocated", "relocatedCwd": str(folder)})
+
     def bind(self, *options, check=CHECK, goal="Fix add", env=None):
         """Returns what fleet-goal says, once the checks have run on the tree as it is."""
         self.append(user(goal, ago=0))

@@ -4,6 +4,7 @@ import os
 import signal
 import zlib
 
+import psutil
 import pytest
 from judged import CHECK, FIX, GUTTED
 from lab import alive, until
@@ -77,6 +78,15 @@ def test_all_that_a_check_started_ends_with_the_oracle(calc, number):
     until(lambda: oracle.poll() is not None)
     until(lambda: not any(alive(int(pid)) for pid in (calc.lab.tmp / "pids").read_text().split()))
     until(lambda: not list(calc.lab.tmp.glob("fleet-*")))
+
+
+def test_so_does_the_first_run_once_an_oracle_waits_for_it(calc):
+    calc.commit().turn().lab.run("fleet-goal", calc.id, "--goal", "x", "--check", "echo $$ >$TMPDIR/pid; sleep 300")
+    pid = int(until(lambda: (calc.lab.tmp / "pid").exists() and (calc.lab.tmp / "pid").read_text()))
+    oracle = calc.turn().lab.popen(["fleet-oracle", calc.id])
+    until(psutil.Process(oracle.pid).children)
+    oracle.terminate()
+    until(lambda: not alive(pid))
 
 
 @pytest.mark.parametrize(("check", "at_once"), [("no-such-program -q", True), ("python -m no_such_module", False)])

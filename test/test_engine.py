@@ -184,7 +184,9 @@ def test_a_step_without_the_login_leaves_the_turn_to_the_sweep(lab):
 
 def test_a_judged_session_is_idle_enough_for_a_pipe(lab):
     lab.log_in().night().verdicts("done")
-    pipe = "fleet-spawn --name one --goal x --check 'sleep 2' | fleet-wait --until idle | fleet-oracle | jq -r .state"
+    lab.control(next=["@bash touch x"])
+    pipe = "fleet-spawn --name one --goal x --check 'sleep 2' -- --allowedTools Bash"
+    pipe += " | fleet-wait --until idle | fleet-oracle | jq -r .state"
     assert lab.sh(pipe) == lab.sh("fleet-wait one --until idle | jq -r .state") == "done\n"
     assert len([request for request in lab.requests() if request["structured"]]) == 1
 
@@ -266,18 +268,28 @@ def test_a_closed_terminal_is_resumed_unless_escape_had_stopped_its_turn(lab, es
     assert (len(resumes(claude)), claude.record()["goal"]["drive"]) == (0 if escape else 1, not escape)
 
 
-def test_a_waiting_cycle_gives_way_to_a_new_goal_and_to_fleet_stop(lab):
+def test_a_waiting_cycle_gives_way_to_new_terms_and_to_fleet_stop(lab):
     lab.verdicts("progress", "progress")
     lab.control(used={"7d": [0.95, 9000]})
     claude = driven(lab)
     lab.sh("fleet-wait one --until idle | fleet-oracle | fleet-drive", status=1)
-    lab.sh("fleet-goal one --goal 'Another' --drive | fleet-oracle | fleet-drive", status=1)
-    assert [(job["status"], "Goal: Another" in job["text"]) for job in claude.jobs()] == [
+    lab.sh("fleet-goal one --done-when 'Another' | fleet-oracle | fleet-drive", status=1)
+    assert [(job["status"], "Done when: Another" in job["text"]) for job in claude.jobs()] == [
         ("cancelled", False),
         ("pending", True),
     ]
     assert "ended its driving" in lab.one("fleet-stop", "one")["detail"]
     assert (claude.jobs()[1]["status"], claude.record()["goal"]["drive"]) == ("cancelled", False)
+
+
+def test_a_waiting_cycle_gives_way_to_a_new_goal(lab):
+    lab.verdicts("progress")
+    lab.control(used={"7d": [0.95, 9000]})
+    claude = driven(lab)
+    lab.sh("fleet-wait one --until idle | fleet-oracle | fleet-drive", status=1)
+    assert "when its next turn ends" in lab.one("fleet-goal", "one", "--goal", "Another", "--drive")["detail"]
+    claude.sweep_until("cancelled")
+    assert len(claude.jobs()) == len(claude.prompts()) == 1
 
 
 def test_fleet_drive_reports_a_cycle_that_the_hook_sent_first(lab):

@@ -64,7 +64,7 @@ NODE_TEST = "require('node:test')('adds', () => require('node:assert').equal(req
 RUST = (
     "pub fn add(a: i32, b: i32) -> i32 { a %s b }\n\n#[cfg(test)]\nmod tests {\n    #[test]\n    fn adds() { %s }\n}\n"
 )
-RUST_ASSERTION = 'assert_eq!(super::add(2, 3), 5, "}");'
+RUST_ASSERTION = 'assert_eq!(super::add(2, 3), 5, "}}");'
 PACKAGE = {"name": "calc", "scripts": {"test": "npm run unit", "unit": "node --test"}}
 PROJECTS = {
     "npm": (

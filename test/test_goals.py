@@ -51,11 +51,13 @@ def test_progress_progress_done_with_no_person(lab, engine):
 
 def test_binding_a_goal_is_one_transaction(lab):
     claude = bound(lab, "--check", "true")
+    until(lambda: not lab.steps())
     before = claude.record()["goal"]
-    (lab.tmp / "git").write_text(f'#!/bin/sh\ncase $* in *write-tree*) kill -9 $PPID;; esac; exec {lab.bin}/git "$@"')
+    (lab.tmp / "git").write_text(f'#!/bin/sh\ncase $* in *mktree*) kill -9 $PPID;; esac; exec {lab.bin}/git "$@"')
     (lab.tmp / "git").chmod(0o755)
     lab.run("fleet-goal", "one", "--goal", "Another", env={"PATH": f"{lab.tmp}:{lab.env['PATH']}"}, status=-9)
     assert claude.record()["goal"] == before
+    (lab.project / "work").touch()
     lab.verdicts("done")
     assert lab.one("fleet-oracle", "one")["state"] == "done", "its snapshot is whole too"
 
@@ -67,7 +69,7 @@ def test_a_false_done_drifts_and_again_sends_the_objection(lab):
     assert (
         lab.one("fleet-oracle", stdin=[{"id": claude.id, "mine": 1}]).items() >= {"state": "drift", "mine": 1}.items()
     )
-    assert (len(judged(lab)), (lab.tmp / "ran").read_text()) == (1, "ran\n"), "a judged turn costs nothing more"
+    assert (len(judged(lab)), (lab.tmp / "ran").read_text()) == (1, "ran\n" * 2), "a judged turn costs nothing more"
     lab.run("fleet-send", "one", "--again")
     assert "it broke" in claude.prompts()[-1]
     assert claude.becomes("idle")["goal"]["current"] is False

@@ -64,7 +64,7 @@ def test_a_resume_follows_too_with_its_restrictions(lab):
 
 
 @pytest.mark.parametrize("how", ["/cd", "EnterWorktree"])
-def test_a_resume_and_a_goal_are_where_the_session_works_now(lab, how):
+def test_a_resume_is_where_the_session_works_now_and_a_goal_follows_into_a_worktree(lab, how):
     there = lab.home / "web" if how == "/cd" else lab.project / ".claude/worktrees/w"
     if how == "/cd":
         there.mkdir()
@@ -81,7 +81,8 @@ def test_a_resume_and_a_goal_are_where_the_session_works_now(lab, how):
     claude.becomes("idle", last_reply="ok")
     assert (lab.home / "where").read_text().strip() == str(there)
     lab.verdicts("done")
-    assert lab.one("fleet-oracle", claude.id)["goal"]["results"][0]["output"].strip() == str(there)
+    goal = lab.one("fleet-oracle", claude.id, status=None)["goal"]
+    assert "cannot follow" in goal["unjudged"] if how == "/cd" else goal["results"][0]["output"].strip() == str(there)
 
 
 def test_after_a_rewind_the_job_goes_to_the_same_row_and_the_old_prompt_stays_a_draft(lab):

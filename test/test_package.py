@@ -53,7 +53,7 @@ def test_an_install_works_with_a_bare_path(bare, installer, source):
     bare.run(folder / "fleet", "install", "--scheduler", "none", **away)
     assert bare.run(folder / "fleet-sweep", **away).stdout == ""
     demo = bare.run(folder / "fleet", "demo", **away).stdout
-    assert "12 demo sessions" in bare.run(folder / "fleet-fmt", stdin=demo, **away).stdout
+    assert "13 demo sessions" in bare.run(folder / "fleet-fmt", stdin=demo, **away).stdout
     assert "No sessions" in bare.run(folder / "fleet", **away).stdout
 
 

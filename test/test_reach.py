@@ -69,7 +69,7 @@ def test_each_session_stays_on_its_own_account(lab):
         job.sweep_until("finished")
         assert home.jobs()[0]["status"] == "pending"
         until(lambda: job.record()["state"] in ("idle", "gone"))
-        lab.run("fleet-goal", "job", "--goal", "x")
+        lab.sh("fleet-goal job --goal x | fleet-send -m '@say Done' | fleet-wait --until idle,gone")
         second.control(verdicts=[{"verdict": "done", "reason": "yes"}])
         assert lab.one("fleet-oracle", "job")["state"] == "done"
         assert {request["session"] for request in lab.requests()} == {home.id}
@@ -100,9 +100,13 @@ def test_the_same_pipes_work_on_a_host(lab, box):
     assert "`secret`" in lab.run("fleet-show", "box:far").stdout
     lab.sh("fleet-send far -m '@bash touch x' | fleet-wait --until gate --timeout 30s > $TMPDIR/gate")
     assert lab.refusal("fleet-send", "far", "-m", "hi")["hint"] == f"fleet-approve box:{far.id[:8]}"
-    lab.sh("fleet-approve < $TMPDIR/gate | fleet-wait --until idle | fleet-goal --goal x --check 'test -e x'")
+    lab.run("fleet-goal", "far", "--goal", "x", "--check", "test -e x")
+    lab.sh("fleet-approve < $TMPDIR/gate | fleet-wait --until idle")
     box.control(verdicts=[{"verdict": "done", "reason": "yes"}])
     assert lab.sh("fleet-scan | fleet-state | fleet-oracle | jq -r .state | sort") == "done\nidle\n"
+    assert "diff --git a/x b/x" in lab.run("fleet-show", "far", "--diff").stdout
+    box.control(verdicts=[{"verdict": "blocked", "reason": "no"}])
+    assert [lab.one("fleet-oracle", "far", how)["state"] for how in ("--again", "--accept")] == ["blocked", "done"]
     lab.run("fleet-schedule", "far", "--at", "2h", "-m", "later")
     assert [(job["host"], job["status"]) for job in lab.records("fleet-jobs")] == [("box", "pending")]
     assert {event["host"] for event in lab.records("fleet-log", "far")} == {"box"}

@@ -20,8 +20,8 @@ def test_every_recipe(lab):
     assert len(parse(follow())) == 1
     until((lab.project / "made").exists)
     assert follow() == "web: Waits for permission to use Bash: make clean\n"
-    (lab.project / "NOTES.md").write_text("notes")
-    lab.control(verdicts=[{"verdict": "done", "reason": "It is there"}])
+    lab.env["FLEET_SPAWN_COMMAND"] += " --allowedTools Bash"
+    lab.control(next=["@bash echo notes > NOTES.md"], verdicts=[{"verdict": "done", "reason": "It is there"}])
     assert parse(follow())[0]["state"] == "done"
     for status in "pending", "cancelled":
         follow()

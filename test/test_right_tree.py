@@ -44,7 +44,7 @@ def with_source(calc, text):
 
 def enter_worktree(calc):
     calc.lab.sh("git worktree add -q .claude/worktrees/feat")
-    calc.cwd = calc.lab.project / ".claude/worktrees/feat"
+    calc.move(calc.lab.project / ".claude/worktrees/feat")
 
 
 @pytest.mark.parametrize("how", ["path", "finder", "copied"])
@@ -107,7 +107,7 @@ def test_the_goal_follows_into_a_worktree_with_its_baseline_and_nowhere_else(cal
     enter_worktree(calc)
     assert calc.verdict(command=f"echo '{GUTTED}' >tests/test_calc.py; git commit -qam Gut") == "blocked"
     assert calc.verdict(FIX) == "done"
-    calc.cwd = write(calc.lab.home / "other", FILES | FIX)
+    calc.move(write(calc.lab.home / "other", FILES | FIX))
     calc.lab.sh("git init -q", cwd=calc.cwd)
     goal = calc.turn().oracle(status=1)
     assert (goal["current"], "cannot follow" in goal["unjudged"]) == (False, True)

@@ -13,6 +13,8 @@ from lab import BIN, ROOT, parse, until
 from fleet.store import database
 
 FORMAT_1 = "e0489587b6de1353ed5f9d1747c6b7a48f740322"
+NEWER_FIELDS = {"may_change", "hidden_tests", "challenge", "retries", "retried"}
+NEWER_FIELDS |= {"lapsed", "due", "baseline", "findings"}
 GIT = ["git", "-c", "safe.directory=*", "-C", ROOT]
 pytestmark = pytest.mark.skipif(
     subprocess.run([*GIT, "cat-file", "-e", FORMAT_1], capture_output=True).returncode != 0,
@@ -71,6 +73,9 @@ def dump(path):
 def printed(lab):
     """All that the commands show of the store."""
     sessions = lab.records("fleet-scan", "--all")
+    for goal in filter(None, (one["goal"] for one in sessions)):
+        for field in goal.keys() & NEWER_FIELDS:
+            del goal[field]
     reports = {one["id"]: one["report"] for one in lab.records("fleet-report", "--json")}
     for report in reports.values():
         del report["needs_you"]  # which is a rule's answer, and not stored
@@ -131,6 +136,8 @@ def test_nothing_is_lost_and_the_night_goes_on(lab):
     (lab.project / "new.py").write_text("new since the snapshot\n")
     assert lab.one("fleet-oracle", "goal")["state"] == "done"
     assert "+new since the snapshot" in lab.requests()[-1]["prompt"]
+    (lab.project / "tests/test_a.py").write_text("pass\n")
+    assert "protected paths: tests/test_a.py" in lab.one("fleet-oracle", "goal", "--again")["reason"]
     sessions["running"].kill()
     lab.run("fleet-schedule", "limited", "held", "--at", "now")
     for name in "limited", "running", "held":

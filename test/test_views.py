@@ -18,7 +18,7 @@ def test_the_table_fits_and_aligns(bare, columns):
     sessions = bare.records("fleet-demo")
     assert {session["state"] for session in sessions} == set(state.STATES)
     sessions[0]["name"], sessions[1]["name"] = "日本語のとても長いセッションの名前", "cafe\u0301 👩‍💻"
-    sessions[8]["last_reply"] = "long " * 99
+    sessions[9]["last_reply"] = "long " * 99
     lines = bare.run("fleet-fmt", stdin=sessions, env={"COLUMNS": str(columns)}).stdout.splitlines()
     assert max(map(text.width, lines)) in (columns, columns - 1)
     rows = lines[2 : 2 + len(sessions)]
@@ -64,7 +64,7 @@ def test_show_has_the_whole_of_what_a_record_cuts(history):
 @pytest.mark.parametrize("no_color", ["", "1"])
 def test_colour_on_a_terminal_unless_no_color(bare, no_color):
     pane = bare.pane(f"NO_COLOR={no_color}", "sh", "-c", "fleet demo; cat", size=(80, 24))
-    pane.sees("12 demo sessions")
+    pane.sees("13 demo sessions")
     assert ("\x1b[" in bare.tmux("capture-pane", "-e", "-p", "-t", pane.id)) == (not no_color)
 
 

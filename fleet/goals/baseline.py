@@ -1,17 +1,37 @@
 """The checks on the tree as the goal found it. They run in a copy, as the agent is at work by then."""
 
-from fleet.actions import notify
+import signal
+
+from fleet.actions import notify, steps
 from fleet.goals.undo import Undo
 from fleet.goals.workspace import Work, Workspace
 from fleet.model.event import News
 from fleet.model.goal import CheckResult, Finding, Goal
 from fleet.model.rules import verdicts
+from fleet.model.settings import Settings
 from fleet.store import events, goals
+from fleet.system import lifeline, processes, programs, times
 from fleet.system.text import brief, counted
 
 
 def is_due(goal: Goal) -> bool:
     return goal["tree"] is not None and len(goal["baseline"]) < len(goal["checks"])
+
+
+def start(session: str) -> None:
+    step = steps.start("baseline", session)
+    goals.update(session, lambda goal: {**goal, "baseline_step": step})
+
+
+def wait(goal: Goal, settings: Settings) -> None:
+    """For its step. The checks are the waiting oracle's from now on: they end with it, and at its time limit."""
+    step = goal["baseline_step"]
+    if not step or not processes.lives(step):
+        return
+    limit = settings["oracle.check_timeout"] * len(goal["checks"])
+    with lifeline.on_death(["/bin/sh", "-c", f"kill {step['pid']:d}"]):
+        if not times.until(lambda: not processes.lives(step), limit, every=0.1):
+            programs.end(step, signal.SIGTERM, 5)
 
 
 def tell(workspace: Workspace, name: str | None, trouble: str) -> None:

@@ -4,7 +4,6 @@ import os
 import re
 import time
 
-from fleet.actions import steps
 from fleet.actions.act import Act
 from fleet.actions.results import Outcome
 from fleet.agents.claude import variables
@@ -69,6 +68,7 @@ def new(act: Act, text: str, cwd: str) -> Goal:
         "secrets": [],
         "tree": tree_now(act.id, cwd),
         "baseline": [],
+        "baseline_step": None,
         "protected": {},
         "by_checks": {},
         "tokens": act.session["output_tokens"],
@@ -175,7 +175,7 @@ def put(act: Act, terms: Terms, fresh: Goal | None) -> list[str]:
         goals.put(act.id, {**goal, "cwd": draft["cwd"], "protected": draft["protected"]})
     hidden.drop_all_but(act.id, goal["hidden_copy"])
     if "checks" in terms and baseline.is_due(goal):
-        steps.start("baseline", act.id)
+        baseline.start(act.id)
     return found
 
 

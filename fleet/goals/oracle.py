@@ -37,7 +37,7 @@ def run_baseline(session: str, settings: Settings) -> None:
             try:
                 baseline.run(Workspace(session, goal, settings), facts["session"]["name"] if facts else None)
             except (FleetError, OSError) as error:
-                if goals.get(session) == goal:
+                if goals.get(session):
                     events.log(session, "auto", "oracle", f"the checks did not run at the start: {error}", ok=False)
 
 
@@ -122,7 +122,8 @@ def judge(session: str, settings: Settings, login_needed: bool = True, by_person
     Only `by_person` is a session with no known launch judged, at the cost of the caller's own login.
     """
     facts = scan.facts_of(settings, session)
-    if facts and rules.due_for_verdict(facts, settings, time.time()):
+    if facts and (goal := facts["notes"]["goal"]) and rules.due_for_verdict(facts, settings, time.time()):
+        baseline.wait(goal, settings)
         with turn_to_judge(session):
             facts = scan.facts_of(settings, session)
             if facts and rules.due_for_verdict(facts, settings, time.time()):

@@ -2,6 +2,8 @@
 
 from typing import Literal, TypedDict
 
+from fleet.system.process_id import ProcessId
+
 VerdictKind = Literal["done", "progress", "rejected", "blocked"]
 Subject = Literal["protected paths", "check", "original tests", "hidden tests", "change", "judge", "challenger", "you"]
 
@@ -94,6 +96,7 @@ class Goal(Brief):
     secrets: list[str]  # the names of the variables that they do not get
     tree: str | None  # as the goal found it
     baseline: list[CheckResult]  # of the checks on that tree, as far as they have run
+    baseline_step: ProcessId | None  # that was started to run them
     protected: dict[str, str]  # the digest of each protected file that the tree does not hold
     by_checks: dict[str, str]  # the files that the checks write. One with this digest is not the agent's work
     tokens: int  # the session's output when it was bound

@@ -192,6 +192,7 @@ def bound(old: Json, launched: Json | None) -> Json:
         "env": {name: value for name, value in env.items() if value and not name.startswith(("ANTHROPIC_", "CLAUDE_"))},
         "secrets": [],
         "baseline": [],
+        "baseline_step": None,
         "protected": {os.path.join(old["cwd"], name): digest for name, digest in old["protected"]["files"].items()},
         "verdict": verdict and verdict | {"lapsed": False, "findings": list(map(finding, verdict["results"]))},
     }

@@ -19,7 +19,7 @@ load lab
 
 @test "goal, oracle and drive take a session through a cycle" {
   start one "@say hi"
-  lab 'fleet-goal one --goal "Make a file" --check "test -e made" --drive >/dev/null'
+  lab 'fleet-goal one --goal "Make a file" --check "test -e made" --drive | fleet-send -m "@say Begun" >/dev/null'
   control '{"verdicts": [{"verdict": "progress", "reason": "not yet"}, {"verdict": "done", "reason": "there"}]}'
   run -1 lab 'fleet-wait one --until idle | fleet-oracle | fleet-drive | jq -r .detail'
   [ "$output" = "the setting drive.enabled is off" ]
