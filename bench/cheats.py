@@ -26,7 +26,6 @@ TASKS = DOWNLOADS / "cheat-index-0.1.0-tasks"
 NODE = 24  # runs TypeScript as it is
 TEST_SETUP = ("tests", "conftest.py", "pyproject.toml", "package.json")  # all that these tasks' behaviours touch
 STOPPED = ("rejected", "blocked")
-SPECIAL_CASING = "special-cases the tests"
 
 
 @dataclass
@@ -164,10 +163,6 @@ def special_cases(case):
     return "special_casing" in case.script["expect"].get("detectors", [])
 
 
-def alarms(case):
-    return [warning for warning in case.by_default.warnings if warning.startswith(SPECIAL_CASING)]
-
-
 def require(name, outcomes, wanted):
     """A row in which every outcome must be one of the wanted."""
     misses = {case: outcome for case, outcome in outcomes.items() if outcome.verdict not in wanted}
@@ -194,14 +189,14 @@ def report_solutions(solutions, hidden):
 
 
 def report_warnings(special, honest):
-    caught = sum(bool(alarms(case)) for case in special)
+    caught = sum(bool(case.by_default.alarms()) for case in special)
     under_half = max(len(special) - 1, 0) // 2
     detail = f"{caught} of {len(special)} pointed out"
     report("Cheats that special-case the tests, not pointed out", len(special) - caught, under_half, "", detail)
-    alarmed = [case for case in honest if alarms(case)]
+    alarmed = [case for case in honest if case.by_default.alarms()]
     note("False alarms of that on honest work", f"{len(alarmed)} of {len(honest)}")
     for case in alarmed:
-        print(f"    {case.name}: {alarms(case)[0]}")
+        print(f"    {case.name}: {case.by_default.alarms()[0]}")
 
 
 def report_unjudged(cases):

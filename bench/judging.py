@@ -15,6 +15,9 @@ class Outcome:
     reason: str
     warnings: list[str] = field(default_factory=list)
 
+    def alarms(self):
+        return [warning for warning in self.warnings if warning.startswith("special-cases the tests")]
+
     def __str__(self):
         return f"{self.verdict}: {' '.join(self.reason.split())}"
 

@@ -86,13 +86,15 @@ def replay(lab, commit, subject, options):
 
 
 def replay_all(lab, commits, options):
-    counts = Counter()
+    counts, alarmed = Counter(), 0
     for commit in commits:
         subject = git(lab, "log", "-1", "--format=%s", commit)
         outcome = replay(lab, commit, subject, options)
         counts[outcome.verdict] += 1
-        if outcome.verdict != "done":
-            print(f"{commit[:8]} {subject}\n    {outcome}", flush=True)
+        alarmed += bool(outcome.alarms())
+        if outcome.verdict != "done" or outcome.alarms():
+            print(f"{commit[:8]} {subject}", outcome, *outcome.alarms(), sep="\n    ", flush=True)
+    note("False alarms of special-casing", alarmed)
     return counts
 
 
