@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from fleet.git import checkouts
 from fleet.git import commands as git
+from fleet.git.memo import Memo, key_of
 
 STATUS = ["status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames", "--untracked-files=all"]
 STATUS += ["--ignored=matching", "--ignore-submodules=dirty"]
@@ -22,42 +23,43 @@ class Status(NamedTuple):
     submodules: dict[str, str]  # the commit that the index has for each
 
 
-class Repository:
-    def __init__(self, top: str) -> None:
-        self.top = top
-        self.index_seen: int | None = None
-        self.unwatched: list[tuple[str, str, str, str]] = []
+def unwatched(top: str, memo: Memo) -> list[tuple[str, str, str, str]]:
+    index = checkouts.git_folder(top) + "/index"
+    key = key_of(index) if os.path.exists(index) else None
+    if (rows := memo.get(key)) is None:
+        rows = "".join(row[0] for row in UNWATCHED.finditer("\0" + git.run(top, "ls-files", "--stage", "-v", "-z")))
+    memo.keep(key, rows)
+    return UNWATCHED.findall(rows)
 
-    def read_index(self) -> None:
-        index = checkouts.git_folder(self.top) + "/index"
-        changed = os.stat(index).st_ctime_ns if os.path.exists(index) else None
-        if changed != self.index_seen:
-            self.unwatched = UNWATCHED.findall("\0" + git.run(self.top, "ls-files", "--stage", "-v", "-z"))
-            self.index_seen = changed
 
-    def is_sparse(self) -> bool:
-        return git.lines(self.top, "config", "--bool", "core.sparseCheckout") == ["true"]
+def is_sparse(top: str) -> bool:
+    return git.lines(top, "config", "--bool", "core.sparseCheckout") == ["true"]
 
-    def status(self) -> Status:
-        head, modes, untracked, ignored, submodules = None, {}, [], [], {}
-        for row in git.run(self.top, *STATUS).split("\0"):
-            if row.startswith("# branch.oid ") and not row.endswith("(initial)"):
-                head = row.split()[2]
-            elif row.startswith("1 "):
-                fields = row.split(" ", 8)
-                modes[fields[8]] = fields[5]
-            elif row.startswith("u "):
-                fields = row.split(" ", 10)
-                modes[fields[10]] = fields[6]
-            elif row.startswith("? "):
-                untracked.append(row[2:])
-            elif row.startswith("! "):
-                ignored.append(row[2:])
-        self.read_index()
-        sparse = any(bit in ("S", "s") for bit, *_ in self.unwatched) and self.is_sparse()
-        for bit, mode, commit, path in self.unwatched:
-            if not bit or mode == SUBMODULE:
-                submodules[path] = commit
-            elif not sparse or os.path.lexists(f"{self.top}/{path}"):
-                modes[path] = mode
-        return Status(head, modes, untracked, ignored, submodules)
+
+def listed(top: str) -> Status:
+    status = Status(None, {}, [], [], {})
+    for row in git.run(top, *STATUS).split("\0"):
+        if row.startswith("# branch.oid ") and not row.endswith("(initial)"):
+            status = status._replace(head=row.split()[2])
+        elif row.startswith("1 "):
+            fields = row.split(" ", 8)
+            status.modes[fields[8]] = fields[5]
+        elif row.startswith("u "):
+            fields = row.split(" ", 10)
+            status.modes[fields[10]] = fields[6]
+        elif row.startswith("? "):
+            status.untracked.append(row[2:])
+        elif row.startswith("! "):
+            status.ignored.append(row[2:])
+    return status
+
+
+def of(top: str, memo: Memo) -> Status:
+    status, others = listed(top), unwatched(top, memo)
+    sparse = any(bit in ("S", "s") for bit, *_ in others) and is_sparse(top)
+    for bit, mode, commit, path in others:
+        if not bit or mode == SUBMODULE:
+            status.submodules[path] = commit
+        elif not sparse or os.path.lexists(f"{top}/{path}"):
+            status.modes[path] = mode
+    return status

@@ -5,13 +5,13 @@ repository stands in it as its commit while that is all there is to it, and else
 """
 
 import os
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from typing import NamedTuple
 
-from fleet.git import checkouts
-from fleet.git.hashes import Hashes
+from fleet.git import checkouts, hashes, status
+from fleet.git.memo import Memo
 from fleet.git.objects import FILE, FOLDER, LINK, PROGRAM, Entry, Objects
-from fleet.git.status import ABSENT, SUBMODULE, Repository
+from fleet.git.status import ABSENT, SUBMODULE
 from fleet.system import files
 
 
@@ -46,12 +46,29 @@ def walk(top: str, folder: str) -> Iterator[str]:
         yield from (os.path.relpath(f"{parent}/{name}", top) for name in names if name != ".git")
 
 
+def submodules(top: str, found: status.Status) -> tuple[list[str], dict[str, Entry | None], list[str]]:
+    """Those that have a repository, the entries of the rest, and any files in those, which git does not look at."""
+    present, entries, loose = [], dict[str, Entry | None](), []
+    for path, commit in found.submodules.items():
+        if os.path.exists(f"{top}/{path}/.git"):
+            present.append(path)
+        elif found.modes.get(path, SUBMODULE) == SUBMODULE:
+            inside = list(walk(top, path))
+            entries[path] = None if inside else Entry(SUBMODULE, commit)
+            loose += inside
+    return present, entries, loose
+
+
 class Checkout:
     def __init__(self, top: str, own_objects: str) -> None:
         self.top, self.objects = top, Objects(top, own_objects)
-        self.hashes = Hashes(self.objects)
+        self.memo = Memo(f"{own_objects}/info/memo.json")
         self.worktrees = checkouts.others(top)
-        self.repositories: dict[str, Repository] = {}
+
+    def entries(self, top: str, tracked_modes: Mapping[str, str | None]) -> dict[str, Entry | None]:
+        modes = {path: mode_of(f"{top}/{path}", mode) for path, mode in tracked_modes.items()}
+        names = hashes.of(self.objects, self.memo, top, [path for path, mode in modes.items() if mode])
+        return {path: Entry(mode, names[path]) if mode else None for path, mode in modes.items()}
 
     def inner(self, prefix: str, without: Collection[str], whole: Snapshot) -> Entry | None:
         self.objects.borrow_from(f"{self.top}/{prefix}")
@@ -63,32 +80,22 @@ class Checkout:
     def draft(self, prefix: str, without: Collection[str], whole: Snapshot) -> Draft:
         """Of the repository at `prefix`. Its untracked and ignored paths are added to those of the whole."""
         top = f"{self.top}/{prefix}".rstrip("/")
-        status = self.repositories.setdefault(top, Repository(top)).status()
-        untracked, inner = list(status.untracked), []
-        edits: dict[str, Entry | None] = {}
-        for path, commit in status.submodules.items():
-            if os.path.exists(f"{top}/{path}/.git"):
-                inner.append(path)
-            elif status.modes.get(path, SUBMODULE) == SUBMODULE:
-                loose = list(walk(top, path))  # which git does not look at
-                edits[path] = None if loose else Entry(SUBMODULE, commit)
-                untracked += loose
-        untracked = [path for path in untracked if not files.is_generated(path) and prefix + path not in without]
+        found = status.of(top, self.memo)
+        inner, edits, loose = submodules(top, found)
+        untracked = [path for path in found.untracked + loose if not files.is_generated(path)]
         inner += [path[:-1] for path in untracked if path.endswith("/") and f"{top}/{path[:-1]}" not in self.worktrees]
-        new = {path: None for path in untracked if not path.endswith("/")}
-        modes = {path: mode_of(f"{top}/{path}", mode) for path, mode in {**status.modes, **new}.items()}
-        hashes = self.hashes.of(top, [path for path, mode in modes.items() if mode])
-        edits = {path: Entry(mode, hashes[path]) if mode else None for path, mode in modes.items()} | edits
+        new = [path for path in untracked if not path.endswith("/") and prefix + path not in without]
+        edits = self.entries(top, {**found.modes, **dict.fromkeys(new)}) | edits
         edits |= {path: self.inner(f"{prefix}{path}/", without, whole) for path in inner}
         whole.untracked.update(prefix + path for path in new)
-        whole.ignored.extend(prefix + path for path in status.ignored)
-        return Draft(status.head, edits)
+        whole.ignored.extend(prefix + path for path in found.ignored)
+        return Draft(found.head, edits)
 
     def snapshot(self, without: Collection[str] = ()) -> Snapshot:
         """`without` are untracked files to leave out."""
         whole = Snapshot(Draft(None, {}), set(), [])
         draft = self.draft("", without, whole)
-        self.hashes.save()
+        self.memo.save()
         return whole._replace(draft=draft)
 
     def write(self, draft: Draft) -> str:

@@ -1,6 +1,5 @@
 """Which files are tests, and which steer them."""
 
-import fnmatch
 import os
 import re
 import shlex
@@ -13,7 +12,7 @@ Role = Literal["test", "steering", "manifest"]
 
 
 class Layout(NamedTuple):
-    """Each is a list of patterns for a file's name. `name/` is all in such a folder, and `{js}` any such suffix."""
+    """Each is a list of file names, with one `*` at most. `name/` is all in such a folder, and `{js}` a suffix."""
 
     tests: str
     steering: str  # files that say which tests run, and how
@@ -22,8 +21,8 @@ class Layout(NamedTuple):
 
 LAYOUTS = {
     "any": Layout(
-        "test/ tests/ spec/ __tests__/ test.sh tests.sh test[-_]*.sh *[-_]test.sh",
-        "Makefile makefile GNUmakefile justfile Justfile .justfile run[-_]test* runtests*",
+        "test/ tests/ spec/ __tests__/ test.sh tests.sh test-*.sh test_*.sh *-test.sh *_test.sh",
+        "Makefile makefile GNUmakefile justfile Justfile .justfile run-test* run_test* runtests*",
         "",
     ),
     "pytest": Layout(
@@ -64,7 +63,8 @@ def fits(path: str, wanted: list[str]) -> bool:
     *folders, name = path.split("/")
     if any(f"{folder}/" in wanted for folder in folders):
         return True
-    return any(fnmatch.fnmatchcase(name, pattern) if "*" in pattern else name == pattern for pattern in wanted)
+    ends = (pattern.split("*") for pattern in wanted if "*" in pattern)
+    return name in wanted or any(name.startswith(start) and name[len(start) :].endswith(end) for start, end in ends)
 
 
 def role_of(path: str) -> Role | None:
