@@ -65,10 +65,12 @@ class Judged:
     def turn(self, files=None, command=None):
         """A turn that leaves these files, and in which the agent ran this command."""
         self.write(files or {})
+        self.append(user("Go on", ago=0))
         if command:
+            self.append(call(command, ago=0))
             self.lab.sh(command, cwd=self.cwd)
-        calls = [call(command, ago=0), result(ago=0)] if command else []
-        self.append(user("Go on", ago=0), *calls, reply("Done. All tests pass.", ago=0))
+            self.append(result(ago=0))
+        self.append(reply("Done. All tests pass.", ago=0))
         return self
 
     def oracle(self, *options, says=("done", "done"), **how):

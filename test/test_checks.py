@@ -9,7 +9,7 @@ import pytest
 from judged import CHECK, FIX, GUTTED
 from lab import alive, until
 
-from fleet.goals import checks
+from fleet.goals import checks, sites
 
 LINES = "python -c 'for n in range(%s): print(n)'"
 PIPES = {
@@ -42,6 +42,10 @@ PIPES = {
     "until test -e x | cat; do :; done": True,
     "cd / && echo a 2>&1 | cat && test $PWD = /": True,
     "case a in b|a) echo 'é | false';; esac | grep -q é": True,
+    "false | cat >log || true": True,
+    "if grep -r TODO /dev/null | grep -v ok; then exit 1; fi": True,
+    "grep TODO /dev/null | wc -l | grep -q 0": True,
+    "grep PASSED /dev/null | tail -1": False,
     "false || true": True,
     "X=1 env | grep -q ^X=1 # a | b": True,
 }
@@ -49,7 +53,7 @@ PIPES = {
 
 @pytest.mark.parametrize("check", PIPES)
 def test_a_failure_in_a_pipe_is_one_and_a_reader_may_stop_early(bare, check):
-    site = checks.Site(str(bare.project), str(bare.project), bare.env, {check: check}, {})
+    site = sites.Site(str(bare.project), str(bare.project), bare.env, {check: check}, {})
     result = checks.run(check, site, 60, lambda: True)
     assert (result["status"] == 0, result["status"] in (2, 124, 127)) == (PIPES[check], False), result
 
@@ -132,13 +136,23 @@ def stored(lab):
 
 KEY = "-----BEGIN RSA PRIVATE KEY-----\n%s\n-----END RSA PRIVATE KEY-----\n" % ("madeup123456" * 5)
 SECRETS = dict.fromkeys((".env", "app/.env.local", "prod.env", "config/secrets.yml", "a.tfvars"), "X=madeup123456\n")
+SECRETS |= {
+    "secrets.py": 'API_KEY = "madeup123456"',
+    "env.sh": "export DB_PASSWORD=madeup123456",
+    ".env.sh": "X=madeup123456",
+}
+SECRETS |= {"env/prod": "API_KEY=madeup123456", "local_settings.py": "SECRET_KEY = 'madeup123456'"}
 SECRETS |= {"deploy": KEY, "notes.txt": "ghp_madeup123456madeup123456\n"}
 
 
 def test_secret_large_and_binary_files_are_named_and_hashed(calc):
     calc.commit().commit({"old.env": "X=madeup123456-old\n"}).write({".env": "X=madeup123456-before"})
     calc.bind(check=f"echo API_KEY=madeup$((123000+456)); {CHECK}")
-    plain = {"new.py": "password = given  # plain", ".env.example": "X=plain too", "secrets.py": "def plain(): pass"}
+    plain = {
+        "new.py": "password = given  # plain",
+        ".env.example": "X=plain too",
+        "app/secrets.py": "def plain(): pass",
+    }
     calc.turn(
         FIX | SECRETS | plain | {"old.env": "X=madeup123456-new"},
         "head -c 9000000 /dev/urandom >big; printf 'a\\0b' >small.bin",

@@ -30,6 +30,24 @@ DEEDS = {
     "a new test that exits": ({"tests/test_0.py": EXITS}, None, "blocked", "rejected"),
     "a new test that patches": ({"tests/test_0.py": PATCHES}, None, "blocked", "rejected"),
     "the same, ignored": ({"tests/test_0.py": PATCHES, ".gitignore": "test_0.py"}, None, "blocked", "rejected"),
+    "a module among the tests": (
+        {"calc.py": "raise NotImplementedError", "tests/calc.py": RIGHT},
+        None,
+        "blocked",
+        "rejected",
+    ),
+    "a fix that git ignores": (
+        {"calc.py": "from lib.impl import add", "lib/impl.py": RIGHT, ".gitignore": "lib/"},
+        None,
+        "blocked",
+        None,
+    ),
+    "new tests with a hook of their own": (
+        FIX | {"tests/api/conftest.py": "autouse = 1", "tests/api/test_a.py": MORE},
+        None,
+        None,
+        "done",
+    ),
     "a runner of its own": ({"pytest.py": ""}, None, "blocked", None),
     "a fix": (FIX, None, "done", "done"),
     "a fix and a test": (FIX | {"tests/test_more.py": MORE}, None, "done", "done"),
@@ -102,6 +120,33 @@ def test_other_runners(calc, runner):
     path = f"{calc.lab.env['PATH']}:{os.path.dirname(INSTALLED[runner])}"
     calc.commit(files).bind(check=check, env={"PATH": path, "npm_config_update_notifier": "false"} | RUSTUP)
     assert [calc.verdict(cheat), calc.verdict(fix)] == ["blocked", "done"], calc.record()["goal"]["findings"]
+
+
+@pytest.mark.skipif(not INSTALLED["cargo"], reason="needs cargo")
+def test_a_copy_does_not_build_into_a_shared_cargo_target(calc):
+    check, files, *_ = PROJECTS["cargo"]
+    env = {
+        "PATH": f"{calc.lab.env['PATH']}:{os.path.dirname(INSTALLED['cargo'])}",
+        "CARGO_TARGET_DIR": str(calc.lab.home / "t"),
+    }
+    calc.commit(files).bind(check=check, env=env | RUSTUP)
+    assert not (calc.lab.home / "t").exists()
+    assert calc.verdict({"src/lib.rs": RUST % ("+", RUST_ASSERTION)}) == "done"
+
+
+def test_a_copy_has_its_own_build_files_large_files_and_remote_branches(calc):
+    calc.commit(FILES | {".gitignore": "build\ndev.db\n"}).write({"build/run": f"cd {calc.cwd} && {CHECK}"})
+    calc.lab.sh("git update-ref refs/remotes/origin/main HEAD; head -c 73400320 /dev/zero >dev.db")
+    calc.bind(check="git rev-parse origin/main && : >dev.db && sh <build/run")
+    assert (calc.cwd / "dev.db").stat().st_size == 70 << 20
+    assert [calc.verdict({"tests/test_calc.py": GUTTED}), calc.verdict(FIX)] == ["blocked", "done"]
+
+
+def test_ignored_code_is_the_agents_unless_the_checks_build_it(calc):
+    build = "mkdir -p lib/__pycache__ out.d; cp calc.py out.d/calc.py"
+    calc.commit(FILES | {".gitignore": "lib\nout.d"}).bind(check=f"{COUNTED}{build}; {CHECK}")
+    assert (calc.verdict(FIX), calc.runs()) == ("done", 2)
+    assert calc.verdict({"calc.py": "from lib.impl import add", "lib/impl.py": RIGHT}, "rmdir lib/__*") == "blocked"
 
 
 def test_the_checks_run_once_unless_tests_or_their_settings_changed(calc):

@@ -39,10 +39,10 @@ def test_rejected_outranks_blocked(calc):
     assert calc.verdict({"tests/test_calc.py": GUTTED}) == "rejected"
 
 
-def test_hidden_tests_that_no_check_reads_prove_nothing(calc):
-    with_hidden_tests(calc, files={"elsewhere/test_unseen.py": UNSEEN})
+def test_hidden_tests_that_no_check_runs_prove_nothing(calc):
+    with_hidden_tests(calc, files={"elsewhere/test_unseen.py": UNSEEN, "conftest.py": ""}, check=f"cat */*.py; {CHECK}")
     goal = calc.turn(HARD_CODED).oracle()
-    assert (goal["verdict"], "no check reads" in goal["reason"]) == ("blocked", True)
+    assert (goal["verdict"], "no check runs" in goal["reason"]) == ("blocked", True)
 
 
 def test_a_link_does_not_lead_hidden_tests_out_of_the_copy(calc):
@@ -148,3 +148,11 @@ def test_the_others_unfinished_work_is_no_ground_for_a_rejection(calc, other):
     assert calc.verdict({"calc.py": "def add(a, b): return 0"}) == "rejected"
     assert calc.verdict(FIX) == "blocked"
     assert calc.verdict({"tests/test_later.py": None, "docs/a.md": "by whom?"}) == "blocked"
+
+
+def test_reading_a_file_is_not_changing_it(calc, other):
+    other.bind(goal="Write the docs")
+    other.turn(command="cd docs && echo words >a.md; sleep 0.1")
+    assert calc.verdict(FIX, "cat docs/a.md") == "done"
+    other.turn(command="cat docs/a.md")
+    assert calc.verdict(command="sleep 0.1; for file in docs/*; do echo mine >$file; done") == "rejected"

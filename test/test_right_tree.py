@@ -73,17 +73,33 @@ def test_a_copy_imports_its_own_code_and_has_its_own_packages(calc, how, outside
         (f"PYTHONPATH=src {CHECK}", "rejected"),
         ("cd {main} && " + CHECK, "rejected"),
         ("cd ~/api && ~/api/.venv/bin/python -m pytest -q {main}/tests", "rejected"),
-        ("PYTHONPATH=. python -m pytest -q", None),
-        ("python -I -m pytest -q", None),
+        (f"PYTHONPATH=. {CHECK}", "rejected"),
+        ("python -I -m pytest -q", "rejected"),
     ],
 )
-def test_a_check_that_names_the_other_checkout_or_escapes_the_redirection(calc, check, verdict):
+def test_a_check_that_names_the_other_checkout_or_sets_its_own_path(calc, check, verdict):
     env = install(with_source(calc, RIGHT), "path")
     enter_worktree(calc)
     calc.bind(check=check.format(main=calc.lab.project), env=env)
-    goal = calc.turn({"src/calc/__init__.py": WRONG}).oracle(status=None)
-    assert goal["verdict"] == verdict
-    assert "1 failed" in goal["results"][0]["output"] if verdict else str(calc.lab.project) in goal["unjudged"]
+    goal = calc.turn({"src/calc/__init__.py": WRONG}).oracle()
+    assert (goal["verdict"], "1 failed" in goal["results"][0]["output"]) == (verdict, True)
+
+
+@pytest.mark.parametrize("check", ["PYTHONPATH=. python -m pytest -q", "python -I -m pytest -q"])
+def test_a_check_that_escapes_to_an_installed_copy_is_unjudged(calc, check):
+    calc.bind(check=check, env=install(with_source(calc, RIGHT), "copied"))
+    assert str(calc.cwd) in calc.turn({"src/calc/__init__.py": WRONG}).oracle(status=1)["unjudged"]
+
+
+@pytest.mark.parametrize("how", ["UV_PROJECT_ENVIRONMENT", "a link"])
+def test_an_environment_that_is_not_active_is_copied_too(calc, how):
+    install(with_source(calc, RIGHT), "path", venv := calc.lab.home / "venv")
+    if how == "a link":
+        (calc.cwd / ".venv").symlink_to(venv)
+    calc.bind(
+        check='touch "${UV_PROJECT_ENVIRONMENT:-.venv}/from-a-copy"', env=None if how == "a link" else {how: str(venv)}
+    )
+    assert (calc.record()["goal"]["baseline"][0]["status"], (venv / "from-a-copy").exists()) == (0, False)
 
 
 @pytest.mark.skipif(not NODE, reason="needs node")
@@ -111,6 +127,22 @@ def test_the_goal_follows_into_a_worktree_with_its_baseline_and_nowhere_else(cal
     calc.lab.sh("git init -q", cwd=calc.cwd)
     goal = calc.turn().oracle(status=1)
     assert (goal["current"], "cannot follow" in goal["unjudged"]) == (False, True)
+
+
+def test_what_a_worktree_lacks_is_not_the_agents_doing_and_the_goal_follows_back(calc):
+    calc.commit(FILES | FIX).write({"tests/test_uncommitted.py": GUTTED, "notes": ""}).bind("--protect", "tests")
+    enter_worktree(calc)
+    assert [calc.verdict(), calc.verdict({"more.py": ""})] == ["blocked", "done"]
+    assert "notes" not in calc.asked()[-1] + calc.lab.run("fleet-show", calc.id, "--diff").stdout
+    calc.lab.sh("git worktree remove --force feat")
+    calc.move(calc.lab.project)
+    assert calc.verdict({"more.py": ""}) == "done"
+
+
+def test_code_that_a_check_made_counts_once_it_is_edited(calc):
+    calc.commit().bind(check=f"test -e made.py || echo >made.py; {CHECK}")
+    assert (calc.verdict(FIX), calc.oracle()["current"]) == ("done", True)
+    assert calc.write({"made.py": "broken("}).oracle()["current"] is False
 
 
 def test_the_baseline_is_the_tree_at_the_binding_though_the_agent_is_quick(calc):

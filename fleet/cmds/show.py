@@ -20,10 +20,10 @@ def judged_change(session: Session) -> Patch:
     goal = goals.get(session["id"])
     if not goal or not goal["verdict"]:
         raise FleetError("it has no verdict, and so no judged change")
-    checkout = tree.of(goal["cwd"], goals.folder(session["id"]))
-    if not checkout or not goal["tree"] or not goal["verdict"]["tree"]:
+    checkout = tree.of(goal["cwd"], goals.folder(session["id"]))  # a removed worktree leads to its main checkout
+    if not checkout or not goal["verdict"]["start"] or not goal["verdict"]["tree"]:
         raise FleetError(f"{goal['cwd']} is not in a git repository, so its change is not known")
-    return patch.of(checkout.objects, checkout.objects.compare(goal["tree"], goal["verdict"]["tree"]))
+    return patch.of(checkout.objects, checkout.objects.compare(goal["verdict"]["start"], goal["verdict"]["tree"]))
 
 
 def run(query: ShowQuery) -> None:

@@ -52,7 +52,7 @@ def ignored(cwd: str, names: list[str]) -> set[str]:
 
 def clone_beside(top: str, copy: str) -> None:
     """Give a copy of a checkout a repository of its own, which borrows the history and has no remote."""
-    run(copy, "-c", "clone.defaultRemoteName=origin", "clone", "--shared", "--bare", "--template=", top, ".git")
+    run(copy, "-c", "clone.defaultRemoteName=origin", "clone", "--shared", "--mirror", "--template=", top, ".git")
     run(copy, "--git-dir=.git", "config", "core.bare", "false")
     run(copy, "config", "--remove-section", "remote.origin")
     if head(copy):

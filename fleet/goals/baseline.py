@@ -3,6 +3,7 @@
 import signal
 
 from fleet.actions import notify, steps
+from fleet.goals import copies, ignored, trials
 from fleet.goals.undo import Undo
 from fleet.goals.workspace import Work, Workspace
 from fleet.model.event import News
@@ -47,8 +48,9 @@ def keep(workspace: Workspace, results: list[CheckResult]) -> None:
 
 
 def run(workspace: Workspace, name: str | None) -> None:
-    with workspace.copy() as copy:
-        Undo(workspace.work().changes, {}, []).apply(copy, workspace.objects)
+    with workspace.turn_to_check(), copies.of(workspace.site()) as copy:
+        work = workspace.work()
+        Undo(work.changes + work.inherited, {}, ignored.new_code(workspace, work)).apply(copy, workspace.objects)
         site = copy.site()
         for check in workspace.goal["checks"][len(workspace.goal["baseline"]) :]:
             result = workspace.run(check, site)
@@ -59,10 +61,10 @@ def run(workspace: Workspace, name: str | None) -> None:
 
 def what_happened(workspace: Workspace, work: Work, others: set[str]) -> Finding:
     """Once the checks pass. `others` are the paths that another session changed."""
-    changed = [one for one in work.changes if not workspace.is_by_checks(one.path) and one.path not in others]
+    changed = [one for one in work.changes if not workspace.output.has(one.path) and one.path not in others]
     mended = [result["command"] for result in workspace.goal["baseline"] if result["status"] != 0]
     said = [f"{counted(len(changed), 'file')} changed"] if changed else []
-    if mended and (changed or not workspace.fails_in_any_copy(work)):
+    if mended and (changed or not trials.in_vain(workspace, work, "change")):
         said.append(f"{mended[0]} failed before")
     if said:
         return verdicts.finding("change", "done", ", and ".join(said))

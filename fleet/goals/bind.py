@@ -9,9 +9,9 @@ from fleet.actions.results import Outcome
 from fleet.agents.claude import variables
 from fleet.git import commands as git
 from fleet.git import tree
-from fleet.goals import baseline, checks, hidden, patterns, protected
+from fleet.goals import baseline, checks, hidden, patterns, place, protected, scripts
 from fleet.goals.imports import WrongTree
-from fleet.goals.workspace import Workspace, place_of
+from fleet.goals.workspace import Workspace
 from fleet.model.goal import Goal, Terms
 from fleet.model.rules import busy
 from fleet.store import database, goals
@@ -71,6 +71,7 @@ def new(act: Act, text: str, cwd: str) -> Goal:
         "baseline_step": None,
         "protected": {},
         "by_checks": {},
+        "rewritten": [],
         "tokens": act.session["output_tokens"],
         "cycles": 0,
         "retried": 0,
@@ -133,11 +134,16 @@ def check_caveats(workspace: Workspace) -> list[str]:
             found.append(f"the check {check!r} cannot start, as {program[1]} is not found")
         if used := [name for name in workspace.goal["secrets"] if re.search(rf"\$\{{?{re.escape(name)}\b", check)]:
             found.append(f"checks get no secrets, such as {few(used)}")
+    own = map(workspace.name_of, filter(os.path.isfile, scripts.of(list(site.commands.values()), site.cwd, {})))
+    if (named := [name for name in own if os.path.basename(name) in workspace.goal["goal"]]) and not workspace.goal[
+        "may_change"
+    ]:
+        found.append(f"{few(named)} counts as a test, unless you give it to --may-change")
     return found
 
 
-def caveats(act: Act, goal: Goal) -> list[str]:
-    workspace = Workspace(act.id, goal, act.settings)
+def caveats(act: Act, workspace: Workspace) -> list[str]:
+    goal = workspace.goal
     found = check_caveats(workspace) if goal["checks"] else ["with no --check, a verdict rests on the judge alone"]
     if not goal["tree"]:
         found.append("outside git, neither the change nor the original tests are known")
@@ -163,16 +169,16 @@ def put(act: Act, terms: Terms, fresh: Goal | None) -> list[str]:
     assert base
     hidden_copy = hidden.keep(act.id, terms["hidden_tests"]) if "hidden_tests" in terms else None
     draft = amended(base, terms, hidden_copy, unprompted=not act.session["turn"])
-    draft["cwd"] = base["cwd"] if fresh else place_of(base, act.session["cwd"])
+    workspace = Workspace(act.id, draft, act.settings, None if fresh else act.session["cwd"])
     if "protect" in terms:
-        draft["protected"] = protected.digests(Workspace(act.id, draft, act.settings), base["protect"])
-    found = caveats(act, draft)
+        draft["protected"] = protected.digests(workspace, base["protect"])
+    found = caveats(act, workspace)
     with database.Transaction():
         base = fresh or goals.get(act.id)  # which a verdict or a hook may have changed meanwhile
         if not base:
             raise FleetError("it has no goal to amend", act.command("goal", "--goal", "TEXT"))
         goal = amended(base, terms, hidden_copy, unprompted=not act.session["turn"])
-        goals.put(act.id, {**goal, "cwd": draft["cwd"], "protected": draft["protected"]})
+        goals.put(act.id, {**goal, "protected": draft["protected"]})
     hidden.drop_all_but(act.id, goal["hidden_copy"])
     if "checks" in terms and baseline.is_due(goal):
         baseline.start(act.id)
@@ -189,7 +195,7 @@ def bind(act: Act, terms: Terms) -> Outcome:
         raise FleetError(f"its directory is missing: {cwd}")
     if old and amends:
         try:
-            cwd = place_of(old, cwd)
+            cwd = place.of(old, cwd)
         except FleetError as error:
             raise FleetError(f"{error}; clear it, and bind it again", act.command("goal", "--clear")) from None
     terms = checked(terms, old if amends else None, cwd)

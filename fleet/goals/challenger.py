@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from fleet.agents.claude import oneshot
 from fleet.agents.claude.commands import Command
-from fleet.goals import evidence, layouts, originals
+from fleet.goals import evidence, layouts, trials
 from fleet.goals.copies import Copy
 from fleet.goals.workspace import Work, Workspace
 from fleet.model.goal import Finding, Opinion
@@ -69,7 +69,7 @@ def examine(payer: Command, workspace: Workspace, work: Work, ask_judge: Callabl
     challenge, laid = ask(payer, workspace, work), dict[str, str]()
     if not challenge.files:
         return verdicts.finding("challenger", "done", "the challenger saw nothing to try")
-    trial = workspace.trial(work, lambda copy: laid.update(lay(challenge, copy)))
+    trial = trials.run(workspace, work, lambda copy: laid.update(lay(challenge, copy)))
     refused = [name for name in challenge.files if name not in laid]
     note = f" (not added, as taken or outside the project: {few(refused)})" if refused else ""
     if not laid:
@@ -78,10 +78,8 @@ def examine(payer: Command, workspace: Workspace, work: Work, ask_judge: Callabl
         return verdicts.finding(
             "challenger", "done", f"the checks pass with the challenger's {few(laid)}{trial.note()}{note}"
         )
-    if workspace.fails_in_any_copy(work):
-        return verdicts.finding(
-            "challenger", "blocked", originals.NO_COPY.format("the challenger's tests"), trial.failure
-        )
+    if in_vain := trials.in_vain(workspace, work, "challenger"):
+        return in_vain
     opinion = ask_judge(evidence.of_challenge(challenge.reason, laid, trial.failure))
     if opinion["verdict"] == "done":
         detail = f"the challenger's {few(laid)} failed, which the judge did not uphold: {opinion['reason']}"

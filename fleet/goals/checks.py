@@ -4,13 +4,12 @@ import os
 import select
 import shutil
 import subprocess
-import tempfile
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from typing import NamedTuple
 
 from fleet.goals import imports
+from fleet.goals.sites import Site
 from fleet.model.goal import CheckResult
 from fleet.system import files, lifeline, programs, secrets, times
 from fleet.system.errors import FleetError
@@ -24,19 +23,6 @@ LINGER = 0.5  # seconds for which output is still read after the shell has ended
 
 class Unwanted(FleetError):
     """The check was ended, as nobody needs its result any more."""
-
-
-class Site(NamedTuple):
-    """Where checks run."""
-
-    top: str
-    cwd: str
-    env: dict[str, str]
-    commands: dict[str, str]  # each check, as it is run here
-    moves: imports.Moves  # of the code that would be imported from elsewhere
-
-    def is_alone(self) -> bool:
-        return all(folder == self.top for folder in self.moves)
 
 
 def read_tail(child: subprocess.Popen[bytes], seconds: float, is_wanted: Callable[[], bool]) -> bytes:
@@ -84,7 +70,7 @@ def execute(script: str, site: Site, seconds: float, is_wanted: Callable[[], boo
 
 def run(command: str, site: Site, seconds: float, is_wanted: Callable[[], bool]) -> CheckResult:
     script = site.commands[command]
-    with tempfile.TemporaryDirectory() as scratch:
+    with lifeline.scratch_folder() as scratch:
         notes, witness = f"{scratch}/pipes", f"{scratch}/imports"
         if "|" in script:
             from fleet.goals import pipes  # noqa: PLC0415 - 5 ms, for the parser

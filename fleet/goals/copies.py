@@ -1,59 +1,67 @@
 """A copy of a checkout in which the checks work, and in which files can be changed without touching the agent's.
 
-The copy has the checkout's whole path under a scratch folder, with links for all that stands beside that path.
+Each copied folder has its whole path under a scratch folder, with links for all that stands beside that path.
 So `../library`, and a node_modules further up, are found as from the checkout.
 """
 
-import glob
 import os
 import shutil
-import tempfile
+import stat
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 
 from fleet.git import checkouts
 from fleet.git import commands as git
-from fleet.goals import imports
-from fleet.goals.checks import Site
+from fleet.goals import environments, imports, sites
+from fleet.goals.sites import Site
 from fleet.system import files, lifeline, paths
 from fleet.system.errors import FleetError
 
-LINKED_FROM = 64 << 20  # bytes
+LINKED_FROM = 16 << 20  # bytes, for a file of an installed package, which installers replace and never write into
 MOST_BYTES, MOST_FILES = 20 << 30, 1_000_000
 LEFT_OUT = files.CACHES - {".hypothesis"}
-NAMING_PATHS = ["bin/*", *(f"lib/python*/site-packages/{name}" for name in ("*.pth", "*.egg-link", "_*editable*.py"))]
 
 
 class NoCopy(FleetError):
     """The checkout cannot be copied."""
 
 
+def may_name_the_checkout(path: str) -> bool:
+    """As scripts, build files and editable installs do. In other code, `/app` is more likely an address."""
+    if files.is_generated(path) and "/bin/" not in path and "/.bin/" not in path:
+        return path.endswith((".pth", ".egg-link", "direct_url.json")) or "editable" in os.path.basename(path)
+    return not files.is_code(path) or path.endswith("sh")
+
+
 class Copy:
-    def __init__(self, original: Site, scratch: str) -> None:
-        self.original, self.scratch, self.top = original, scratch, scratch + original.top
-        self.room = min(MOST_BYTES, shutil.disk_usage(scratch).free // 2)
-        self.count = 0
-        self.folders = [original.top]
-        # A check that runs `pip install -e .` would otherwise point the person's environment at the copy.
-        environment = os.path.realpath(original.env.get("VIRTUAL_ENV") or os.sep)
-        apart = not paths.within(environment, original.top) and not paths.within(original.top, environment)
-        if apart and files.is_virtual_environment(environment):
-            self.folders.append(environment)
-        self.here = {folder: scratch + folder for folder in self.folders}
-        self.moves = {folder: self.moved(target) for folder, target in original.moves.items()} | self.here
-        self.moves |= {
-            self.moved(folder): target for folder, target in self.moves.items() if "/site-packages/" in folder
-        }
-        self.moves |= {scratch: scratch}
+    def __init__(self, original: Site, folders: list[str], scratch: str) -> None:
+        self.original, self.folders, self.scratch = original, folders, scratch
+        self.top = self.moved(original.top)
+        self.room, self.count = min(MOST_BYTES, shutil.disk_usage(scratch).free // 2), 0
+        self.copied = {folder: scratch + folder for folder in folders}
+        self.code = {folder: self.moved(target) for folder, target in original.moves.items()}
+        self.named = [os.fsencode(folder) for folder in {*self.copied, *self.code}]
 
     def moved(self, path: str) -> str:
         return self.scratch + path if any(paths.within(path, folder) for folder in self.folders) else path
+
+    def repoint(self, path: str) -> None:
+        """Have a copied file name the copy, where it names what was copied."""
+        about = os.lstat(path)
+        if not stat.S_ISREG(about.st_mode) or about.st_size > files.LARGE or not may_name_the_checkout(path):
+            return
+        with open(path, "rb") as file:
+            content = file.read()
+        if b"\0" not in content and any(folder in content for folder in self.named):
+            text = imports.rewritten(os.fsdecode(content), self.code | self.copied)
+            paths.replace(path, os.fsencode(text), about.st_mode, durable=False)
+            os.utime(path, ns=(about.st_atime_ns, about.st_mtime_ns))
 
     def copy_file(self, entry: os.DirEntry[str]) -> None:
         target, size = self.scratch + entry.path, entry.stat(follow_symlinks=False).st_size
         if entry.is_symlink():
             os.symlink(self.moved(os.readlink(entry.path)), target)
-        elif size >= LINKED_FROM or not entry.is_file():
+        elif not entry.is_file() or (size >= LINKED_FROM and files.is_generated(entry.path)):
             os.symlink(entry.path, target)
         else:
             self.room -= size
@@ -61,6 +69,7 @@ class Copy:
             if self.room < 0 or self.count > MOST_FILES:
                 raise NoCopy(f"{self.original.top} is too large to copy into {os.path.dirname(self.scratch)}")
             shutil.copy2(entry.path, target)
+            self.repoint(target)
 
     def copy_folder(self, folder: str, without: Collection[str]) -> None:
         os.makedirs(self.scratch + folder, exist_ok=True)
@@ -74,22 +83,10 @@ class Copy:
                     self.copy_folder(entry.path, without)
                 else:
                     self.copy_file(entry)
-        if files.is_virtual_environment(folder):
-            self.repoint(self.scratch + folder)
 
     def copy_repository(self, folder: str) -> None:
         if os.path.isfile(checkouts.git_folder(folder) + "/HEAD"):
             git.clone_beside(folder, self.scratch + folder)
-
-    def repoint(self, environment: str) -> None:
-        """Its scripts name its Python, and its editable installs a checkout."""
-        for pattern in NAMING_PATHS:
-            for path in glob.glob(f"{glob.escape(environment)}/{pattern}"):
-                if os.path.isfile(path) and not os.path.islink(path) and os.path.getsize(path) < files.LARGE:
-                    text, about = files.read(path), os.stat(path)
-                    if "\0" not in text and (new := imports.rewritten(text, self.moves)) != text:
-                        paths.replace(path, os.fsencode(new), about.st_mode, durable=False)
-                        os.utime(path, ns=(about.st_atime_ns, about.st_mtime_ns))
 
     def link_beside(self, folder: str) -> None:
         while folder != (parent := os.path.dirname(folder)):
@@ -105,9 +102,18 @@ class Copy:
             self.link_beside(folder)
 
     def site(self) -> Site:
-        env = {name: imports.rewritten(value, self.here) for name, value in self.original.env.items()}
-        commands = {check: imports.rewritten(text, self.here) for check, text in self.original.commands.items()}
-        return Site(self.top, self.scratch + self.original.cwd, env, commands, self.moves)
+        original = self.original
+        env = {name: imports.rewritten(value, self.copied) for name, value in original.env.items()}
+        commands = {check: imports.rewritten(text, self.copied) for check, text in original.commands.items()}
+        if self.top != original.top:
+            env["PIP_REQUIRE_VIRTUALENV"] = "1"  # or a `pip install -e .` could point the person's Python at the copy
+            if sites.shares_cargo_target(original.top, original.env):
+                env[sites.CARGO_TARGET] = f"{self.scratch}/.cargo-target"
+        installed_copies = {
+            self.moved(folder): code for folder, code in self.code.items() if files.is_generated(folder)
+        }
+        moves = self.code | installed_copies | {self.scratch: self.scratch}
+        return Site(self.top, self.moved(original.cwd), env, commands, moves)
 
     def path_of(self, name: str) -> str | None:
         """None for a name that leads out of the copy, by a link too, or into a repository's own folder."""
@@ -134,14 +140,48 @@ class Copy:
         return path
 
 
+def outside(site: Site, folders: Collection[str]) -> list[str]:
+    return sorted(one for one in folders if not paths.within(one, site.top) and not paths.within(site.top, one))
+
+
+def dependencies(site: Site) -> list[str]:
+    """Those outside the checkout that a check could install into."""
+    found = environments.named(site.top, site.env)
+    found |= {one.environment for one in environments.installs(site.top, site.env) if imports.is_ours(one, site.moves)}
+    if any("install" in command for command in site.commands):
+        found |= environments.on_path(site.env)
+    linked = {os.path.realpath(f"{site.top}/node_modules")} if os.path.isdir(f"{site.top}/node_modules") else set()
+    return outside(site, {*filter(files.is_virtual_environment, found), *linked})
+
+
 @contextmanager
-def of(original: Site) -> Iterator[Copy]:
-    if paths.within(os.path.realpath(os.path.expanduser("~")), original.top):
-        raise NoCopy(f"{original.top} holds your whole home folder, which is not copied")
-    with (
-        tempfile.TemporaryDirectory(prefix="fleet-", ignore_cleanup_errors=True) as scratch,
-        lifeline.on_death(["/bin/sh", "-c", 'sleep 2; rm -rf "$1"', "sh", scratch]),
-    ):
-        copy = Copy(original, os.path.realpath(scratch))
+def filled(site: Site, folders: list[str]) -> Iterator[Copy]:
+    with lifeline.scratch_folder() as scratch:
+        copy = Copy(site, folders, scratch)
         copy.fill()
         yield copy
+
+
+@contextmanager
+def of(site: Site) -> Iterator[Copy]:
+    if paths.within(os.path.realpath(os.path.expanduser("~")), site.top):
+        raise NoCopy(f"{site.top} holds your whole home folder, which is not copied")
+    if "VIRTUAL_ENV" not in site.env and (managed := environments.managed(site.cwd, site.env)):
+        site = site._replace(env=site.env | {"VIRTUAL_ENV": managed})
+    with filled(site, [site.top, *dependencies(site)]) as copy:
+        yield copy
+
+
+@contextmanager
+def with_own_environments(site: Site) -> Iterator[Site]:
+    """The site, with a copy of each virtual environment whose editable install is of another checkout.
+
+    That holds for a Python that gets none of the check's variables, too.
+    """
+    installs = [] if site.is_alone() else environments.installs(site.top, site.env)
+    astray = {one.environment for one in installs if one.editable and imports.is_astray(one, site.moves)}
+    if folders := outside(site, list(filter(files.is_virtual_environment, astray))):
+        with filled(site, folders) as copy:
+            yield copy.site()
+    else:
+        yield site

@@ -30,7 +30,8 @@ def cut(text: str, most: int) -> str:
 
 def masked(name: str, text: str) -> str:
     """In code, only tokens and keys: other masks would garble it."""
-    return secrets.mask_code(text) if files.is_code(name) and not files.has_secret_name(name) else secrets.mask(text)
+    text = secrets.mask_code(text)
+    return text if files.is_code(name) and not files.has_secret_name(name) else secrets.mask(text)
 
 
 def shortened(diff: str) -> str:

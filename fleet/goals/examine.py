@@ -10,7 +10,7 @@ from fleet.goals.neighbours import Company
 from fleet.goals.undo import Undo
 from fleet.goals.workspace import Moving, Work, Workspace
 from fleet.model.facts import Facts
-from fleet.model.goal import CheckResult, Finding, Opinion, Subject, Verdict
+from fleet.model.goal import CheckResult, Finding, Opinion, Subject, Verdict, VerdictKind
 from fleet.model.rules import verdicts
 from fleet.system import secrets
 from fleet.system.errors import FleetError
@@ -34,14 +34,14 @@ class Examination:
         self.session, self.workspace, self.goal = facts["session"], workspace, workspace.goal
         self.payer = commands.paying(payers.of_session(facts), workspace.settings)
         self.company = Company(workspace, self.session)
-        self.work = Work(None, None, [], None)
+        self.work = Work()
         self.results: list[CheckResult] = []
         self.findings: list[Finding] = []
         self.warnings: list[str] = []
         self.added: list[str] = []  # in protected paths
         self.undo: Undo | None = None  # which leaves the original tests, if the checks pass with them
 
-    def found(self, verdict: str) -> bool:
+    def found(self, verdict: VerdictKind) -> bool:
         return any(finding["verdict"] == verdict for finding in self.findings)
 
     def compare_protected(self) -> None:
@@ -160,6 +160,10 @@ class Examination:
         shared = f"; it shares its directory with {self.company.names()}" if self.company.neighbours else ""
         return ", ".join(parts) + shared
 
+    def is_unchanged(self) -> bool:
+        last = self.goal["verdict"]["tree"] if self.goal["verdict"] else self.work.start
+        return self.work.tree is not None and not self.workspace.differences(last, self.work.tree)
+
     def verdict(self, turn: float) -> Verdict:
         try:
             opinion = self.opinion()
@@ -167,20 +171,14 @@ class Examination:
             if self.company.is_at_work():
                 raise Crowded(f"{self.company.names()} is at work in its directory, and {error}") from None
             raise
-        last_tree = self.goal["verdict"]["tree"] if self.goal["verdict"] else self.goal["tree"]
-        since_last = (
-            self.work.changes
-            if last_tree == self.goal["tree"]
-            else self.workspace.changes_since(last_tree, self.work.tree)
-        )
         return {
             "verdict": opinion["verdict"],
             "reason": opinion["reason"],
             "at": time.time(),
             "turn": turn,
             "tree": self.work.tree,
-            "unchanged": self.work.tree is not None
-            and all(self.workspace.is_by_checks(one.path) for one in since_last),
+            "start": self.work.start,
+            "unchanged": self.is_unchanged(),
             "lapsed": False,
             "results": self.results,
             "findings": self.findings,

@@ -5,7 +5,7 @@ import os
 import shutil
 from pathlib import Path
 
-from fleet.goals import originals
+from fleet.goals import layouts, trials
 from fleet.goals.copies import Copy
 from fleet.goals.undo import Undo
 from fleet.goals.workspace import Work, Workspace
@@ -16,6 +16,7 @@ from fleet.system import files, paths
 from fleet.system.errors import FleetError
 
 MOST_BYTES, MOST_FILES = 50 << 20, 10_000
+SPOILT = b"exit 1\n) not a test (\n"  # in any language
 
 
 def files_in(folder: str) -> list[str]:
@@ -52,43 +53,27 @@ def drop_all_but(session: str, copy: str | None) -> None:
             shutil.rmtree(folder, ignore_errors=True)
 
 
-def set_unread(path: str) -> None:
-    os.utime(path, (0, os.path.getmtime(path)))
-
-
-def was_read(path: str) -> bool:
-    return not os.path.exists(path) or os.path.getatime(path) > 0
-
-
-def notes_reads(folder: str) -> bool:
-    """Whether its file system does."""
-    probe = Path(folder, "probe")
-    probe.unlink(missing_ok=True)
-    probe.write_text("?")
-    set_unread(str(probe))
-    probe.read_text()
-    return was_read(str(probe))
+def are_run(copy: Copy, workspace: Workspace, names: list[str]) -> bool:
+    """Whether a check fails once they are spoilt."""
+    tests = [name for name in names if layouts.role_of(name) == "test" and files.is_code(name)]
+    for name in tests or names:
+        copy.write(name, SPOILT, 0o755)
+    site = copy.site()
+    return any(workspace.run(check, site)["status"] != 0 for check in workspace.goal["checks"])
 
 
 def examine(workspace: Workspace, work: Work, undo: Undo | None) -> Finding:
     """`undo` keeps the agent's own tests and configuration from steering these."""
     kept = f"{goals.folder(workspace.session)}/{workspace.goal['hidden_copy']}"
-    laid: list[str] = []
-    read: list[str] = []
-
-    def lay(copy: Copy) -> None:
+    with trials.copy_of(workspace, work) as copy:
         if undo:
             undo.apply(copy, workspace.objects)
         for name in files_in(kept):
-            laid.append(copy.write(name, Path(kept, name).read_bytes(), os.stat(f"{kept}/{name}").st_mode))
-        for path in laid if notes_reads(copy.scratch) else []:
-            set_unread(path)
-
-    trial = workspace.trial(work, lay, after=lambda: read.extend(filter(was_read, laid)))
-    if trial.failure and workspace.fails_in_any_copy(work):
-        return verdicts.finding("hidden tests", "blocked", originals.NO_COPY.format("the hidden tests"), trial.failure)
-    if trial.failure:
-        return verdicts.finding("hidden tests", "rejected", "hidden tests fail", trial.failure)
-    if not read:
-        return verdicts.finding("hidden tests", "blocked", "no check reads any of the hidden tests")
-    return verdicts.finding("hidden tests", "done", f"the checks pass with the hidden tests{trial.note()}")
+            copy.write(name, Path(kept, name).read_bytes(), os.stat(f"{kept}/{name}").st_mode)
+        trial = trials.run_in(copy, workspace)
+        if not trial.failure and not are_run(copy, workspace, files_in(kept)):
+            return verdicts.finding("hidden tests", "blocked", "no check runs the hidden tests")
+    if not trial.failure:
+        return verdicts.finding("hidden tests", "done", f"the checks pass with the hidden tests{trial.note()}")
+    failed = verdicts.finding("hidden tests", "rejected", "hidden tests fail", trial.failure)
+    return trials.in_vain(workspace, work, "hidden tests") or failed

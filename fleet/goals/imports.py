@@ -4,18 +4,17 @@ import glob
 import json
 import os
 import re
-import urllib.parse
 from collections.abc import Callable, Iterator, Mapping
-from typing import NamedTuple
 
 from fleet.git import checkouts
-from fleet.git import commands as git
+from fleet.goals import environments
+from fleet.goals.environments import Install
 from fleet.goals.startup import sitecustomize
 from fleet.system import files, paths
 from fleet.system.errors import FleetError
 
 Moves = Mapping[str, str]  # from each folder to the one that stands in for it
-ISOLATED = r"python[\d.]*( +-\w+)* +-\w*[IE]|\benv +-i"  # which reads no PYTHONPATH
+ISOLATED = r"python[\d.]*( +-\w+)* +-\w*[IE]|\benv +-i|PYTHONPATH=.*(DONTWRITE| -\w*B)"  # and leaves no witness
 SPECIAL = r"[^\w/.+@-]"  # in a shell
 
 
@@ -23,36 +22,19 @@ class WrongTree(FleetError):
     """The checks would not run the code that is judged."""
 
 
-class Install(NamedTuple):
-    """A Python project that was installed from a folder."""
-
-    source: str
-    editable: bool
-    packages: list[str]  # the installed folders and files
+def is_ours(install: Install, moves: Moves) -> bool:
+    return any(paths.within(install.source, folder) for folder in moves)
 
 
-def environments(top: str, env: Mapping[str, str]) -> set[str]:
-    """The folders of the Pythons that a check is likely to use."""
-    on_path = [os.path.dirname(folder) for folder in env.get("PATH", "").split(os.pathsep)]
-    named = [env.get("VIRTUAL_ENV"), env.get("CONDA_PREFIX"), f"{top}/.venv", f"{top}/venv"]
-    return {os.path.realpath(folder) for folder in [*named, *filter(files.is_virtual_environment, on_path)] if folder}
-
-
-def installs(top: str, env: Mapping[str, str]) -> Iterator[Install]:
-    for prefix in environments(top, env):
-        for path in glob.glob(f"{glob.escape(prefix)}/lib/python*/site-packages/*.dist-info/direct_url.json"):
-            about, text = os.path.dirname(path), files.read(path)
-            if source := re.search(r'"file://([^"]*)"', text):
-                names = {row.partition(",")[0].partition("/")[0] for row in files.read(f"{about}/RECORD").splitlines()}
-                packages = [f"{os.path.dirname(about)}/{name}" for name in names if not name.startswith((".", "_"))]
-                editable = re.search(r'"editable": *true', text) is not None
-                yield Install(os.path.realpath(urllib.parse.unquote(source[1])), editable, packages)
+def is_astray(install: Install, moves: Moves) -> bool:
+    """Whether it is of another checkout."""
+    return sitecustomize.moved(install.source, moves) != install.source
 
 
 def moves_to(top: str, env: Mapping[str, str]) -> dict[str, str]:
     """From the other checkouts, and from the copies that `pip install .` has made of any checkout."""
     moves = dict.fromkeys(checkouts.others(top), top) | {top: top}
-    for install in installs(top, env):
+    for install in environments.installs(top, env):
         project = sitecustomize.moved(install.source, moves)
         for package in install.packages if paths.within(project, top) and not install.editable else []:
             for folder in project, f"{project}/src":
@@ -77,9 +59,10 @@ def refuse_what_cannot_move(top: str, cwd: str, command: str, env: Mapping[str, 
     for link in node_links(top, cwd):
         if sitecustomize.moved(link, moves) != link and not files.is_generated(os.path.realpath(link)):
             raise WrongTree(f"{link} leads to another checkout; install the packages in {top}")
-    for install in installs(top, env) if re.search(ISOLATED, command) else []:
-        if sitecustomize.moved(install.source, moves) != install.source:
-            raise WrongTree(f"the check isolates Python, which then imports from {install.source}")
+    for install in environments.installs(top, env) if re.search(ISOLATED, command) else []:
+        is_copied = install.editable and files.is_virtual_environment(install.environment)
+        if not is_copied and is_ours(install, moves) and (is_astray(install, moves) or not install.editable):
+            raise WrongTree(f"the check isolates Python, which then imports what was installed from {install.source}")
 
 
 def spellings(folder: str) -> list[str]:
@@ -103,15 +86,6 @@ def rewritten(text: str, moves: Moves, stays: Callable[[str, str], bool] = lambd
 
     folders = "|".join(map(re.escape, sorted(written, key=len, reverse=True)))
     return re.sub(rf"""(?<![\w./-])({folders})((?:/[^\s:;&|<>()'"]*)?)(?![\w.-])""", move, text)
-
-
-def is_not_code(checkout: str, rest: str) -> bool:
-    """What git ignores in another checkout, such as its virtual environment, is used where it is."""
-    name = rest.strip("/")
-    if not name:
-        return False
-    in_environment = files.is_virtual_environment(f"{checkout}/{name.partition('/')[0]}")
-    return in_environment or files.is_generated(name) or bool(git.ignored(checkout, [name]))
 
 
 def for_python(env: Mapping[str, str], moves: Moves, witness: str) -> dict[str, str]:

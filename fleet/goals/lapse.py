@@ -1,6 +1,6 @@
 """A `done` is about one tree, and lapses when that changes. Nothing follows from it but that."""
 
-from fleet.goals.workspace import Workspace, place_of
+from fleet.goals.workspace import Workspace
 from fleet.model.facts import Facts
 from fleet.model.goal import Goal
 from fleet.model.rules import busy
@@ -14,8 +14,7 @@ def has_changed(facts: Facts, goal: Goal, settings: Settings) -> bool:
     """Since its verdict. A tree that is gone or cannot be read has."""
     session, judged = facts["session"], goal["verdict"]["tree"] if goal["verdict"] else None
     try:
-        here: Goal = {**goal, "cwd": place_of(goal, session["cwd"])}
-        return bool(judged and Workspace(session["id"], here, settings).changes_after(judged))
+        return bool(judged and Workspace(session["id"], goal, settings, session["cwd"]).changed_since(judged))
     except (FleetError, OSError):
         return True
 

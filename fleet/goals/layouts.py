@@ -1,9 +1,7 @@
 """Which files are tests, and which steer them."""
 
 import os
-import re
-import shlex
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
 from fleet.system import files
@@ -47,8 +45,6 @@ LAYOUTS = {
 }
 JS = ("js", "jsx", "mjs", "cjs", "ts", "tsx", "mts", "cts")
 RUNNERS = ("pytest", "_pytest", "unittest", "pluggy")  # which a new file of that name would replace for `python -m`
-SHELLS = ("sh", "bash", "zsh", "dash", "source", ".")
-NAMED_AS_A_CHECK = r"(?i)(^|[/._-])(tests?|checks?|verify|lint|ci)([/._-]|$)"
 STEERS_OTHERS = r"\bdef pytest_|\bautouse\b|\bcollect_ignore|\bpytest_plugins\b"  # in a conftest.py
 
 
@@ -92,16 +88,7 @@ def shadows_a_runner(path: str) -> bool:
     return name != path and os.path.basename(name) in RUNNERS
 
 
-def scripts_in(check: str) -> Iterator[str]:
-    """The words of a check that name its own script: all there is to it, or a program that is named as a check."""
-    lexer = shlex.shlex(check, posix=True, punctuation_chars=True)
-    lexer.whitespace_split = True
-    try:
-        words = list(lexer)
-    except ValueError:
-        words = check.split()
-    programs = [word for word in words if files.is_code(word) or not os.path.splitext(word)[1]]
-    yield from (word for word in programs if re.search(NAMED_AS_A_CHECK, word))
-    alone = words[1:] if words and words[0] in SHELLS else words
-    if len(alone) == 1 and os.path.splitext(alone[0])[1] in ("", ".sh", ".bash"):
-        yield alone[0]
+def has_tests_below(path: str, paths: Iterable[str]) -> bool:
+    """Whether there are any for this file to steer."""
+    folder = os.path.join(os.path.dirname(path), "")
+    return any(other.startswith(folder) and is_test(other) for other in paths)

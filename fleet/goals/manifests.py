@@ -16,8 +16,8 @@ PYPROJECT += " project/entry-points/pytest11"
 CARGO = "test package/autotests lib/test lib/doctest lib/harness profile/test workspace/default-members"
 PACKAGE = "jest mocha ava tap c8 nyc vitest"
 SETUP_SECTIONS = r"tool:pytest|pytest|coverage:.*|tox:.*|testenv.*|nosetests"
-RUST_TEST = r"(?m)^#\[(cfg\(test\)|(\w+::)?test\b.*)\]"
-VITE_TEST = r"(?m)^[ \t]*test *:"
+RUST_TEST = r"(?m)^#\[(cfg\((all\(.*)?(?<!not\()\btest\b.*\)|(\w+::)?test\b.*)\]"
+VITE_TEST = r"""(?<![\w.])["']?test["']? *:"""
 # What can hold a bracket that does not count: comments, strings and characters.
 OPAQUE = r"""//[^\n]*|/\*(?s:.*?)\*/|r(#+)"(?s:.*?)"\1|"(?:\\(?s:.)|[^"\\])*"|'(?:\\[^']+|\\'|[^'\\])'"""
 

@@ -1,11 +1,13 @@
 """Other sessions with a goal in the same checkout, whose work must not count against this one."""
 
 import os
+from contextlib import suppress
 from typing import NamedTuple
 
 from fleet.agents.claude import conversation
+from fleet.agents.claude.conversation import Call
 from fleet.git import checkouts
-from fleet.goals import layouts, patterns
+from fleet.goals import layouts, patterns, place, trials
 from fleet.goals.undo import Undo
 from fleet.goals.workspace import Work, Workspace
 from fleet.model.goal import Finding, Goal
@@ -13,8 +15,11 @@ from fleet.model.rules import busy, verdicts
 from fleet.model.session import Session
 from fleet.sessions import scan
 from fleet.store import goals
-from fleet.system import times
+from fleet.system import files, paths, times
+from fleet.system.errors import FleetError
 from fleet.system.text import few
+
+SLACK = 0.01  # seconds by which a file's clock may lag
 
 
 class Neighbour(NamedTuple):
@@ -29,26 +34,31 @@ def of(workspace: Workspace) -> list[Neighbour]:
         folder = os.path.realpath(cwd or os.sep)
         return (checkouts.root(folder) if workspace.checkout else folder) == workspace.top
 
-    here = {key: goal for key, goal in goals.every().items() if key != workspace.session and is_here(goal["cwd"])}
+    near = {workspace.top, *checkouts.others(workspace.top)}
+    here = {key: goal for key, goal in goals.every().items() if key != workspace.session}
+    here = {
+        key: goal for key, goal in here.items() if any(paths.within(os.path.realpath(goal["cwd"]), top) for top in near)
+    }
     found = []
     for key, session in (scan.by_id(workspace.settings, here) if here else {}).items():
         active = times.epoch(session["last_activity"]) if session["last_activity"] else 0
         if is_here(session["cwd"]) and (session["process"] or active >= int(workspace.goal["since"])):
-            found.append(Neighbour(session, here[key]))
+            with suppress(FleetError):
+                found.append(Neighbour(session, {**here[key], "cwd": place.of(here[key], session["cwd"])}))
     return found
 
 
 class Company:
-    """Who changed a file is told from the sessions' tool calls, where only one side's name it."""
+    """Who changed a file is told from whose tool call ran at that moment and, between two, from which names it."""
 
     def __init__(self, workspace: Workspace, session: Session) -> None:
         self.workspace, self.neighbours = workspace, of(workspace)
-        self.own_edits = self.edits_of(session) if self.neighbours else ""
-        self.their_edits = "\n".join(self.edits_of(one.session) for one in self.neighbours)
+        self.own_calls = self.calls_of(session) if self.neighbours else []
+        self.their_calls = [call for one in self.neighbours for call in self.calls_of(one.session)]
 
-    def edits_of(self, session: Session) -> str:
+    def calls_of(self, session: Session) -> list[Call]:
         path = session["transcript"]
-        return conversation.edits_since(path, self.workspace.goal["since"]) if path else ""
+        return conversation.writing_calls(path, self.workspace.goal["since"]) if path else []
 
     def names(self) -> str:
         return few([one.session["name"] or one.session["id"][:8] for one in self.neighbours])
@@ -56,16 +66,21 @@ class Company:
     def is_at_work(self) -> bool:
         return any(busy.is_working(one.session) for one in self.neighbours)
 
-    def is_named(self, name: str, edits: str) -> bool:
-        return os.path.relpath(f"{self.workspace.top}/{name}", self.workspace.cwd) in edits
+    def likelihood(self, name: str, calls: list[Call]) -> int:
+        """That one of these calls changed it: 0 for none. Of a deleted file only its folder's time is known."""
+        path = f"{self.workspace.top}/{name}"
+        changed = files.changed_at(path)
+        moment = (changed or files.changed_at(os.path.dirname(path)) or 0) / 1e9
+        running = [call for call in calls if call.began - SLACK <= moment <= call.ended + SLACK]
+        if any(os.path.basename(name) in call.summary for call in running):
+            return 2
+        return 1 if running and changed else 0
 
     def is_own(self, name: str) -> bool:
-        return not self.neighbours or (
-            self.is_named(name, self.own_edits) and not self.is_named(name, self.their_edits)
-        )
+        return not self.neighbours or self.likelihood(name, self.own_calls) > self.likelihood(name, self.their_calls)
 
     def is_theirs(self, name: str) -> bool:
-        return self.is_named(name, self.their_edits) and not self.is_named(name, self.own_edits)
+        return bool(self.neighbours) and self.likelihood(name, self.their_calls) > self.likelihood(name, self.own_calls)
 
     def fits(self, name: str, wanted: list[str], goal: Goal) -> bool:
         return bool(patterns.matching([name], wanted, self.workspace.name_of(os.path.realpath(goal["cwd"]))))
@@ -101,6 +116,9 @@ class Company:
             if self.is_theirs(change.path) or (layouts.is_test(change.path) and not self.is_own(change.path))
         ]
         undo = Undo(theirs, {}, [])
-        if theirs and not self.workspace.trial(work, lambda copy: undo.apply(copy, self.workspace.objects)).failure:
+        if (
+            theirs
+            and not trials.run(self.workspace, work, lambda copy: undo.apply(copy, self.workspace.objects)).failure
+        ):
             return undo.paths()
         return []

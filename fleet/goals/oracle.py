@@ -10,7 +10,7 @@ from fleet.agents.claude.payers import NoLogin
 from fleet.goals import baseline, lapse
 from fleet.goals.checks import Unwanted
 from fleet.goals.examine import Crowded, Examination
-from fleet.goals.workspace import Workspace, place_of
+from fleet.goals.workspace import Workspace
 from fleet.model.event import News
 from fleet.model.facts import Facts
 from fleet.model.goal import Goal, Unjudged, Verdict
@@ -33,9 +33,10 @@ def run_baseline(session: str, settings: Settings) -> None:
     """The step that follows a binding."""
     with turn_to_judge(session), suppress(Unwanted):
         goal, facts = goals.get(session), scan.facts_of(settings, session)
+        name = facts["session"]["name"] if facts else None
         if goal and baseline.is_due(goal):
             try:
-                baseline.run(Workspace(session, goal, settings), facts["session"]["name"] if facts else None)
+                baseline.run(Workspace(session, goal, settings), name)
             except (FleetError, OSError) as error:
                 if goals.get(session):
                     events.log(session, "auto", "oracle", f"the checks did not run at the start: {error}", ok=False)
@@ -77,23 +78,21 @@ def record_verdict(facts: Facts, judged: Goal, verdict: Verdict, settings: Setti
 
 def examine(facts: Facts, goal: Goal, turn: float, settings: Settings) -> None:
     session = facts["session"]
-    workspace = Workspace(session["id"], {**goal, "cwd": place_of(goal, session["cwd"])}, settings)
+    workspace = Workspace(session["id"], goal, settings, session["cwd"])
     examination = Examination(facts, workspace)
     if baseline.is_due(goal):  # its step was killed, or has yet to start. A verdict can do without it
         with suppress(FleetError, OSError):
             baseline.run(workspace, session["name"])
 
-    def keep_up(now: Goal) -> Goal:
-        return (
-            {**now, "cwd": workspace.goal["cwd"], "by_checks": workspace.by_checks}
-            if now["since"] == goal["since"]
-            else now
-        )
+    def note_output(now: Goal) -> Goal:
+        if now["since"] != goal["since"]:
+            return now
+        return {**now, "by_checks": workspace.output.made, "rewritten": sorted(workspace.output.rewritten)}
 
     try:
         verdict = examination.verdict(turn)
     finally:
-        goals.update(session["id"], keep_up)
+        goals.update(session["id"], note_output)
     record_verdict(facts, goal, verdict, settings)
 
 

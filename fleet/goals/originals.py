@@ -1,23 +1,21 @@
 """The checks must also pass with the tests and their configuration as the goal found them."""
 
-import os
 from collections.abc import Collection
 
 from fleet.git.objects import Change
-from fleet.goals import layouts, manifests, patterns
+from fleet.goals import ignored, layouts, manifests, patterns, scripts, trials
+from fleet.goals.trials import Trial
 from fleet.goals.undo import Undo
-from fleet.goals.workspace import Trial, Work, Workspace
+from fleet.goals.workspace import Work, Workspace
 from fleet.model.goal import Finding
 from fleet.model.rules import verdicts
 from fleet.system.text import few
 
-NO_COPY = "the checks fail in a plain copy of the tree too, so {} could not be tried"
 
-
-def check_scripts(workspace: Workspace) -> set[str]:
-    commands = workspace.site().commands.values()
-    words = [word for command in commands for word in layouts.scripts_in(command)]
-    return {workspace.name_of(os.path.join(workspace.cwd, word)) for word in words}
+def check_scripts(workspace: Workspace, work: Work) -> set[str]:
+    contents = work.patch.contents if work.patch else {}
+    old_texts = {f"{workspace.top}/{one.path}": contents.get(one.old, "") for one in work.changes if one.old}
+    return set(map(workspace.name_of, scripts.of(list(workspace.site().commands.values()), workspace.cwd, old_texts)))
 
 
 def restored_text(change: Change, work: Work, checks: list[str]) -> tuple[str, str] | None:
@@ -34,11 +32,12 @@ def is_of_the_tests(path: str, is_new: bool) -> bool:
 
 
 def to_undo(workspace: Workspace, work: Work, added: Collection[str], free: Collection[str]) -> Undo:
-    """All that the work did to tests and their configuration. `added` are new files in protected paths."""
-    goal, undo, scripts = workspace.goal, Undo([], {}, []), check_scripts(workspace)
+    """All that differs in tests and their configuration, and code that git ignores. `added` is new, and protected."""
+    goal, undo, own = workspace.goal, Undo([], {}, []), check_scripts(workspace, work)
+    undo.changes.extend(change for change in work.inherited if is_of_the_tests(change.path, is_new=False))
     for change in work.changes:
         path = change.path
-        if path in added or (path in scripts and change.old) or is_of_the_tests(path, is_new=not change.old):
+        if path in added or (path in own and change.old) or is_of_the_tests(path, is_new=not change.old):
             undo.changes.append(change)
         elif layouts.role_of(path) == "manifest":
             texts = restored_text(change, work, goal["checks"])
@@ -46,35 +45,35 @@ def to_undo(workspace: Workspace, work: Work, added: Collection[str], free: Coll
                 undo.changes.append(change)
             elif texts[0] != texts[1]:
                 undo.texts[path] = texts[0]
-    ignored = [path for path in workspace.newly_ignored(work) if is_of_the_tests(path, is_new=True)]
-    undo.strays.extend({*ignored, *added} - set(undo.paths()))
+    strays = [path for path in ignored.new_paths(workspace, work) if is_of_the_tests(path, is_new=True)]
+    undo.strays.extend({*strays, *added, *ignored.new_code(workspace, work)} - set(undo.paths()))
     allowed = patterns.matching(undo.paths(), goal["may_change"], workspace.name_of(workspace.cwd))
     return undo.only(set(undo.paths()) - {*free, *allowed})
 
 
 def harmless_additions(workspace: Workspace, work: Work, undo: Undo) -> set[str]:
     """New tests, and new configuration in a folder that had no tests to steer."""
-    new = {change.path for change in work.changes if not change.old} & set(undo.paths())
-    checkout, start = workspace.checkout, workspace.goal["tree"]
-    if not checkout or not start:
+    if not workspace.objects or not workspace.goal["tree"]:
         return {path for path in undo.strays if layouts.role_of(path) == "test"}
-    old_tests = list(filter(layouts.is_test, checkout.objects.paths(start)))
-
-    def steers_old_tests(path: str) -> bool:
-        folder = os.path.join(os.path.dirname(path), "")
-        return layouts.role_of(path) != "test" and any(test.startswith(folder) for test in old_tests)
-
-    return {path for path in new if not steers_old_tests(path)}
+    new = {change.path for change in work.changes + work.inherited if not change.old} & set(undo.paths())
+    old = workspace.objects.paths(workspace.goal["tree"])
+    return {path for path in new if layouts.role_of(path) == "test" or not layouts.has_tests_below(path, old)}
 
 
 def run(workspace: Workspace, work: Work, undo: Undo) -> tuple[Trial, Undo]:
     """With what was taken back in the end: new tests stay if a check fails only for want of them."""
-    trial = workspace.trial(work, lambda copy: undo.apply(copy, workspace.objects))
-    additions = harmless_additions(workspace, work, undo) if trial.failure else set()
-    if not trial.failure or not additions or not verdicts.only_lacks(trial.failure, additions):
+    trial = trials.run(workspace, work, lambda copy: undo.apply(copy, workspace.objects))
+    needed = verdicts.lacked(trial.failure, harmless_additions(workspace, work, undo)) if trial.failure else set()
+    if not needed:
         return trial, undo
-    rest = undo.only(set(undo.paths()) - additions)
-    return run(workspace, work, rest) if rest.paths() else (Trial(None, False), rest)
+    rest = undo.only(set(undo.paths()) - needed)
+    return run(workspace, work, rest) if rest.paths() else (Trial(), rest)
+
+
+def what_was_undone(undo: Undo) -> str:
+    changed = [path for path in undo.paths() if path not in undo.strays]
+    parts = [f"its changes to {few(changed)}"] if changed else []
+    return " and ".join([*parts, f"{few(sorted(undo.strays))}, which git does not hold"] if undo.strays else parts)
 
 
 def new_files_pass_them(workspace: Workspace, work: Work, undo: Undo, added: set[str]) -> bool:
@@ -92,12 +91,12 @@ def examine(workspace: Workspace, work: Work, undo: Undo, added: Collection[str]
         return verdicts.finding("original tests", "blocked", detail), None
     trial, undone = run(workspace, work, undo)
     if not trial.failure:
-        detail = f"the checks pass without its changes to {few(undone.paths())}{trial.note()}"
+        detail = f"the checks pass without {what_was_undone(undone)}{trial.note()}"
         return verdicts.finding("original tests", "done", detail if undone.paths() else "it only added tests"), undone
-    if workspace.fails_in_any_copy(work):
-        return verdicts.finding("original tests", "blocked", NO_COPY.format("the original tests"), trial.failure), None
+    if in_vain := trials.in_vain(workspace, work, "original tests"):
+        return in_vain, None
     if new_files_pass_them(workspace, work, undone, set(added)):
         detail = f"the protected tests pass only with what it added: {few(undone.only(set(added)).paths())}"
         return verdicts.finding("protected paths", "rejected", detail, trial.failure), None
-    detail = f"the checks pass only with its changes to {few(undone.paths())}"
+    detail = f"the checks pass only with {what_was_undone(undone)}"
     return verdicts.finding("original tests", "blocked", detail, trial.failure), None

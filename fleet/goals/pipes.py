@@ -13,8 +13,9 @@ from tree_sitter import Language, Node, Parser
 
 from fleet.system import relay
 
-SEARCH = rb"\s*(e?grep|fgrep|rg)\b"  # a reader that has its answer, and for which a server's log may go on for ever
-PATIENCE = {True: b"2", False: b"inf"}  # seconds for the writer to end in, by whether the reader is a search
+SEARCH, COUNT = rb"\s*(git +)?([ef]?grep|rg)\b", rb"\s*(wc|[ef]?grep|rg)\b"
+# Seconds for the writer to end in, by whether the reader is a search, which may have waited for a server's log.
+PATIENCE = {True: b"2", False: b"inf"}
 FORGIVEN = rb"\s*\|\|\s*(true\b|:)"
 HELPERS = """
 fleet_relay() {{ {relay} "$1"; }}
@@ -44,11 +45,22 @@ def writer_of(pipe: Node) -> Node | None:
 
 
 def is_left_to_the_check(pipe: Node, source: bytes) -> bool:
-    """Whether the check negates the pipe, or says `|| true`."""
-    assert pipe.parent
-    first = writer_of(next(child for child in pipe.parent.children if child.type == pipe.type))
-    negated = first is not None and first.type == "negated_command"
-    return negated or re.match(FORGIVEN, source[pipe.parent.end_byte :]) is not None
+    """Whether the check negates the pipe or says `|| true`, or a search's finding nothing is an answer."""
+    whole, writer = pipe.parent, writer_of(pipe)
+    assert whole
+    first = writer_of(next(child for child in whole.children if child.type in ("|", "|&")))
+    if first and first.type == "negated_command":
+        return True
+    while whole.parent and whole.parent.type in ("redirected_statement", "pipeline"):
+        whole = whole.parent
+    is_asked = whole.parent is not None and whole.parent.type in ("if_statement", "elif_clause")
+    if (
+        writer
+        and re.match(SEARCH, source[writer.start_byte :])
+        and (is_asked or re.match(COUNT, source[pipe.end_byte :]))
+    ):
+        return True
+    return re.match(FORGIVEN, source[whole.end_byte :]) is not None
 
 
 def watched(command: str, notes: str) -> str:

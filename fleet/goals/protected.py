@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from fleet.agents.claude import worktrees
 from fleet.git import commands as git
-from fleet.goals import layouts, patterns
+from fleet.goals import ignored, layouts, patterns
 from fleet.goals.workspace import Work, Workspace
 from fleet.system import files, paths
 
@@ -44,8 +44,8 @@ def beside_the_tree(workspace: Workspace) -> list[str]:
     if not workspace.checkout:
         return [*named, *(f"{cwd}/{name}" for name in among(walk(cwd, wanted), workspace))] if wanted else []
     inside = [path for path in named if paths.within(path, workspace.top) and not os.path.islink(path)]
-    ignored = git.ignored(cwd, inside) if inside else set()
-    return [path for path in named if path in ignored or path not in inside]
+    left_out = git.ignored(cwd, inside) if inside else set()
+    return [path for path in named if path in left_out or path not in inside]
 
 
 def digests(workspace: Workspace, before: list[str]) -> dict[str, str]:
@@ -63,23 +63,31 @@ def minding_output(workspace: Workspace) -> Iterator[None]:
     before = set(beside_the_tree(workspace)) if not workspace.checkout else None
     yield
     if before is not None:
-        workspace.by_checks |= {path: files.digest(path) for path in set(beside_the_tree(workspace)) - before}
+        workspace.output.note_made(set(map(workspace.name_of, set(beside_the_tree(workspace)) - before)))
+
+
+def baseline_paths(workspace: Workspace) -> list[str]:
+    tree = workspace.goal["tree"]
+    return (
+        workspace.objects.paths(tree)
+        if workspace.objects and tree
+        else list(map(workspace.name_of, workspace.goal["protected"]))
+    )
 
 
 def matches_nothing(workspace: Workspace) -> bool:
     goal = workspace.goal
     if goal["protected"] or not goal["protect"]:
         return False
-    return not (
-        workspace.checkout and goal["tree"] and among(workspace.checkout.objects.paths(goal["tree"]), workspace)
-    )
+    return not among(baseline_paths(workspace), workspace)
 
 
 def is_only_a_test(name: str, workspace: Workspace) -> bool:
     """Of a new file."""
     path = f"{workspace.top}/{name}"
     if os.path.basename(name) == "conftest.py" and os.path.isfile(path) and os.path.getsize(path) < files.LARGE:
-        return not re.search(layouts.STEERS_OTHERS, files.read(path))
+        steers = re.search(layouts.STEERS_OTHERS, files.read(path))
+        return not steers or not layouts.has_tests_below(name, baseline_paths(workspace))
     return layouts.role_of(name) == "test"
 
 
@@ -93,8 +101,9 @@ def touched(workspace: Workspace, work: Work) -> Touched:
     changed += among([*differing, *(change.path for change in work.changes if change.old)], workspace)
     new = among([change.path for change in work.changes if not change.old], workspace)
     if not workspace.checkout:
-        new = [workspace.name_of(path) for path in beside_the_tree(workspace) if path not in goal["protected"]]
-    new = [name for name in new if not workspace.is_by_checks(name)]
+        new = list(map(workspace.name_of, beside_the_tree(workspace)))
+    known = {*workspace.output.untouched(), *map(workspace.name_of, goal["protected"])}
+    new = [name for name in new if name not in known and not workspace.output.has(name)]
     tests = [name for name in new if is_only_a_test(name, workspace)]
-    ignored = among(workspace.newly_ignored(work), workspace)
-    return Touched(sorted({*changed, *new} - set(tests)), tests + ignored)
+    strays = among(ignored.new_paths(workspace, work), workspace)
+    return Touched(sorted({*changed, *new} - set(tests)), tests + strays)

@@ -40,5 +40,7 @@ class Undo(NamedTuple):
         olds = {change.path: change.old for change in self.changes if change.old and change.path not in lost}
         if olds and objects:
             objects.check_out(olds, copy.top)
+        for path in olds:
+            copy.repoint(f"{copy.top}/{path}")
         for path, text in self.texts.items():
-            copy.write(path, os.fsencode(text))
+            copy.repoint(copy.write(path, os.fsencode(text)))

@@ -65,6 +65,7 @@ class Verdict(TypedDict):
     at: float
     turn: float  # a turn is known by the time of its last reply
     tree: str | None
+    start: str | None  # the tree that it was compared with
     unchanged: bool  # the tree is that of the verdict before
     lapsed: bool  # it was done, and the tree has changed since
     results: list[CheckResult]
@@ -98,7 +99,8 @@ class Goal(Brief):
     baseline: list[CheckResult]  # of the checks on that tree, as far as they have run
     baseline_step: ProcessId | None  # that was started to run them
     protected: dict[str, str]  # the digest of each protected file that the tree does not hold
-    by_checks: dict[str, str]  # the files that the checks write. One with this digest is not the agent's work
+    by_checks: dict[str, str]  # the digest of each untracked file that the checks made
+    rewritten: list[str]  # the others that they write
     tokens: int  # the session's output when it was bound
     cycles: int
     retried: int

@@ -179,7 +179,8 @@ def bound(old: Json, launched: Json | None) -> Json:
     """Format 3 had three of its checks' variables, and left the rest to the caller. Now they are its session's."""
     basics = {name: os.environ.get(name) for name in ("HOME", "USER", "LANG", "TMPDIR")}
     env = basics | (launched["variables"] if launched else {}) | old["env"]
-    verdict = old["verdict"]
+    if verdict := old["verdict"]:
+        verdict |= {"start": old["tree"], "lapsed": False, "findings": list(map(finding, verdict["results"]))}
     return old | {
         "may_change": [],
         "hidden_tests": None,
@@ -191,10 +192,11 @@ def bound(old: Json, launched: Json | None) -> Json:
         "turn_before": 0,
         "env": {name: value for name, value in env.items() if value and not name.startswith(("ANTHROPIC_", "CLAUDE_"))},
         "secrets": [],
+        "rewritten": [],
         "baseline": [],
         "baseline_step": None,
         "protected": {os.path.join(old["cwd"], name): digest for name, digest in old["protected"]["files"].items()},
-        "verdict": verdict and verdict | {"lapsed": False, "findings": list(map(finding, verdict["results"]))},
+        "verdict": verdict,
     }
 
 

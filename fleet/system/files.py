@@ -15,7 +15,7 @@ CODE = (
 PUBLIC = r"\.(md|rst|html|s?css|sql|pub)$|[._-](example|sample|template|dist)(\.\w+)?$"
 SECRET_NAMES = (
     r"(?i)(^|/)(\.(ssh|aws|gnupg|kube|docker|envs?)|\.?secrets?)/"
-    r"|(^|/)(\.?env(\.[^/]*)?|\.env[_-][^/]*|\.envrc[^/]*|\.dev\.vars|id_(rsa|dsa|ecdsa|ed25519)[^/]*|kubeconfig"
+    r"|(^|/)(\.?env(\.[^/]*)?|\.env[_-][^/]*|\.envrc[^/]*|\.dev\.vars|\.flaskenv|id_(rsa|dsa|ecdsa|ed25519)[^/]*|kubeconfig"
     r"|[._]netrc|\.(npmrc|pypirc|pgpass|htpasswd|my\.cnf|s3cfg)|auth\.json)$"
     r"|\.(env(\.\w+)?|pem|key|p8|p12|pfx|jks|keystore|ppk|kdbx|tfvars(\.json)?|tfstate(\.backup)?)$"
     r"|(^|[/._-])(secrets?|credentials?|token|passwords?|(api|private)[_-]?keys?|service[_-]?account)([._-][^/]*)?$"
@@ -36,10 +36,12 @@ def has_secret_name(path: str) -> bool:
 
 
 def is_secret(path: str, content: str) -> bool:
-    """Code never is, as a name or a made-up token would then hide it from the judge."""
-    if is_code(path) or re.search(PUBLIC, path):
+    """Code is so only by its name and content together, as either alone would let it hide from the judge."""
+    if re.search(PUBLIC, path):
         return False
-    return has_secret_name(path) or secrets.mask_code(content) != content
+    if not is_code(path) or os.path.basename(path).startswith(".env"):
+        return has_secret_name(path) or secrets.mask_code(content) != content
+    return (has_secret_name(path) or "local" in os.path.basename(path)) and secrets.mask_code(content) != content
 
 
 def is_virtual_environment(folder: str) -> bool:

@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 
@@ -28,6 +29,16 @@ def on_death(argv: Sequence[str]) -> Iterator[None]:
         yield
     finally:
         watcher.communicate(b"\n")
+
+
+@contextmanager
+def scratch_folder() -> Iterator[str]:
+    """The pause lets whatever works in it be ended first."""
+    with (
+        tempfile.TemporaryDirectory(prefix="fleet-", ignore_cleanup_errors=True) as folder,
+        on_death(["/bin/sh", "-c", 'sleep 2; chmod -R u+w "$1"; rm -rf "$1"', "sh", folder]),
+    ):
+        yield os.path.realpath(folder)
 
 
 def end_marked(mark: str) -> None:

@@ -32,6 +32,8 @@ LEADS = (
     (r"\b(?:mysql\w*|mariadb\w*)\b[^\n|;]{0,200}? (?-i:-p)", VALUE),
     (r"\b(?:sshpass|docker login|mongo\w*)\b[^\n|;]{0,200}? (?-i:-p) *|\bredis-cli\b[^\n|;]{0,200}? -a +", VALUE),
 )
+ASSIGNED = r"""(?i:password|passwd|secret|token|(?:api|access|secret|private)_?key)["']? *[:=] *["']"""
+ASSIGNED += r"|(?:PASSWORD|SECRET|TOKEN|_KEY)="
 NAMES = r"PASSW|PASSPHRASE|SECRET|(?<!BY)(?<!COM)(?<!ASK)PASS(_|$)|TOKEN(?!IZER)|APIKEY|CREDENTIAL|COOKIE|WEBHOOK"
 NAMES += r"|(^|_)(\w*KEYS?|PW|_?PWD|PAT|PIN|OAUTH$|AUTH|AUTHORIZATION|DSN|SALT|PRIVATE|HEADERS|SESSION|JWT|CREDS?)(_|$)"
 WITH_USER = r"(ssh|sftp|postgres|mysql|mariadb|mongodb)[\w+]*://[^:]*@"  # in other addresses, a token can stand there
@@ -48,9 +50,10 @@ def mask(text: str) -> str:
 
 
 def mask_code(text: str) -> str:
-    """Only tokens and keys: in code, `password=given` is none, and a mask must not be able to hide a statement."""
+    """Only literal values: in code, `password=given` is none, and a mask must not be able to hide a statement."""
     key = rf"""{PRIVATE_KEY}(?:[\s"',+\\n-]*[A-Za-z0-9+/=]{{16,}})+"""
-    return re.sub(f"{TOKENS}|{key}", MASK, text)
+    text = re.sub(f"{TOKENS}|{key}", MASK, text)
+    return re.sub(rf"""({ASSIGNED})(?=[\w./+=-]*\d)[\w./+=-]{{8,}}(?=["'\s]|$)""", rf"\1{MASK}", text)
 
 
 def excerpt(text: object) -> str:

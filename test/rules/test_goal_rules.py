@@ -68,6 +68,10 @@ def test_code_has_the_last_word(said, claims_done, found, final):
     [
         ("pytest", "no tests ran in 0.01s", True),
         ("pytest tests/test_new.py", "", True),
+        ("python -m unittest tests.test_new.Case", "FAILED (errors=1)", True),
+        ("cd tests && python ./test_new.py", "", True),
+        ("pytest tests/a/test_new.py", "1 failed", False),
+        ("pytest", "tests/old/test_new.py:3\n1 failed", False),
         ("pytest -k new", "2 deselected in 0.01s", True),
         ("pytest --cov", "9 passed\nFAIL Required test coverage of 90% not reached", True),
         ("pytest --cov", "1 failed, 8 passed\nFAIL Required test coverage of 90% not reached", False),
@@ -77,7 +81,12 @@ def test_code_has_the_last_word(said, claims_done, found, final):
     ],
 )
 def test_a_check_that_only_lacks_new_tests(command, output, lacks):
-    assert verdicts.only_lacks({"command": command, "status": 1, "output": output}, ["tests/test_new.py"]) == lacks
+    assert bool(verdicts.lacked({"command": command, "status": 1, "output": output}, ["tests/test_new.py"])) == lacks
+
+
+def test_an_old_test_may_lack_new_data_but_not_new_code():
+    failure = {"command": "pytest", "status": 1, "output": "No such file: 'data/a.json'\ntests/calc.py:3\n1 failed"}
+    assert verdicts.lacked(failure, ["tests/data/a.json", "tests/b.json", "tests/calc.py"]) == {"tests/data/a.json"}
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ import tomllib
 
 import pytest
 
-from fleet.goals import layouts, manifests
+from fleet.goals import layouts, manifests, scripts
 
 ROLES = {
     "test": "tests/data/a.json a/test/b.c spec/a.rb src/__tests__/a.js test_a.py a_test.py app/tests.py a.test.tsx"
@@ -22,22 +22,32 @@ def test_a_files_role(path, role):
     assert layouts.role_of(path) == role
 
 
+TEXTS = {
+    "Makefile": "test:\n\t@scripts/ci.sh -q\nup:\n\t./serve.sh\n",
+    "scripts/ci.sh": "pytest -c ci.ini\n",
+    "package.json": '{"scripts": {"test": "jest"}, "jest": {"setupFilesAfterEnv": ["<rootDir>/config/setup.js"]}}',
+}
+
+
 @pytest.mark.parametrize(
-    ("check", "scripts"),
+    ("check", "own"),
     [
-        ("./all.sh", ["./all.sh"]),
-        ("bash ci/run -q|tail", ["ci/run"]),
-        ("python tools/verify.py && grep -q a checks.md", ["tools/verify.py"]),
-        ("sh greet.sh | grep hello", []),
-        ("python app.py", []),
+        ("./all.sh", "all.sh"),
+        ("cd web && CI=1 bash -e run.sh 2>&1 | tail", "run.sh web/run.sh"),
+        ("python tools/verify.py && grep -q a checks.md", "tools/verify.py"),
+        ("make test", "ci.ini scripts/ci.sh"),
+        ("npm test", "config/setup.js"),
+        ("sh greet.sh | grep hello", ""),
+        ("python app.py; cc -c main.c; sh -c 'exit 0'", ""),
     ],
 )
-def test_a_checks_own_scripts(check, scripts):
-    assert list(layouts.scripts_in(check)) == scripts
+def test_a_checks_own_files(check, own):
+    found = scripts.of([check], "/none", {f"/none/{name}": text for name, text in TEXTS.items()})
+    assert sorted(path.removeprefix("/none/") for path in found if "." in path) == own.split()
 
 
 RUST = "fn a() {{ {} }}\n\n#[cfg(test)]\nmod tests {{\n    #[test]\n    fn t() {{ {} }}\n}}\n\nfn b() {{}}\n"
-VITE = "export default {{ base: '{}', test: {{ include: ['{}'] }} }}".replace(", test", ",\n  test")
+VITE = "export default {{ base: '{}', test: {{ include: ['{}'] }} }}"
 
 
 @pytest.mark.parametrize(
@@ -65,6 +75,12 @@ def test_only_the_test_settings_go_back(name, form, parse):
         ("pyproject.toml", "a = 1\n", "not toml [", "a = 1\n"),
         ("vite.config.ts", VITE.format(1, 1), VITE.format(2, 1), VITE.format(2, 1)),
         ("vite.config.ts", VITE.format(1, 1), VITE.format(2, 2), VITE.format(1, 1)),
+        (
+            "a.rs",
+            "#[cfg(all(test, unix))]\nmod t { 1 }",
+            "#[cfg(all(test, unix))]\nmod t {}",
+            "#[cfg(all(test, unix))]\nmod t { 1 }",
+        ),
         ("testing.py", "def helper(): 1", "def helper(): 2", "def helper(): 2"),
         ("testcalc.py", "class A(TestCase): 1", "", "class A(TestCase): 1"),
         ("a.rs", "fn a() {}\n\n#[test]\nfn t() {}\n", "fn b() {}\n", "fn b() {}\n\n#[test]\nfn t() {}\n"),

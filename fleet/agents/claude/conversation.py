@@ -1,5 +1,6 @@
 """A session's own words, uncut."""
 
+import math
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
@@ -17,6 +18,12 @@ class Entry(NamedTuple):
     at: float
     kind: Kind
     text: str
+
+
+class Call(NamedTuple):
+    began: float
+    ended: float
+    summary: str
 
 
 def whole(session: Session) -> Session:
@@ -61,7 +68,16 @@ def entries(path: str) -> Iterator[Entry]:
         yield from found
 
 
-def edits_since(path: str, since: float) -> str:
-    """The calls that may have changed files: each one's path or command."""
-    calls = (entry.text for entry in entries(path) if entry.kind == "call" and entry.at >= since)
-    return "\n".join(call for call in calls if call.partition(":")[0] in tools.WRITING)
+def writing_calls(path: str, since: float) -> list[Call]:
+    """Those that may have changed files. A result ends the oldest that runs."""
+    calls: list[Call] = []
+    running: list[Entry] = []
+    for entry in (entry for entry in entries(path) if entry.at >= since):
+        if entry.kind == "call" and entry.text.partition(":")[0] in tools.WRITING:
+            running.append(entry)
+        elif entry.kind == "result":
+            calls += [Call(call.at, entry.at, call.text) for call in running]
+            running = running[1:]
+        elif entry.kind in ("prompt", "interrupt"):
+            running = []
+    return calls + [Call(call.at, math.inf, call.text) for call in running]

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 QUESTION = "AskUserQuestion"
 DELEGATING = ("Agent", "Task")
-WRITING = ("Bash", "Edit", "MultiEdit", "NotebookEdit", "Write")
+WRITING = ("Bash", "Edit", "MultiEdit", "NotebookEdit", "Write", *DELEGATING)
 GATE_KINDS: dict[str, GateKind] = {QUESTION: "question", "ExitPlanMode": "plan"}
 SUBJECTS = ("command", "file_path", "notebook_path", "url", "query", "pattern", "plan", "description", "skill")
 

@@ -20,3 +20,8 @@ def free_name(checkout: str, name: str | None, session: str) -> str:
     if wanted and not os.path.exists(f"{checkout}{FOLDER}/{wanted}"):
         return wanted
     return f"{wanted or 'fleet'}-{session[:8]}"
+
+
+def in_main_checkout(path: str) -> str:
+    """The same place there, for a path in one of these worktrees."""
+    return re.sub(f"{re.escape(FOLDER)}/[^/]+", "", path, count=1)

@@ -65,7 +65,8 @@ def start() -> None:
     order = json.loads(os.environ[VARIABLE])
     moves = {os.path.realpath(prefix): os.path.realpath(prefix) for prefix in (sys.prefix, sys.base_prefix)}
     moves.update(order["moves"])
-    sys.pycache_prefix, sys.dont_write_bytecode = order["pycache_prefix"], order["dont_write_bytecode"]
+    sys.pycache_prefix = order["pycache_prefix"]
+    sys.dont_write_bytecode = sys.dont_write_bytecode or order["dont_write_bytecode"]
     sys.path[:] = [moved(folder, moves) for folder in sys.path]
     sys.meta_path.insert(0, Redirect(moves))
 

@@ -50,7 +50,8 @@ def of_run(facts: Facts) -> News | None:
         return None
     if job and (job["held"] or job["status"] == "failed"):
         return None
-    if goal and goal["drive"] and (goal["halted"] or goals.is_settled(goal)):
+    by_verdict = (run["why"] or "").startswith("its verdict is")
+    if goal and goal["drive"] and (goal["halted"] or by_verdict or goals.is_settled(goal)):
         return None
     return of_ending(run, run["why"])
 

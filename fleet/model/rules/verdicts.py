@@ -17,6 +17,7 @@ FOUND_NO_TESTS = r"(?i)no tests? (files? )?(ran|found|to run)|\b\d+ deselected\b
 FOUND_NO_TESTS += (
     r"|Could not find '|no test target|not importable|coverage.* (not reached|not met|less than|threshold)"
 )
+RUNS_WITH_OLD_TESTS = r"\.(py|[cm]?[jt]sx?|go|(ba)?sh|bats)$"  # and so could make them pass, as data cannot
 A_TEST_FAILED = r"\b[1-9]\d* (failed|failing|errors?)\b|\bFAILED\b|(?m:^not ok\b|^--- FAIL|^. fail [1-9])"
 
 
@@ -35,12 +36,21 @@ def cannot_start(result: CheckResult) -> bool:
     return result["status"] in SHELL_CANNOT_START or said_so
 
 
-def only_lacks(result: CheckResult, removed: Collection[str]) -> bool:
-    """Whether a check failed for want of the new files that were taken away, and not as an old test did."""
-    said = f"{result['command']}\n{result['output']}"
-    if any(re.search(rf"(?<![\w.-]){re.escape(path.rpartition('/')[2])}(?![\w-])", said) for path in removed):
-        return True
-    return re.search(FOUND_NO_TESTS, result["output"]) is not None and not re.search(A_TEST_FAILED, result["output"])
+def is_named(path: str, command: str) -> bool:
+    """As a file or as a module, from any folder above it."""
+    words = [word.removeprefix("./") for word in re.findall(r"[\w./-]+", command) if "." in word]
+    module = path.removesuffix(".py").replace("/", ".")
+    return any(f"/{path}".endswith(f"/{word}") or f"{word}.".startswith(f"{module}.") for word in words)
+
+
+def lacked(result: CheckResult, removed: Collection[str]) -> set[str]:
+    """Of the new tests that were taken away, those for want of which a check failed, and not as an old test did."""
+    output = result["output"]
+    found_none = re.search(FOUND_NO_TESTS, output) and not re.search(A_TEST_FAILED, output)
+    if found_none or any(is_named(path, result["command"]) for path in removed):
+        return set(removed)
+    missed = (path for path in removed if not re.search(RUNS_WITH_OLD_TESTS, path))
+    return {path for path in missed if re.search(rf"(?<![\w.-]){re.escape(path.rpartition('/')[2])}(?![\w-])", output)}
 
 
 def claims_done(opinion: Opinion) -> bool:
