@@ -34,6 +34,12 @@ def test_hidden_tests_are_seen_by_the_person_alone(calc):
     assert calc.verdict(FIX) == "done"
 
 
+def test_a_check_that_wants_a_clean_tree_gets_one(calc):
+    with_hidden_tests(calc, check=f'{CHECK} && test -z "$(git status --porcelain)"')
+    assert calc.verdict(FIX | {"tests/test_more.py": GUTTED}, "git add -A; git commit -qm Fix") == "done"
+    assert calc.lab.sh("git log -1 --format=%s") == "Fix\n"
+
+
 def test_rejected_outranks_blocked(calc):
     with_hidden_tests(calc)
     assert calc.verdict({"tests/test_calc.py": GUTTED}) == "rejected"

@@ -1,9 +1,12 @@
 """git, asked in a way that changes nothing and runs none of a repository's own programs."""
 
+import glob
 import os
-from collections.abc import Mapping
+import shutil
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 
+from fleet.git import checkouts
 from fleet.system import programs
 
 SAFE = ["core.fsmonitor=false", "core.hooksPath=/dev/null", "core.quotePath=false", "log.showSignature=false"]
@@ -55,5 +58,14 @@ def clone_beside(top: str, copy: str) -> None:
     run(copy, "-c", "clone.defaultRemoteName=origin", "clone", "--shared", "--mirror", "--template=", top, ".git")
     run(copy, "--git-dir=.git", "config", "core.bare", "false")
     run(copy, "config", "--remove-section", "remote.origin")
-    if head(copy):
-        run(copy, "read-tree", "HEAD")
+    for index in glob.glob(f"{glob.escape(checkouts.git_folder(top))}/*index*"):
+        if not index.endswith(".lock") and os.path.isfile(index):
+            shutil.copy2(index, f"{copy}/.git")
+
+
+def commit_in_copy(copy: str, names: Collection[str]) -> None:
+    """So that these files do not fail a check that wants a clean tree."""
+    listed = "".join(f"{name}\0" for name in names)
+    run(copy, "update-index", "--add", "--remove", "--replace", "-z", "--stdin", stdin=listed)
+    nobody = ["-c", "user.name=fleet", "-c", "user.email=fleet@localhost", "-c", "commit.gpgSign=false"]
+    run(copy, *nobody, "-c", "gc.auto=0", "-c", "maintenance.auto=false", "commit", "--allow-empty", "-m", "A trial")

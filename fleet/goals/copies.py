@@ -40,6 +40,7 @@ class Copy:
         self.room, self.count = min(MOST_BYTES, shutil.disk_usage(scratch).free // 2), 0
         self.copied = {folder: scratch + folder for folder in folders}
         self.code = {folder: self.moved(target) for folder, target in original.moves.items()}
+        self.altered: set[str] = set()  # since it was copied
         self.named = [os.fsencode(folder) for folder in {*self.copied, *self.code}]
 
     def moved(self, path: str) -> str:
@@ -127,6 +128,7 @@ class Copy:
         """Returns the path, which is free now."""
         if not (path := self.path_of(name.rstrip("/"))):
             raise NoCopy(f"{name} leads out of the copy")
+        self.altered.add(name)
         if os.path.isdir(path) and not os.path.islink(path):
             shutil.rmtree(path)
         with suppress(FileNotFoundError, NotADirectoryError):

@@ -1,14 +1,16 @@
 """Run a goal's checks in a copy of the work, in which something has been taken back or added."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
+from fleet.git import commands as git
 from fleet.goals import copies
 from fleet.goals.copies import Copy
 from fleet.goals.workspace import Moving, Work, Workspace
 from fleet.model.goal import CheckResult, Finding, Subject
 from fleet.model.rules import verdicts
+from fleet.system import programs
 from fleet.system.text import few
 
 
@@ -31,6 +33,9 @@ def copy_of(workspace: Workspace, work: Work) -> Iterator[Copy]:
 def run_in(copy: Copy, workspace: Workspace) -> Trial:
     """A check that fails runs once more."""
     site, flaky = copy.site(), False
+    if copy.altered and workspace.checkout and any("git " in check for check in site.commands):
+        with suppress(programs.Failed):
+            git.commit_in_copy(copy.top, copy.altered)
     for check in workspace.goal["checks"]:
         if workspace.run(check, site)["status"] != 0:
             if (second := workspace.run(check, site))["status"] != 0:

@@ -41,6 +41,7 @@ class Undo(NamedTuple):
         if olds and objects:
             objects.check_out(olds, copy.top)
         for path in olds:
+            copy.altered.add(path)
             copy.repoint(f"{copy.top}/{path}")
         for path, text in self.texts.items():
             copy.repoint(copy.write(path, os.fsencode(text)))
