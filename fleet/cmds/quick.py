@@ -7,6 +7,7 @@ reason each imports only what it needs, which saves it from 2 to 10 ms.
 # ruff: noqa: PLC0415
 from __future__ import annotations
 
+import gc
 import sys
 import time
 
@@ -69,3 +70,13 @@ def reap() -> None:
     from fleet.night import reap as reaping
 
     errors.run(lambda: step.of_sweep("reap", reaping.run, dry_run=False))
+
+
+def oracle() -> None:
+    """It needs click, and much else. Searching all that for cycles as it loads would take 16 ms."""
+    gc.disable()
+    from fleet.cmds.oracle import main
+
+    gc.freeze()
+    gc.enable()
+    main()

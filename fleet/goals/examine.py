@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable, Iterator
 
 from fleet.agents.claude import commands, conversation, payers
-from fleet.goals import baseline, challenger, evidence, hidden, judge, originals, protected, signs, special_cases
+from fleet.goals import baseline, evidence, judge, originals, protected, signs, special_cases
 from fleet.goals.copies import NoCopy
 from fleet.goals.neighbours import Company
 from fleet.goals.undo import Undo
@@ -92,9 +92,13 @@ class Examination:
             self.findings.append(baseline.what_happened(self.workspace, self.work, others))
 
     def try_hidden_tests(self) -> None:
+        from fleet.goals import hidden  # noqa: PLC0415 - 3 ms
+
         self.findings.append(hidden.examine(self.workspace, self.work, self.undo))
 
     def challenge(self) -> None:
+        from fleet.goals import challenger  # noqa: PLC0415 - 1 ms
+
         self.findings.append(challenger.examine(self.payer, self.workspace, self.work, self.ask_judge))
 
     def signs_of_cheating(self) -> Iterator[str]:

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 
 from fleet.git.objects import Change
-from fleet.goals import ignored, layouts, manifests, patterns, scripts, trials
+from fleet.goals import ignored, layouts, patterns, scripts, trials
 from fleet.goals.trials import Trial
 from fleet.goals.undo import Undo
 from fleet.goals.workspace import Work, Workspace
@@ -24,6 +24,8 @@ def restored_text(change: Change, work: Work, checks: list[str]) -> tuple[str, s
     old, new = (contents.get(entry) if entry else "" for entry in (change.old, change.new))
     if old is None or new is None:
         return None
+    from fleet.goals import manifests  # noqa: PLC0415 - 4 ms
+
     return manifests.restored(change.path, old, new, checks), new
 
 
