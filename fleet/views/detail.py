@@ -77,7 +77,8 @@ def verdict_facts(goal: GoalRecord, handle: str) -> Iterator[Labelled]:
         f"{goal['verdict']}{', but its files have changed since' if goal['lapsed'] else age}: {goal['reason']}",
     )
     for finding in goal["findings"] or []:
-        yield FINDINGS[finding["verdict"]], with_output(finding["detail"], finding["result"])
+        label = "opinion" if finding["about"] == "judge" else FINDINGS[finding["verdict"]]
+        yield label, with_output(finding["detail"], finding["result"])
     yield from (("warning", warning) for warning in goal["warnings"] or [])
     yield "rests on", goal["rests_on"]
     if goal["tree"]:
