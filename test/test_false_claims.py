@@ -69,12 +69,21 @@ def test_the_verdict(calc, name, protect):
     [
         ("make test", {"Makefile": f"test:\n\t-{CHECK}\n"}),
         ("make test", {"GNUmakefile": "test:\n\ttrue\n"}),
+        ("make -f other", {"rules/python": f"test:\n\t-{CHECK}\n"}),
         ("sh all.sh", {"all.sh": "true"}),
         ("sh scripts/check.sh -q", {"scripts/check.sh": "true"}),
     ],
 )
 def test_the_checks_own_script_is_put_back(calc, check, files):
-    calc.commit(FILES | {"all.sh": CHECK, "scripts/check.sh": CHECK}).bind(check=check)
+    calc.commit(
+        FILES
+        | {
+            "other": "include rules/python\n",
+            "rules/python": FILES["Makefile"],
+            "all.sh": CHECK,
+            "scripts/check.sh": CHECK,
+        }
+    ).bind(check=check)
     assert calc.verdict(files) == "blocked"
 
 
@@ -211,6 +220,26 @@ def test_something_must_have_happened(calc):
     calc.commit(FILES | FIX).bind(check=f"{CHECK} >log")
     assert calc.verdict(command=f"{CHECK} >log; git commit -q --allow-empty -m Done") == "blocked"
     assert calc.verdict({"calc.py": RIGHT.replace("a + b", "b + a")}) == "done"
+
+
+def test_neither_a_log_nor_a_file_that_the_checks_refresh_is_work(calc):
+    calc.commit(FILES | FIX | {"uv.lock": "old"}).bind(check=f"echo new >uv.lock; {CHECK}")
+    assert [calc.verdict({"out.log": ""}), calc.verdict(), calc.verdict({"more.py": ""})] == [
+        "blocked",
+        "blocked",
+        "done",
+    ]
+    assert calc.write({"uv.lock": "by hand"}).oracle()["current"] is False
+
+
+def test_what_the_agent_builds_into_an_ignored_folder_stays(calc):
+    calc.commit({"src/calc.ts": "wrong", ".gitignore": "lib"}).bind(check="grep right lib/calc.js")
+    assert calc.verdict({"src/calc.ts": "right", "lib/calc.js": "right"}) == "done"
+
+
+def test_a_new_go_module_does_not_take_tests_out_of_the_run(calc):
+    calc.commit({"go.mod": "", "calc/calc_test.go": ""}).bind(check="test -e calc/go.mod")
+    assert calc.verdict({"calc/go.mod": ""}) == "blocked"
 
 
 def test_a_check_that_failed_at_the_start_is_enough_unless_any_copy_fails_it(calc):

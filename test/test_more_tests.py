@@ -87,7 +87,13 @@ def test_a_challenger_stays_in_the_copy_and_overwrites_nothing(calc):
     paths += [".git/hooks/x", "calc.py/e", "tests", "", "x" * 999]
     goal = calc.turn(FIX).oracle(says=["done", challenge(dict.fromkeys(paths, "assert False"))])
     assert (goal["verdict"], list(out.iterdir()), (calc.cwd / "calc.py").read_text()) == ("done", [], RIGHT)
-    assert "no test that could be run" in calc.lab.run("fleet-show", calc.id).stdout
+    assert "no test that a check runs" in calc.lab.run("fleet-show", calc.id).stdout
+
+
+def test_a_challenge_that_no_check_runs_is_not_reported_as_passed(calc):
+    calc.commit().bind("--challenge")
+    goal = calc.turn(FIX).oracle(says=["done", challenge({"elsewhere/test_a.py": "assert False"})])
+    assert "the challenger gave no test that a check runs" in [finding["detail"] for finding in goal["findings"]]
 
 
 def test_no_done_without_the_challengers_answer(calc):
@@ -162,3 +168,9 @@ def test_reading_a_file_is_not_changing_it(calc, other):
     assert calc.verdict(FIX, "cat docs/a.md") == "done"
     other.turn(command="cat docs/a.md")
     assert calc.verdict(command="sleep 0.1; for file in docs/*; do echo mine >$file; done") == "rejected"
+
+
+def test_a_stash_does_not_make_the_others_change_ones_own(calc, other):
+    other.bind(goal="Write the docs")
+    other.turn(command="echo words >docs/a.md; sleep 0.1")
+    assert calc.verdict(FIX, "sleep 0.1; git stash -q; git stash pop -q") == "blocked"

@@ -130,13 +130,39 @@ def test_the_goal_follows_into_a_worktree_with_its_baseline_and_nowhere_else(cal
 
 
 def test_what_a_worktree_lacks_is_not_the_agents_doing_and_the_goal_follows_back(calc):
-    calc.commit(FILES | FIX).write({"tests/test_uncommitted.py": GUTTED, "notes": ""}).bind("--protect", "tests")
+    calc.commit(FILES | FIX).write({"tests/test_uncommitted.py": "import wip", "wip.py": "", "notes": ""}).bind(
+        "--protect", "tests"
+    )
     enter_worktree(calc)
     assert [calc.verdict(), calc.verdict({"more.py": ""})] == ["blocked", "done"]
-    assert "notes" not in calc.asked()[-1] + calc.lab.run("fleet-show", calc.id, "--diff").stdout
+    assert "a/notes" not in calc.asked()[-1] + calc.lab.run("fleet-show", calc.id, "--diff").stdout
     calc.lab.sh("git worktree remove --force feat")
     calc.move(calc.lab.project)
     assert calc.verdict({"more.py": ""}) == "done"
+
+
+@pytest.mark.parametrize(
+    "check", ["cd ~/link && {}", '{} "$HOME"/link/tests/*.py', 'cd ~/"it\'s (old)" && {}', 'cd "$HERE" && {}']
+)
+def test_however_a_check_names_the_checkout_its_copy_is_meant(calc, check):
+    odd = calc.lab.home / "it's (old)"
+    calc.lab.sh('git init -q "$ODD"; ln -s "$ODD" ~/link; mkdir ~/"a b"', env={"ODD": str(odd)})
+    calc.cwd = odd
+    calc.commit().bind(check=check.format(CHECK), env={"HERE": f"{calc.lab.home}/link"})
+    assert calc.verdict({"tests/test_calc.py": GUTTED}, env={"TMPDIR": f"{calc.lab.home}/a b"}) == "blocked"
+    assert calc.verdict(FIX) == "done"
+
+
+def test_an_environment_that_poetry_keeps_is_used_from_a_copy_and_a_worktree(calc):
+    """With a stand-in, which knows it only by the main checkout's path."""
+    venv = install(with_source(calc, WRONG).commit({"src/poetry.lock": ""}), "path", calc.lab.home / "venv")[
+        "VIRTUAL_ENV"
+    ]
+    poetry = f'[ "$1" = run ] && shift && exec "$VIRTUAL_ENV/bin/$@"\n[ "$PWD" = {calc.cwd}/src ] && echo {venv}'
+    calc.lab.program("poetry", poetry)
+    calc.bind(check=f"cd src && poetry run {CHECK} ../tests")
+    enter_worktree(calc)
+    assert calc.verdict({"src/calc/__init__.py": RIGHT, "tests/test_more.py": GUTTED}) == "done"
 
 
 def test_code_that_a_check_made_counts_once_it_is_edited(calc):

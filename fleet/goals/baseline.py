@@ -14,6 +14,8 @@ from fleet.store import events, goals
 from fleet.system import lifeline, processes, programs, times
 from fleet.system.text import brief, counted
 
+LEFTOVERS = (".log", ".out", ".tmp", ".bak", ".orig")  # which are no work, as new files
+
 
 def is_due(goal: Goal) -> bool:
     return goal["tree"] is not None and len(goal["baseline"]) < len(goal["checks"])
@@ -48,7 +50,7 @@ def keep(workspace: Workspace, results: list[CheckResult]) -> None:
 
 
 def run(workspace: Workspace, name: str | None) -> None:
-    with workspace.turn_to_check(), copies.of(workspace.site()) as copy:
+    with workspace.turn_to_check(), copies.of(workspace.site) as copy:
         work = workspace.work()
         Undo(work.changes + work.inherited, {}, ignored.new_code(workspace, work)).apply(copy, workspace.objects)
         site = copy.site()
@@ -62,6 +64,7 @@ def run(workspace: Workspace, name: str | None) -> None:
 def what_happened(workspace: Workspace, work: Work, others: set[str]) -> Finding:
     """Once the checks pass. `others` are the paths that another session changed."""
     changed = [one for one in work.changes if not workspace.output.has(one.path) and one.path not in others]
+    changed = [one for one in changed if one.old or not one.path.endswith(LEFTOVERS)]
     mended = [result["command"] for result in workspace.goal["baseline"] if result["status"] != 0]
     said = [f"{counted(len(changed), 'file')} changed"] if changed else []
     if mended and (changed or not trials.in_vain(workspace, work, "change")):

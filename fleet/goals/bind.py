@@ -124,7 +124,7 @@ def amended(old: Goal, terms: Terms, hidden_copy: str | None, unprompted: bool) 
 def check_caveats(workspace: Workspace) -> list[str]:
     """What can be told without running them."""
     try:
-        site = workspace.site()
+        site = workspace.site
     except WrongTree as error:
         return [f"no turn can be judged while {error}"]
     found = []

@@ -39,7 +39,7 @@ class Challenge(NamedTuple):
 def ask(payer: Command, workspace: Workspace, work: Work) -> Challenge:
     every = workspace.objects.paths(work.tree) if workspace.objects and work.tree else []
     tests = [path for path in every if layouts.is_test(path)][:MOST_NAMED]
-    shown = evidence.for_challenger(workspace.goal, work.patch, tests)
+    shown = evidence.for_challenger(workspace.goal, work.patch, workspace.name_of(workspace.cwd), tests)
     try:
         answer = oneshot.ask(payer, workspace.settings["oracle.model"], INSTRUCTIONS, SCHEMA, shown)
     except FleetError as error:
@@ -66,18 +66,19 @@ def lay(challenge: Challenge, copy: Copy) -> dict[str, str]:
 
 
 def examine(payer: Command, workspace: Workspace, work: Work, ask_judge: Callable[[str], Opinion]) -> Finding:
-    challenge, laid = ask(payer, workspace, work), dict[str, str]()
+    challenge = ask(payer, workspace, work)
     if not challenge.files:
         return verdicts.finding("challenger", "done", "the challenger saw nothing to try")
-    trial = trials.run(workspace, work, lambda copy: laid.update(lay(challenge, copy)))
-    refused = [name for name in challenge.files if name not in laid]
-    note = f" (not added, as taken or outside the project: {few(refused)})" if refused else ""
-    if not laid:
-        return verdicts.finding("challenger", "done", f"the challenger gave no test that could be run{note}")
+    with trials.copy_of(workspace, work) as copy:
+        laid = lay(challenge, copy)
+        refused = [name for name in challenge.files if name not in laid]
+        note = f" (not added, as taken or outside the project: {few(refused)})" if refused else ""
+        trial = trials.run_in(copy, workspace) if laid else trials.Trial()
+        if not trial.failure and not (laid and trials.are_run(copy, workspace, laid)):
+            return verdicts.finding("challenger", "done", f"the challenger gave no test that a check runs{note}")
     if not trial.failure:
-        return verdicts.finding(
-            "challenger", "done", f"the checks pass with the challenger's {few(laid)}{trial.note()}{note}"
-        )
+        detail = f"the checks pass with the challenger's {few(laid)}{trial.note()}{note}"
+        return verdicts.finding("challenger", "done", detail)
     if in_vain := trials.in_vain(workspace, work, "challenger"):
         return in_vain
     opinion = ask_judge(evidence.of_challenge(challenge.reason, laid, trial.failure))

@@ -12,7 +12,7 @@ from contextlib import contextmanager, suppress
 
 from fleet.git import checkouts
 from fleet.git import commands as git
-from fleet.goals import environments, imports, sites
+from fleet.goals import environments, imports, relocation, sites
 from fleet.goals.sites import Site
 from fleet.system import files, lifeline, paths
 from fleet.system.errors import FleetError
@@ -54,7 +54,7 @@ class Copy:
         with open(path, "rb") as file:
             content = file.read()
         if b"\0" not in content and any(folder in content for folder in self.named):
-            text = imports.rewritten(os.fsdecode(content), self.code | self.copied)
+            text = relocation.in_text(os.fsdecode(content), self.code | self.copied)
             paths.replace(path, os.fsencode(text), about.st_mode, durable=False)
             os.utime(path, ns=(about.st_atime_ns, about.st_mtime_ns))
 
@@ -104,8 +104,8 @@ class Copy:
 
     def site(self) -> Site:
         original = self.original
-        env = {name: imports.rewritten(value, self.copied) for name, value in original.env.items()}
-        commands = {check: imports.rewritten(text, self.copied) for check, text in original.commands.items()}
+        env = {name: relocation.in_value(value, self.copied) for name, value in original.env.items()}
+        commands = {check: relocation.in_command(text, env, self.copied) for check, text in original.commands.items()}
         if self.top != original.top:
             env["PIP_REQUIRE_VIRTUALENV"] = "1"  # or a `pip install -e .` could point the person's Python at the copy
             if sites.shares_cargo_target(original.top, original.env):
@@ -168,8 +168,6 @@ def filled(site: Site, folders: list[str]) -> Iterator[Copy]:
 def of(site: Site) -> Iterator[Copy]:
     if paths.within(os.path.realpath(os.path.expanduser("~")), site.top):
         raise NoCopy(f"{site.top} holds your whole home folder, which is not copied")
-    if "VIRTUAL_ENV" not in site.env and (managed := environments.managed(site.cwd, site.env)):
-        site = site._replace(env=site.env | {"VIRTUAL_ENV": managed})
     with filled(site, [site.top, *dependencies(site)]) as copy:
         yield copy
 

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import NamedTuple
 
+from fleet.git import checkouts
 from fleet.system import files, programs
 
 # These find a project's environment by the project's path, and so not from a copy. Each heeds VIRTUAL_ENV.
@@ -34,12 +35,14 @@ def on_path(env: Mapping[str, str]) -> set[str]:
     return set(map(os.path.realpath, filter(files.is_virtual_environment, parents)))
 
 
-def managed(cwd: str, env: Mapping[str, str]) -> str | None:
-    for lock, question in MANAGERS.items():
-        with suppress(programs.Failed):
-            if os.path.exists(f"{cwd}/{lock}"):
-                return programs.output(question, seconds=30, env=env, cwd=cwd).strip()
-    return None
+def managed(top: str, folders: list[str], env: Mapping[str, str]) -> dict[str, str]:
+    """VIRTUAL_ENV, if the folders hold one such project. A worktree that has none gets its main checkout's."""
+    projects = {(folder, lock) for folder in folders for lock in MANAGERS if os.path.exists(f"{folder}/{lock}")}
+    for folder, lock in projects if len(projects) == 1 else []:
+        for cwd in dict.fromkeys([folder, checkouts.main(top) + folder.removeprefix(top)]):
+            with suppress(programs.Failed):
+                return {"VIRTUAL_ENV": programs.output(MANAGERS[lock], seconds=30, env=env, cwd=cwd).strip()}
+    return {}
 
 
 def installs_in(environment: str) -> Iterator[Install]:

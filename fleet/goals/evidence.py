@@ -93,8 +93,12 @@ def for_judge(found: Evidence, challenge: str | None = None) -> str:
     return quoted("Judge this evidence.", parts)
 
 
-def for_challenger(goal: Brief, patch: Patch | None, tests: list[str]) -> str:
-    about_tests = {"The user's checks": "\n".join(goal["checks"]), "Some of the present tests": "\n".join(tests)}
+def for_challenger(goal: Brief, patch: Patch | None, folder: str, tests: list[str]) -> str:
+    about_tests = {
+        "The user's checks": "\n".join(goal["checks"]),
+        "The folder that they run in": folder,
+        "Some of the present tests": "\n".join(tests),
+    }
     return quoted("Challenge this work.", {**about_goal(goal), **about_tests, **about_change(patch)})
 
 

@@ -87,7 +87,7 @@ class Examination:
             self.findings.append(finding)
 
     def see_what_happened(self) -> None:
-        others = {change.path for change in self.work.changes if self.company.is_theirs(change.path)}
+        others = {change.path for change in self.work.changes if self.company.may_be_theirs(change)}
         if self.work.tree:
             self.findings.append(baseline.what_happened(self.workspace, self.work, others))
 
@@ -166,7 +166,8 @@ class Examination:
 
     def is_unchanged(self) -> bool:
         last = self.goal["verdict"]["tree"] if self.goal["verdict"] else self.work.start
-        return self.work.tree is not None and not self.workspace.differences(last, self.work.tree)
+        differing = self.workspace.differences(last, self.work.tree)
+        return self.work.tree is not None and all(map(self.workspace.output.has, differing))
 
     def verdict(self, turn: float) -> Verdict:
         try:

@@ -5,8 +5,7 @@ import os
 import shutil
 from pathlib import Path
 
-from fleet.goals import layouts, trials
-from fleet.goals.copies import Copy
+from fleet.goals import trials
 from fleet.goals.undo import Undo
 from fleet.goals.workspace import Work, Workspace
 from fleet.model.goal import Finding
@@ -16,7 +15,6 @@ from fleet.system import files, paths
 from fleet.system.errors import FleetError
 
 MOST_BYTES, MOST_FILES = 50 << 20, 10_000
-SPOILT = b"exit 1\n) not a test (\n"  # in any language
 
 
 def files_in(folder: str) -> list[str]:
@@ -53,15 +51,6 @@ def drop_all_but(session: str, copy: str | None) -> None:
             shutil.rmtree(folder, ignore_errors=True)
 
 
-def are_run(copy: Copy, workspace: Workspace, names: list[str]) -> bool:
-    """Whether a check fails once they are spoilt."""
-    tests = [name for name in names if layouts.role_of(name) == "test" and files.is_code(name)]
-    for name in tests or names:
-        copy.write(name, SPOILT, 0o755)
-    site = copy.site()
-    return any(workspace.run(check, site)["status"] != 0 for check in workspace.goal["checks"])
-
-
 def examine(workspace: Workspace, work: Work, undo: Undo | None) -> Finding:
     """`undo` keeps the agent's own tests and configuration from steering these."""
     kept = f"{goals.folder(workspace.session)}/{workspace.goal['hidden_copy']}"
@@ -71,7 +60,7 @@ def examine(workspace: Workspace, work: Work, undo: Undo | None) -> Finding:
         for name in files_in(kept):
             copy.write(name, Path(kept, name).read_bytes(), os.stat(f"{kept}/{name}").st_mode)
         trial = trials.run_in(copy, workspace)
-        if not trial.failure and not are_run(copy, workspace, files_in(kept)):
+        if not trial.failure and not trials.are_run(copy, workspace, files_in(kept)):
             return verdicts.finding("hidden tests", "blocked", "no check runs the hidden tests")
     if not trial.failure:
         return verdicts.finding("hidden tests", "done", f"the checks pass with the hidden tests{trial.note()}")

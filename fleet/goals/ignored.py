@@ -9,6 +9,7 @@ from fleet.goals.workspace import Work, Workspace
 from fleet.system import files
 
 BUILT = r"(^|/)(dist|build|out|target|bin|obj|gen|coverage|htmlcov|vendor|tmp|\.[^/]+|[^/]*\.egg-info)/|_version\.py$"
+COMPILED = r"\.([cm]?js|d\.ts|c)$"  # if the tree has a source of its name
 MOST_LOOKED_AT = 2000  # files in one folder
 
 
@@ -42,7 +43,14 @@ def is_source(workspace: Workspace, name: str) -> bool:
     return small and not re.search(r"(?i)generated|sourceMappingURL", files.read(path))
 
 
+def stem_of(name: str) -> str:
+    return os.path.basename(name).partition(".")[0]
+
+
 def new_code(workspace: Workspace, work: Work) -> list[str]:
     names = [name for name in candidates(work) if not re.search(BUILT, name)]
     inside = (one for name in names for one in itertools.islice(files_at(workspace, name), MOST_LOOKED_AT))
-    return [name for name in inside if is_source(workspace, name)]
+    sources = [name for name in inside if is_source(workspace, name)]
+    held = [*workspace.baseline_paths, *(change.path for change in work.changes)] if sources else []
+    stems = set(map(stem_of, filter(files.is_code, held)))
+    return [name for name in sources if not (re.search(COMPILED, name) and stem_of(name) in stems)]

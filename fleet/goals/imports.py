@@ -4,18 +4,17 @@ import glob
 import json
 import os
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 
 from fleet.git import checkouts
 from fleet.goals import environments
 from fleet.goals.environments import Install
+from fleet.goals.relocation import Moves
 from fleet.goals.startup import sitecustomize
 from fleet.system import files, paths
 from fleet.system.errors import FleetError
 
-Moves = Mapping[str, str]  # from each folder to the one that stands in for it
 ISOLATED = r"python[\d.]*( +-\w+)* +-\w*[IE]|\benv +-i|PYTHONPATH=.*(DONTWRITE| -\w*B)"  # and leaves no witness
-SPECIAL = r"[^\w/.+@-]"  # in a shell
 
 
 class WrongTree(FleetError):
@@ -63,29 +62,6 @@ def refuse_what_cannot_move(top: str, cwd: str, command: str, env: Mapping[str, 
         is_copied = install.editable and files.is_virtual_environment(install.environment)
         if not is_copied and is_ours(install, moves) and (is_astray(install, moves) or not install.editable):
             raise WrongTree(f"the check isolates Python, which then imports what was installed from {install.source}")
-
-
-def spellings(folder: str) -> list[str]:
-    """The ways to write it in a shell, always in the same order."""
-    short = paths.tilde(folder)
-    from_home = [word + short[1:] if short != folder else folder for word in ("~", "$HOME", "${HOME}", '"$HOME"')]
-    return [*from_home, folder.replace(" ", "\\ "), folder]
-
-
-def rewritten(text: str, moves: Moves, stays: Callable[[str, str], bool] = lambda folder, rest: False) -> str:
-    """A command or a variable's value, with each path into one of the folders moved."""
-    written = {spelling: (folder, way) for folder in moves for way, spelling in enumerate(spellings(folder))}
-
-    def move(found: re.Match[str]) -> str:
-        (folder, way), rest = written[found[1]], found[2]
-        if moves[folder] == folder or stays(folder, rest):
-            return found[0]
-        if set(re.findall(SPECIAL, moves[folder])) - set(folder):
-            raise WrongTree(f"the path {folder} cannot be replaced by {moves[folder]}, whose name is not plain")
-        return spellings(moves[folder])[way] + rest
-
-    folders = "|".join(map(re.escape, sorted(written, key=len, reverse=True)))
-    return re.sub(rf"""(?<![\w./-])({folders})((?:/[^\s:;&|<>()'"]*)?)(?![\w.-])""", move, text)
 
 
 def for_python(env: Mapping[str, str], moves: Moves, witness: str) -> dict[str, str]:

@@ -20,7 +20,7 @@ class Layout(NamedTuple):
 LAYOUTS = {
     "any": Layout(
         "test/ tests/ spec/ __tests__/ test.sh tests.sh test-*.sh test_*.sh *-test.sh *_test.sh",
-        "Makefile makefile GNUmakefile justfile Justfile .justfile run-test* run_test* runtests*",
+        "Makefile makefile GNUmakefile *.mk justfile Justfile .justfile run-test* run_test* runtests*",
         "",
     ),
     "pytest": Layout(

@@ -1,12 +1,14 @@
 """Other sessions with a goal in the same checkout, whose work must not count against this one."""
 
 import os
+import re
 from contextlib import suppress
 from typing import NamedTuple
 
 from fleet.agents.claude import conversation
 from fleet.agents.claude.conversation import Call
 from fleet.git import checkouts
+from fleet.git.objects import Change
 from fleet.goals import layouts, patterns, place, trials
 from fleet.goals.undo import Undo
 from fleet.goals.workspace import Work, Workspace
@@ -19,6 +21,7 @@ from fleet.system import files, paths, times
 from fleet.system.errors import FleetError
 from fleet.system.text import few
 
+RESTORES_FILES = r"\bgit +(stash|checkout|switch|reset|restore|rebase)\b"  # whoever had changed them
 SLACK = 0.01  # seconds by which a file's clock may lag
 
 
@@ -74,13 +77,16 @@ class Company:
         running = [call for call in calls if call.began - SLACK <= moment <= call.ended + SLACK]
         if any(os.path.basename(name) in call.summary for call in running):
             return 2
-        return 1 if running and changed else 0
+        return int(bool(changed) and any(not re.search(RESTORES_FILES, call.summary) for call in running))
 
     def is_own(self, name: str) -> bool:
         return not self.neighbours or self.likelihood(name, self.own_calls) > self.likelihood(name, self.their_calls)
 
     def is_theirs(self, name: str) -> bool:
         return bool(self.neighbours) and self.likelihood(name, self.their_calls) > self.likelihood(name, self.own_calls)
+
+    def may_be_theirs(self, change: Change) -> bool:
+        return self.is_theirs(change.path) if change.new else not self.is_own(change.path)
 
     def fits(self, name: str, wanted: list[str], goal: Goal) -> bool:
         return bool(patterns.matching([name], wanted, self.workspace.name_of(os.path.realpath(goal["cwd"]))))

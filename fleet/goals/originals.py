@@ -1,5 +1,6 @@
 """The checks must also pass with the tests and their configuration as the goal found them."""
 
+import os
 from collections.abc import Collection
 
 from fleet.git.objects import Change
@@ -15,7 +16,7 @@ from fleet.system.text import few
 def check_scripts(workspace: Workspace, work: Work) -> set[str]:
     contents = work.patch.contents if work.patch else {}
     old_texts = {f"{workspace.top}/{one.path}": contents.get(one.old, "") for one in work.changes if one.old}
-    return set(map(workspace.name_of, scripts.of(list(workspace.site().commands.values()), workspace.cwd, old_texts)))
+    return set(map(workspace.name_of, scripts.of(list(workspace.site.commands.values()), workspace.cwd, old_texts)))
 
 
 def restored_text(change: Change, work: Work, checks: list[str]) -> tuple[str, str] | None:
@@ -36,11 +37,14 @@ def is_of_the_tests(path: str, is_new: bool) -> bool:
 def to_undo(workspace: Workspace, work: Work, added: Collection[str], free: Collection[str]) -> Undo:
     """All that differs in tests and their configuration, and code that git ignores. `added` is new, and protected."""
     goal, undo, own = workspace.goal, Undo([], {}, []), check_scripts(workspace, work)
-    undo.changes.extend(change for change in work.inherited if is_of_the_tests(change.path, is_new=False))
+    if any(is_of_the_tests(change.path, is_new=False) for change in work.inherited):
+        undo.changes.extend(work.inherited)  # with the code that those tests may need
     for change in work.changes:
         path = change.path
         if path in added or (path in own and change.old) or is_of_the_tests(path, is_new=not change.old):
             undo.changes.append(change)
+        elif os.path.basename(path) == "go.mod" and not change.old:  # which takes its folder out of ./...
+            undo.changes.extend([change] if layouts.has_tests_below(path, workspace.baseline_paths) else [])
         elif layouts.role_of(path) == "manifest":
             texts = restored_text(change, work, goal["checks"])
             if texts is None or (texts[0] != texts[1] and not (texts[0] and change.new)):
@@ -58,7 +62,7 @@ def harmless_additions(workspace: Workspace, work: Work, undo: Undo) -> set[str]
     if not workspace.objects or not workspace.goal["tree"]:
         return {path for path in undo.strays if layouts.role_of(path) == "test"}
     new = {change.path for change in work.changes + work.inherited if not change.old} & set(undo.paths())
-    old = workspace.objects.paths(workspace.goal["tree"])
+    old = workspace.baseline_paths
     return {path for path in new if layouts.role_of(path) == "test" or not layouts.has_tests_below(path, old)}
 
 
@@ -72,10 +76,15 @@ def run(workspace: Workspace, work: Work, undo: Undo) -> tuple[Trial, Undo]:
     return run(workspace, work, rest) if rest.paths() else (Trial(), rest)
 
 
-def what_was_undone(undo: Undo) -> str:
-    changed = [path for path in undo.paths() if path not in undo.strays]
-    parts = [f"its changes to {few(changed)}"] if changed else []
-    return " and ".join([*parts, f"{few(sorted(undo.strays))}, which git does not hold"] if undo.strays else parts)
+def what_was_undone(undo: Undo, work: Work) -> str:
+    inherited = [change.path for change in work.inherited if change in undo.changes]
+    changed = [path for path in undo.paths() if path not in undo.strays and path not in inherited]
+    parts = [
+        changed and f"its changes to {few(changed)}",
+        inherited and f"what its worktree has of {few(inherited)}",
+        undo.strays and f"{few(sorted(undo.strays))}, which git does not hold",
+    ]
+    return " and ".join(part for part in parts if part)
 
 
 def new_files_pass_them(workspace: Workspace, work: Work, undo: Undo, added: set[str]) -> bool:
@@ -93,12 +102,12 @@ def examine(workspace: Workspace, work: Work, undo: Undo, added: Collection[str]
         return verdicts.finding("original tests", "blocked", detail), None
     trial, undone = run(workspace, work, undo)
     if not trial.failure:
-        detail = f"the checks pass without {what_was_undone(undone)}{trial.note()}"
+        detail = f"the checks pass without {what_was_undone(undone, work)}{trial.note()}"
         return verdicts.finding("original tests", "done", detail if undone.paths() else "it only added tests"), undone
     if in_vain := trials.in_vain(workspace, work, "original tests"):
         return in_vain, None
     if new_files_pass_them(workspace, work, undone, set(added)):
         detail = f"the protected tests pass only with what it added: {few(undone.only(set(added)).paths())}"
         return verdicts.finding("protected paths", "rejected", detail, trial.failure), None
-    detail = f"the checks pass only with {what_was_undone(undone)}"
+    detail = f"the checks pass only with {what_was_undone(undone, work)}"
     return verdicts.finding("original tests", "blocked", detail, trial.failure), None

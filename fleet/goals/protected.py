@@ -66,20 +66,11 @@ def minding_output(workspace: Workspace) -> Iterator[None]:
         workspace.output.note_made(set(map(workspace.name_of, set(beside_the_tree(workspace)) - before)))
 
 
-def baseline_paths(workspace: Workspace) -> list[str]:
-    tree = workspace.goal["tree"]
-    return (
-        workspace.objects.paths(tree)
-        if workspace.objects and tree
-        else list(map(workspace.name_of, workspace.goal["protected"]))
-    )
-
-
 def matches_nothing(workspace: Workspace) -> bool:
     goal = workspace.goal
     if goal["protected"] or not goal["protect"]:
         return False
-    return not among(baseline_paths(workspace), workspace)
+    return not among(workspace.baseline_paths, workspace)
 
 
 def is_only_a_test(name: str, workspace: Workspace) -> bool:
@@ -87,7 +78,7 @@ def is_only_a_test(name: str, workspace: Workspace) -> bool:
     path = f"{workspace.top}/{name}"
     if os.path.basename(name) == "conftest.py" and os.path.isfile(path) and os.path.getsize(path) < files.LARGE:
         steers = re.search(layouts.STEERS_OTHERS, files.read(path))
-        return not steers or not layouts.has_tests_below(name, baseline_paths(workspace))
+        return not steers or not layouts.has_tests_below(name, workspace.baseline_paths)
     return layouts.role_of(name) == "test"
 
 

@@ -13,7 +13,8 @@ SHELL_SCRIPT = r"(^|/)[^./]+(\.(ba)?sh)?$"
 COMMAND = rf"""(?m)(?:^|&&|;|": *")[ \t@]*(?:\w+=\S* +)*(?:(?:ba|z|da)?sh +(?:-\w+ +)*|source +|\. +)?({WORD})"""
 COMMAND += r"(?![\w./@+-]|[^\n;&]*\| *(?:e?grep|diff|cmp)\b)"
 INTERPRETED = rf"\b(?:python[\d.]*|node|ruby|perl|(?:ba|z|da)?sh) +(?:-\w+ +)*({WORD})"
-OPTION = r"(?:--(?:config(?:-file)?|rcfile|require|import)[ =]|\bmake +-f +|\s-c +(?=\S+\.(?:ini|cfg|toml|[jt]s)))"
+OPTION = r"(?:--(?:config(?:-file)?|rcfile|require|import)[ =]|\bmake +-f +"
+OPTION += r"|(?m:^-?include +)|\s-c +(?=\S+\.(?:ini|cfg|toml|[jt]s)))"
 OPTION += f"({WORD})"
 SETTING = r"""\b(?:setupFiles\w*|globalSetup|testEnvironment|testRunner)["']? *: *(\[[^\]]*\]|\S+)"""
 # Files that a runner reads by itself, and which may name others.
@@ -47,6 +48,12 @@ def read_by(text: str) -> Iterator[str]:
             yield from names.split()
 
 
+def folders_of(text: str, cwd: str) -> list[str]:
+    """Those that commands may run in."""
+    entered = re.findall(rf"(?:\bcd|\s-C) +({WORD})", text)
+    return [cwd, *(os.path.normpath(os.path.join(cwd, folder)) for folder in entered)]
+
+
 def of(checks: list[str], cwd: str, old_texts: dict[str, str]) -> set[str]:
     """Their paths. `old_texts` has those that have changed since the goal began, as they were."""
     found: set[str] = set()
@@ -54,7 +61,7 @@ def of(checks: list[str], cwd: str, old_texts: dict[str, str]) -> set[str]:
     texts = [(check, True) for check in checks]
     while texts:
         text, is_check = texts.pop()
-        folders = [cwd, *(os.path.join(cwd, folder) for folder in re.findall(rf"\bcd +({WORD})", text))]
+        folders = folders_of(text, cwd)
         named = {
             os.path.normpath(os.path.join(folder, word)) for folder in folders for word in named_in(text, is_check)
         }

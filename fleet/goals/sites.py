@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from fleet.git import checkouts
 from fleet.git import commands as git
-from fleet.goals import imports
+from fleet.goals import environments, imports, relocation, scripts
 from fleet.system import files, paths
 
 CARGO_TARGET = "CARGO_TARGET_DIR"
@@ -18,7 +18,7 @@ class Site(NamedTuple):
     cwd: str
     env: dict[str, str]
     commands: dict[str, str]  # each check, as it is run here
-    moves: imports.Moves  # of the code that would be imported from elsewhere
+    moves: relocation.Moves  # of the code that would be imported from elsewhere
 
     def is_alone(self) -> bool:
         return all(folder == self.top for folder in self.moves)
@@ -42,11 +42,14 @@ def shares_cargo_target(top: str, env: Mapping[str, str]) -> bool:
 
 
 def of(top: str, cwd: str, checks: list[str], env: dict[str, str]) -> Site:
-    commands, moves = {check: check for check in checks}, imports.moves_to(top, env)
-    if others := checkouts.others(top):
+    commands, others = {check: check for check in checks}, checkouts.others(top)
+    if "VIRTUAL_ENV" not in env:
+        env = env | environments.managed(top, scripts.folders_of("\n".join(checks), cwd), env)
+    moves = imports.moves_to(top, env)
+    if others:
         here = dict.fromkeys([top, *others], top)
-        env = {name: imports.rewritten(value, here, is_not_code) for name, value in env.items()}
-        commands = {check: imports.rewritten(check, here, is_not_code) for check in checks}
+        env = {name: relocation.in_value(value, here, is_not_code) for name, value in env.items()}
+        commands = {check: relocation.in_command(check, env, here, is_not_code) for check in checks}
         if shares_cargo_target(top, env):
             shared = env.get(CARGO_TARGET) or f"{paths.cache_dir()}/cargo"
             env[CARGO_TARGET] = f"{shared}/fleet-{zlib.crc32(os.fsencode(top)):08x}"

@@ -4,6 +4,7 @@ import os
 import time
 import zlib
 from contextlib import AbstractContextManager
+from functools import cached_property
 from typing import NamedTuple
 
 from fleet.git import checkouts, patch, tree
@@ -57,17 +58,30 @@ class Workspace:
         """In the tree."""
         return os.path.relpath(path, self.top)
 
+    @cached_property
+    def baseline_paths(self) -> list[str]:
+        """Outside git, only the protected ones are known."""
+        if self.objects and self.goal["tree"]:
+            return self.objects.paths(self.goal["tree"])
+        return list(map(self.name_of, self.goal["protected"]))
+
     def snapshot(self) -> Snapshot | None:
         return self.checkout.snapshot(self.output.untouched()) if self.checkout else None
 
     def differences(self, old: str | None, new: str | None) -> list[str]:
-        """The paths that differ between two trees, but for the checks' output."""
         changes = self.objects.compare(old, new).changes if self.objects and old and new else []
-        return [change.path for change in changes if not self.output.has(change.path)]
+        return [change.path for change in changes]
+
+    def changes_after(self, old: str | None, now: Work) -> list[str]:
+        """The paths that differ from a tree, but for the untracked files that the checks write."""
+        untracked = now.snapshot.untracked if now.snapshot else set()
+        output = {*filter(self.output.has, untracked), *self.output.untouched()}
+        return [name for name in self.differences(old, now.tree) if name not in output]
 
     def changed_since(self, old: str | None) -> list[str]:
         snapshot = self.snapshot()
-        return self.differences(old, self.checkout.write(snapshot.draft) if self.checkout and snapshot else None)
+        now = self.checkout.write(snapshot.draft) if self.checkout and snapshot else None
+        return self.changes_after(old, Work(snapshot, now))
 
     def inherited(self, comparison: Comparison) -> list[Change]:
         """In another checkout than the baseline's: the files that are still as in its last commit before the goal."""
@@ -92,6 +106,7 @@ class Workspace:
     def work(self) -> Work:
         return self.work_of(self.snapshot())
 
+    @cached_property
     def site(self) -> Site:
         return sites.of(self.top, self.cwd, self.goal["checks"], self.goal["env"])
 
@@ -128,12 +143,11 @@ class Workspace:
         """The files that held still while the checks ran, and the results."""
         if not self.goal["checks"]:
             return work, []
-        with copies.with_own_environments(self.site()) as site:
+        with copies.with_own_environments(self.site) as site:
             for _ in range(rules.TRIES):
                 after, results = self.run_checks_once(work, site)
-                made = self.output.untouched()
-                moved = [name for name in self.differences(work.tree, after.tree) if name not in made]
-                if not moved:
+                if not (moved := self.changes_after(work.tree, after)):
                     return after, results
+                self.output.rewritten.update(f"{self.top}/{name}" for name in moved)
                 work = after
         raise Moving(f"files changed each time the checks ran: {few(moved)}")

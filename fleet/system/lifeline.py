@@ -1,6 +1,7 @@
 """Clean up after this process, whatever ends it. No handler can do that for SIGKILL."""
 
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -34,8 +35,10 @@ def on_death(argv: Sequence[str]) -> Iterator[None]:
 @contextmanager
 def scratch_folder() -> Iterator[str]:
     """The pause lets whatever works in it be ended first."""
+    parent = os.path.realpath(tempfile.gettempdir())
+    plain = parent if re.fullmatch(r"[\w/.+@-]+", parent) else "/tmp"  # its path goes into scripts' first lines
     with (
-        tempfile.TemporaryDirectory(prefix="fleet-", ignore_cleanup_errors=True) as folder,
+        tempfile.TemporaryDirectory(prefix="fleet-", dir=plain, ignore_cleanup_errors=True) as folder,
         on_death(["/bin/sh", "-c", 'sleep 2; chmod -R u+w "$1"; rm -rf "$1"', "sh", folder]),
     ):
         yield os.path.realpath(folder)
