@@ -5,8 +5,9 @@ import random
 import shutil
 
 import pytest
+from lab import until
 
-from fleet.git import tree
+from fleet.git import memo, tree
 
 NAMES = ["a", "b c", 'é"\\', "new\nline", "*", ":x", "-n", "a.log"]
 COMMANDS = ["git add -A", "git add -A; git commit -qm x --allow-empty", "git add -N .", "git read-tree --empty", "true"]
@@ -49,4 +50,17 @@ def test_a_change_in_more_folders_than_a_command_line_takes(bare):
     bare.repository().sh("for n in $(seq 300); do mkdir -p a/$n; echo >a/$n/x; done; git add -A; git commit -qm x")
     bare.sh("for n in $(seq 250); do echo $n >a/$n/y; done")
     checkout = tree.of(str(bare.project), str(bare.tmp / "objects"))
+    assert checkout.write(checkout.snapshot().draft) == bare.sh("git add -A; git write-tree").strip()
+
+
+@pytest.mark.parametrize(
+    "command",
+    ["true", "echo >>a/x", "echo >>new", "touch empty/deep/made", "rm new", "echo new >>.gitignore", "git add new"],
+)
+def test_a_second_snapshot_of_folders_that_had_settled(bare, command):
+    bare.repository().sh("mkdir -p a empty/deep; touch a/x .gitignore; git add -A; git commit -qm x; touch new")
+    until(lambda: memo.key_of(str(bare.project / "new")))
+    checkout = tree.of(str(bare.project), str(bare.tmp / "objects"))
+    checkout.snapshot()
+    bare.sh(command)
     assert checkout.write(checkout.snapshot().draft) == bare.sh("git add -A; git write-tree").strip()

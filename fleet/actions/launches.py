@@ -4,8 +4,7 @@ from contextlib import suppress
 
 import psutil
 
-from fleet import terminals
-from fleet.agents.claude import accounts, choices, launch, modes, registry, screen
+from fleet.agents.claude import accounts, choices, launch, modes, registry
 from fleet.model.facts import Facts, Holder
 from fleet.model.launch import Launch
 from fleet.model.rules import launches as rules
@@ -17,6 +16,9 @@ from fleet.system.errors import MALFORMED, FleetError
 
 
 def mode_shown(seen: Launch) -> str | None:
+    from fleet import terminals  # noqa: PLC0415 - 7 ms
+    from fleet.agents.claude import screen  # noqa: PLC0415 - 2 ms
+
     with suppress(FleetError):
         return screen.mode(terminals.find(seen["process"]["pid"], seen["terminal"]).read()) if seen["process"] else None
     return None

@@ -2,8 +2,6 @@
 
 import signal
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor, wait
-from contextlib import contextmanager
 from functools import partial
 from typing import NamedTuple
 
@@ -17,10 +15,8 @@ from fleet.sessions import choose, hosts
 from fleet.sessions.choose import Piped
 from fleet.setup import config
 from fleet.store import database
-from fleet.system import errors, records, signals
+from fleet.system import errors, records, signals, tasks
 from fleet.system.errors import FleetError, Misuse
-
-Task = Callable[[], None]
 
 
 class Target(NamedTuple):
@@ -64,29 +60,6 @@ def targets(settings: Settings, words: list[str]) -> Iterator[Target]:
         if target.id not in seen or (target.piped and target.piped.streamed):
             seen.add(target.id)
             yield target
-
-
-@contextmanager
-def side_by_side(workers: int) -> Iterator[Callable[[Task], None]]:
-    """Gives a function that starts a task. A task's failure is raised here."""
-    running: list[Future[None]] = []
-    with ThreadPoolExecutor(workers) as pool:
-
-        def submit(task: Task) -> None:
-            for future in [future for future in running if future.done()]:
-                running.remove(future)
-                future.result()
-            running.append(pool.submit(task))
-
-        try:
-            yield submit
-            wait(running)
-        except KeyboardInterrupt:  # what has begun is finished, so that no text is left half typed
-            signals.watch(signal.SIGINT)
-            pool.shutdown(cancel_futures=True)
-            raise
-    for future in running:
-        future.result()
 
 
 def on_host(host: str, session: str | None, action: Action, ask: Callable[[], list[Result]]) -> None:
@@ -148,6 +121,6 @@ def each(
         chosen = list(chosen)
         if len(chosen) > 1:
             raise Misuse(f"{action} takes one session at a time, and got {len(chosen)}")
-    with side_by_side(workers) as submit:
+    with tasks.side_by_side(workers) as submit:
         for target in chosen:
             submit(partial(handle, target))

@@ -73,10 +73,12 @@ def reap() -> None:
 
 
 def oracle() -> None:
-    """It needs click, and much else. Searching all that for cycles as it loads would take 16 ms."""
+    """Sessions need no click either. Searching all that it loads for cycles meanwhile would take 16 ms."""
+    if any(word.startswith("-") for word in sys.argv[1:]):
+        click_if_needed("oracle")
     gc.disable()
-    from fleet.cmds.oracle import main
+    from fleet.cmds import judging
 
     gc.freeze()
     gc.enable()
-    main()
+    errors.run(lambda: judging.run({"sessions": sys.argv[1:], "again": False, "accept": False}))

@@ -63,6 +63,7 @@ class Checkout:
     def __init__(self, top: str, own_objects: str) -> None:
         self.top, self.objects = top, Objects(top, own_objects)
         self.memo = Memo(f"{own_objects}/info/memo.json")
+        self.statuses: dict[str, status.Status] = {}  # the last of each repository
         self.worktrees = checkouts.others(top)
 
     def entries(self, top: str, tracked_modes: Mapping[str, str | None]) -> dict[str, Entry | None]:
@@ -80,7 +81,7 @@ class Checkout:
     def draft(self, prefix: str, without: Collection[str], whole: Snapshot) -> Draft:
         """Of the repository at `prefix`. Its untracked and ignored paths are added to those of the whole."""
         top = f"{self.top}/{prefix}".rstrip("/")
-        found = status.of(top, self.memo)
+        found = self.statuses[top] = status.of(top, self.memo, self.statuses.get(top))
         inner, edits, loose = submodules(top, found)
         untracked = [path for path in found.untracked + loose if not files.is_generated(path)]
         inner += [path[:-1] for path in untracked if path.endswith("/") and f"{top}/{path[:-1]}" not in self.worktrees]

@@ -6,7 +6,7 @@ import shutil
 import subprocess
 import time
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 
 from fleet.goals import imports
 from fleet.goals.sites import Site
@@ -70,7 +70,8 @@ def execute(script: str, site: Site, seconds: float, is_wanted: Callable[[], boo
 
 def run(command: str, site: Site, seconds: float, is_wanted: Callable[[], bool]) -> CheckResult:
     script = site.commands[command]
-    with lifeline.scratch_folder() as scratch:
+    is_watched = "|" in script or not site.is_alone()
+    with lifeline.scratch_folder() if is_watched else nullcontext(os.devnull) as scratch:
         notes, witness = f"{scratch}/pipes", f"{scratch}/imports"
         if "|" in script:
             from fleet.goals import pipes  # noqa: PLC0415 - 5 ms, for the parser
