@@ -111,7 +111,7 @@ def test_enter_attaches(lab, claude):
     picker.sees(" one ─")
 
 
-@pytest.mark.parametrize("keys", [["/", "p", "a", "r", "s"], ["Down"] * 4])
+@pytest.mark.parametrize("keys", [["/", "p", "a", "r", "s"], ["Down"] * 5])
 def test_print_and_demo_touch_nothing_real(bare, keys):
     picker = Picker(bare, "fleet-pick --demo --print > $TMPDIR/out")
     picker.at("migration")
