@@ -10,7 +10,7 @@ from lab import BIN, ROOT
 from fleet.model.settings import Settings
 from fleet.setup import config
 
-LAYERS = ["cmds hook", "views setup", "night goals", "actions", "sessions"]
+LAYERS = ["cmds hook", "views setup", "night goals backlog", "actions", "sessions"]
 LAYERS += ["agents terminals schedulers git store", "model", "system"]
 SOURCES = {
     ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__"): path.read_text(encoding="utf-8")

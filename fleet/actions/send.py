@@ -103,9 +103,10 @@ def to_dead(
 ) -> Outcome:
     if act.dry_run:
         return Outcome("resume", f"would resume it and send: {excerpt(text)}")
+    how = "resumed" if act.session["transcript"] else "opened"
     commit()
     start.reopen(act, command)
-    return Outcome("resume", f"resumed, and {to_live(act, text, asked, slash).detail}", act.command("attach"))
+    return Outcome("resume", f"{how}, and {to_live(act, text, asked, slash).detail}", act.command("attach"))
 
 
 def vacate(act: Act) -> tuple[Command, str]:

@@ -7,9 +7,8 @@ from typing import NamedTuple
 from fleet import terminals
 from fleet.actions import send, start
 from fleet.actions.act import Act
-from fleet.agents.claude import accounts, background, commands, flags, worktrees
+from fleet.agents.claude import accounts, background, commands, flags
 from fleet.agents.claude.commands import Command
-from fleet.git import checkouts
 from fleet.model.launch import Launch
 from fleet.model.remote import SpawnOrder
 from fleet.model.settings import Settings
@@ -49,20 +48,15 @@ def terminal_for(name: str | None) -> Terminal | None:
     return terminals.here() or (tmux if shutil.which("tmux") else None)
 
 
-def plan(act: Act, cwd: str, order: SpawnOrder) -> Plan:
-    program, worktree = act.settings["spawn.command"], None
-    if not os.path.isdir(cwd):
-        raise FleetError(f"there is no directory {cwd}")
-    if order["worktree"]:
-        checkout = checkouts.root(cwd)
-        if not checkout:
-            raise FleetError(f"a worktree needs a git repository, and {cwd} is in none")
-        worktree = worktrees.free_name(checkout, order["name"], act.id)
-    if flag := flags.against_new_session(order["arguments"]):
+def check(settings: Settings, arguments: list[str]) -> None:
+    if flag := flags.against_new_session(arguments):
         raise FleetError(f"{flag} would not give a new interactive session")
-    if not shutil.which(program[0]):
-        raise FleetError(f"{program[0]} is not on PATH")
-    command, launch = commands.new(program, act.session["account"], cwd, order["arguments"], order["name"], worktree)
+    if not shutil.which(program := settings["spawn.command"][0]):
+        raise FleetError(f"{program} is not on PATH")
+
+
+def plan(act: Act, cwd: str, env: dict[str, str], order: SpawnOrder) -> Plan:
+    command, launch = commands.new(act.settings["spawn.command"], env, cwd, order["arguments"], order["name"])
     return Plan(command, launch, terminal_for(order["terminal"]), order["name"] or f"fleet-{act.id[:8]}")
 
 

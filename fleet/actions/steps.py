@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
     from fleet.system.process_id import ProcessId
 
-    Step = Literal["after-turn", "sleeper", "first-prompt", "baseline"]
+    Step = Literal["after-turn", "sleeper", "first-prompt", "baseline", "backlog", "start-task", "land"]
 
 
 def environment() -> dict[str, str]:

@@ -78,6 +78,7 @@ def duration(name: str, help: str, default: str | None = None) -> Callable[[Call
 
 
 sessions = click.argument("words", metavar="[SESSION]...", nargs=-1)
+tasks = click.argument("task_words", metavar="[TASK]...", nargs=-1)
 folder = click.option(
     "--dir",
     "folder",

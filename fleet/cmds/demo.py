@@ -1,6 +1,7 @@
 import time
 
 from fleet.agents.claude import demo
+from fleet.backlog import demo as demo_backlog
 from fleet.cmds import common
 from fleet.model.rules import state
 from fleet.sessions import piped
@@ -10,7 +11,7 @@ from fleet.system import records
 
 @common.command
 def main() -> None:
-    """Print a made-up fleet in every state. No command ever acts on it.
+    """Print a made-up fleet in every state, and a backlog. No command ever acts on it.
 
     \b
     Example:
@@ -19,3 +20,4 @@ def main() -> None:
     now = time.time()
     for record in demo.records(now):
         records.emit({**record, **state.of(piped.session_from(record), config.defaults(), now)})
+    records.emit_all(demo_backlog.records(now))

@@ -1,4 +1,4 @@
-"""The options that describe a goal, which fleet-goal and fleet-spawn share."""
+"""The options that describe a goal, which fleet-goal, fleet-spawn and fleet-queue share."""
 
 from collections.abc import Callable
 from functools import wraps

@@ -1,10 +1,12 @@
-"""fleet-helper: the insides of fleet-pick, fleet-sweep and the shell completions. Not for scripts."""
+"""fleet-helper: the insides of fleet, fleet-pick, fleet-sweep and the shell completions. Not for scripts."""
 
 import os
 import sys
 
 from fleet.setup import config
 from fleet.system import errors, records
+
+NOTHING = 3  # as an exit status: there was nothing to show
 
 
 def terminal_width() -> int:
@@ -25,7 +27,7 @@ def pick(verb: str, first: str = "", second: str = "") -> None:
     elif verb == "mark":
         picker.mark(first)
     elif verb == "print":
-        records.emit_all(picker.chosen(first))
+        records.emit_all([*picker.chosen(first), *picker.chosen_tasks(first)])
     elif verb == "key":
         from fleet.cmds import picker_keys  # noqa: PLC0415 - 29 ms, for subprocess
 
@@ -38,6 +40,16 @@ def complete(words: list[str]) -> None:
     records.show(completion.offers(words))
 
 
+def table(unfolded: bool) -> None:
+    """The sessions on stdin, and the backlog."""
+    from fleet.backlog import overview  # noqa: PLC0415 - 12 ms together
+    from fleet.views import formats  # noqa: PLC0415
+
+    settings = config.load()
+    if not formats.show(settings, unfolded, overview.recent_tasks(settings, with_finished=False)):
+        errors.fail(NOTHING)
+
+
 def judge() -> None:
     from fleet.cmds import step  # noqa: PLC0415 - 10 ms
 
@@ -48,6 +60,8 @@ def main() -> None:
     arguments = sys.argv[1:]
     if arguments[:2] == ["complete", "--"]:
         errors.run(lambda: complete(arguments[2:]))
+    if arguments[:1] == ["table"]:
+        errors.run(lambda: table(unfolded="--all" in arguments))
     if arguments == ["judge"]:
         errors.run(judge)
     if arguments and "FLEET_PICK" in os.environ:

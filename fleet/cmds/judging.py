@@ -10,6 +10,7 @@ from fleet.model.facts import Facts
 from fleet.model.remote import OracleOrder
 from fleet.model.rules import state
 from fleet.model.settings import Settings
+from fleet.night import wake
 from fleet.sessions import choose, hosts, scan
 from fleet.setup import config
 from fleet.store import goals
@@ -40,6 +41,8 @@ def judge_here(record: Json, order: OracleOrder, settings: Settings) -> None:
     if facts := facts_after(record["id"], order, settings):
         kept = {} if "action" in record else record
         record = {**kept, **state.add(facts["session"], settings, time.time())}
+        if record["goal"] and record["goal"]["task"]:
+            wake.backlog()
     records.emit(record)
 
 

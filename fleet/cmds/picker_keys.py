@@ -7,9 +7,8 @@ from contextlib import suppress
 
 from fleet.agents.claude import tools
 from fleet.model.event import Result
-from fleet.model.session import Session
 from fleet.system import paths, programs, records
-from fleet.views import table
+from fleet.views import backlog, table
 from fleet.views.picker import Picker
 
 TERMINAL = "/dev/tty"
@@ -50,13 +49,26 @@ def page(text: bytes, less: str) -> bool:
 
 
 class Keys:
-    def __init__(self, picker: Picker, chosen: list[Session]) -> None:
-        self.picker, self.chosen = picker, chosen
-        self.names = ", ".join(map(table.name_of, chosen))
+    def __init__(self, picker: Picker, row: str) -> None:
+        self.picker, self.chosen, self.tasks = picker, picker.chosen(row), picker.chosen_tasks(row)
+        self.names = ", ".join([*map(table.name_of, self.chosen), *map(backlog.name_of, self.tasks)])
+        self.piped = b"".join(map(records.encode, [*self.chosen, *self.tasks]))
 
     def run(self, verb: str, *arguments: str, messages: int | None = subprocess.STDOUT) -> bytes:
-        argv, piped = [programs.sibling(f"fleet-{verb}"), *arguments], b"".join(map(records.encode, self.chosen))
-        return subprocess.run(argv, input=piped, stdout=subprocess.PIPE, stderr=messages).stdout
+        argv = [programs.sibling(f"fleet-{verb}"), *arguments]
+        return subprocess.run(argv, input=self.piped, stdout=subprocess.PIPE, stderr=messages).stdout
+
+    def diff(self) -> None:
+        """Its pager stays open on a short one, which fzf would cover at once."""
+        argv, env = [programs.sibling("fleet-diff")], {**os.environ, "LESS": f"{os.environ.get('LESS', '')} -R -+F"}
+        with open(TERMINAL, "wb") as screen:
+            self.tell(subprocess.run(argv, input=self.piped, stdout=screen, stderr=subprocess.PIPE, env=env).stderr)
+
+    def land(self) -> None:
+        if confirm(f"Land {self.names}?"):
+            with open(TERMINAL, "w") as screen:
+                print("The checks are running.", file=screen)
+            self.act("land")
 
     def tell(self, printed: bytes) -> None:
         """Results, and any message that a command wrote in place of one."""
@@ -120,8 +132,17 @@ class Keys:
     def press(self, key: str) -> None:
         if key == "n":
             self.spawn()
-        elif not self.chosen:
+        elif not self.piped:
             return
+        elif key == "v":
+            self.diff()
+        elif key == "L":
+            self.land()
+        elif key == "k" and not self.chosen:
+            if confirm(f"Cancel {self.names}?"):
+                self.act("queue", "--cancel")
+        elif key == "r" and not self.chosen:
+            self.act("queue", "--retry")
         elif key in AT_ONCE:
             self.act(*AT_ONCE[key])
         elif key == "enter":
@@ -140,4 +161,4 @@ class Keys:
 
 def press(picker: Picker, key: str, row: str) -> None:
     with suppress(EOFError):
-        Keys(picker, picker.chosen(row)).press(key)
+        Keys(picker, row).press(key)

@@ -32,9 +32,11 @@ def add_states(only: list[State] | None = None) -> None:
     settings = config.load()
 
     def with_state(record: Json) -> Json:
+        if "task" in record and "status" in record:  # which has none
+            return record
         return {**record, **rules.of(piped.session_from(record), settings, time.time())}
 
-    records.emit_all(record for record in records.read(with_state) if not only or record["state"] in only)
+    records.emit_all(record for record in records.read(with_state) if not only or record.get("state") in only)
 
 
 def scan() -> None:

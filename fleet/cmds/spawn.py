@@ -24,7 +24,8 @@ def run(order: SpawnOrder) -> None:
 @click.option("--file", type=click.File("rb"), help="Read it from a UTF-8 file, or with - from stdin.")
 @click.option("--name", help="The name of the session.")
 @click.option("--dir", "folder", metavar="DIRECTORY", default=".", help="Where it works. Default: here.")
-@click.option("--worktree", is_flag=True, help="Work in a new git worktree.")
+@click.option("--worktree", is_flag=True, help="Work in a new git worktree, cut from the local HEAD.")
+@click.option("--setup", metavar="CMD", help="A shell command that makes that worktree ready, such as npm ci.")
 @click.option(
     "--terminal",
     type=click.Choice(list(terminals.NAMED), case_sensitive=False),
@@ -42,6 +43,7 @@ def main(
     name: str | None,
     folder: str,
     worktree: bool,
+    setup: str | None,
     terminal: str | None,
     account: str | None,
     host: str | None,
@@ -60,12 +62,15 @@ def main(
         raise click.UsageError("give one of -m and --file")
     if terms and "goal" not in terms:
         raise click.UsageError("the options of a goal need --goal")
+    if setup and not worktree:
+        raise click.UsageError("--setup needs --worktree")
     order: SpawnOrder = {
         "dry_run": dry_run,
         "text": acting.prompt(common.read_text(file, prompts.MAX_BYTES) if file else message),
         "name": name,
         "dir": folder,
         "worktree": worktree,
+        "setup": setup,
         "terminal": terminal,
         "account": account,
         "terms": terms,

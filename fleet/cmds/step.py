@@ -94,9 +94,39 @@ def baseline(session: str) -> None:
     oracle.run_baseline(session, load_settings())
 
 
+def backlog(caller: str) -> None:
+    from fleet.backlog import shift  # noqa: PLC0415 - 70 ms
+
+    shift.run(load_settings(), sweep=caller == "sweep")
+
+
+def start_task(task: str) -> None:
+    from fleet.backlog import shift, start  # noqa: PLC0415 - 70 ms
+
+    emit(start.run(task, load_settings()))
+    shift.run(load_settings())
+
+
+def land(checkout: str) -> None:
+    from fleet.backlog import shift  # noqa: PLC0415 - 70 ms
+
+    shift.land_all(checkout, load_settings())
+
+
+DETACHED: dict[str, Callable[[str], None]] = {
+    "after-turn": after_turn,
+    "sleeper": sleep,
+    "first-prompt": first_prompt,
+    "baseline": baseline,
+    "backlog": backlog,
+    "start-task": start_task,
+    "land": land,
+}
+
+
 def detached(name: str, argument: str) -> None:
     with watching_store():
-        {"after-turn": after_turn, "sleeper": sleep, "first-prompt": first_prompt, "baseline": baseline}[name](argument)
+        DETACHED[name](argument)
 
 
 if __name__ == "__main__":

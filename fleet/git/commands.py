@@ -1,10 +1,11 @@
-"""git, asked in a way that changes nothing and runs none of a repository's own programs."""
+"""git, run in a way that starts none of a repository's own programs."""
 
 import glob
 import os
 import shutil
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
+from subprocess import CompletedProcess
 
 from fleet.git import checkouts
 from fleet.system import programs
@@ -13,14 +14,30 @@ SAFE = ["core.fsmonitor=false", "core.hooksPath=/dev/null", "core.quotePath=fals
 SAFE += ["core.trustctime=true", "core.checkStat=default"]  # or a file's old time could hide an edit
 SAFE += ["core.bigFileThreshold=4m", "core.safecrlf=false"]  # which keeps a large file out of memory
 OF_A_CALLER = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY", "GIT_DIFF_OPTS")
+LONG = 1800  # seconds, for what writes a checkout's files
+
+
+def command_line(arguments: Sequence[str]) -> list[str]:
+    return ["git", *(word for setting in SAFE for word in ("-c", setting)), *arguments]
+
+
+def environment(more: Mapping[str, str] | None) -> dict[str, str]:
+    clean = {name: value for name, value in os.environ.items() if name not in OF_A_CALLER}
+    return {**clean, "GIT_OPTIONAL_LOCKS": "0", **(more or {})}
 
 
 def run(cwd: str, *arguments: str, stdin: str = "", env: Mapping[str, str] | None = None, seconds: float = 120) -> str:
-    clean = {name: value for name, value in os.environ.items() if name not in OF_A_CALLER}
-    argv = ["git", *(word for setting in SAFE for word in ("-c", setting)), *arguments]
-    return programs.output(
-        argv, stdin, seconds=seconds, env={**clean, "GIT_OPTIONAL_LOCKS": "0", **(env or {})}, cwd=cwd
-    )
+    return programs.output(command_line(arguments), stdin, seconds=seconds, env=environment(env), cwd=cwd)
+
+
+def attempt(cwd: str, *arguments: str, env: Mapping[str, str] | None = None) -> CompletedProcess[str]:
+    """For where its exit status is an answer."""
+    return programs.run(command_line(arguments), seconds=120, env=environment(env), cwd=cwd)
+
+
+def objects_of(top: str) -> str:
+    """As an alternate."""
+    return quoted(checkouts.repository(top) + "/objects")
 
 
 def quoted(path: str) -> str:

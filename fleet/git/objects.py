@@ -6,7 +6,6 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from fleet.git import checkouts
 from fleet.git import commands as git
 from fleet.git.status import ABSENT, SUBMODULE
 from fleet.system import files, paths, programs
@@ -53,7 +52,7 @@ class Objects:
     def borrow_from(self, top: str) -> None:
         listing = paths.private(f"{self.folder}/info") + "/alternates"
         known = files.read(listing).splitlines() if os.path.exists(listing) else []
-        if (wanted := git.quoted(checkouts.repository(top) + "/objects")) not in known:
+        if (wanted := git.objects_of(top)) not in known:
             paths.replace(listing, os.fsencode("\n".join([*known, wanted, ""])), durable=False)
 
     def git(self, *arguments: str, stdin: str = "", cwd: str | None = None, index: str | None = None) -> str:

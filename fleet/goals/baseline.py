@@ -1,8 +1,10 @@
 """The checks on the tree as the goal found it. They run in a copy, as the agent is at work by then."""
 
+import os
 import signal
 
 from fleet.actions import notify, steps
+from fleet.git import checkouts
 from fleet.goals import copies, ignored, trials
 from fleet.goals.undo import Undo
 from fleet.goals.workspace import Work, Workspace
@@ -49,8 +51,29 @@ def keep(workspace: Workspace, results: list[CheckResult]) -> None:
     goals.update(workspace.session, lambda now: {**now, "baseline": results} if workspace.is_wanted() else now)
 
 
+def of_another_task(goal: Goal) -> list[CheckResult] | None:
+    """Tasks that start from the same files need only one run."""
+    for other in goals.of_tasks_on(goal["tree"] or "") if "task" in goal else []:
+        same = other["checks"] == goal["checks"] and other["task"] != goal["task"] and not is_due(other)
+        if same and os.path.isdir(other["cwd"]) and folder_of(other) == folder_of(goal):
+            return other["baseline"]
+    return None
+
+
+def folder_of(goal: Goal) -> str:
+    return os.path.relpath(goal["cwd"], checkouts.root(goal["cwd"]))
+
+
 def run(workspace: Workspace, name: str | None) -> None:
-    with workspace.turn_to_check(), copies.of(workspace.site) as copy:
+    with workspace.turn_to_check():
+        if results := of_another_task(workspace.goal):
+            keep(workspace, results)
+        else:
+            run_in_copy(workspace, name)
+
+
+def run_in_copy(workspace: Workspace, name: str | None) -> None:
+    with copies.of(workspace.site) as copy:
         work = workspace.work()
         Undo(work.changes + work.inherited, {}, ignored.new_code(workspace, work)).apply(copy, workspace.objects)
         site = copy.site()

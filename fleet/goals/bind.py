@@ -3,6 +3,8 @@
 import os
 import re
 import time
+from collections.abc import Callable, Mapping
+from typing import NamedTuple
 
 from fleet.actions.act import Act
 from fleet.actions.results import Outcome
@@ -22,6 +24,13 @@ from fleet.system.text import few
 SWITCH_IS_OFF = "nothing is driven until drive.enabled is set"
 
 
+class Environment(NamedTuple):
+    """That of the checks."""
+
+    variables: dict[str, str]
+    secrets: list[str]  # the names of those that are left out
+
+
 def judged_by(goal: Goal) -> object:
     """The terms without which a verdict says nothing."""
     return [
@@ -29,12 +38,11 @@ def judged_by(goal: Goal) -> object:
     ]
 
 
-def environment() -> tuple[dict[str, str], list[str]]:
-    """The caller's, for the checks, and the names of the secrets that are left out of it."""
-    own = variables.unpaid()
+def environment(given: Mapping[str, str] = os.environ) -> Environment:
+    own = variables.unpaid(given)
     kept = {name: own[name] for name in own.keys() & {"TERM"}} | panes.without_pane(own)
     left_out = sorted(name for name, value in kept.items() if secrets.is_secret(name, value))
-    return {name: value for name, value in kept.items() if name not in ("PWD", *left_out)}, left_out
+    return Environment({name: value for name, value in kept.items() if name not in ("PWD", *left_out)}, left_out)
 
 
 def tree_now(session: str, cwd: str) -> str | None:
@@ -105,14 +113,14 @@ def checked(terms: Terms, old: Goal | None, cwd: str) -> Terms:
     return terms
 
 
-def amended(old: Goal, terms: Terms, hidden_copy: str | None, unprompted: bool) -> Goal:
+def amended(old: Goal, terms: Terms, hidden_copy: str | None, unprompted: bool, env: Environment) -> Goal:
     now = time.time()
     goal: Goal = {**old, **terms, "halted": None, "streak": 0, "unjudged": None, "revision": now}
     goal["hidden_copy"] = hidden_copy or old["hidden_copy"]
     if judged_by(goal) != judged_by(old):
         goal["verdict"] = None
     if "checks" in terms:
-        goal["env"], goal["secrets"] = environment()
+        goal["env"], goal["secrets"] = env
         goal["baseline"] = []
     if "retries" in terms:
         goal["retried"] = 0
@@ -153,22 +161,24 @@ def caveats(act: Act, workspace: Workspace) -> list[str]:
         found.append("the agent can read the hidden tests, as they are in its directory")
     if goal["retries"] and not goal["drive"]:
         found.append("--retries does nothing without --drive")
-    if goal["drive"] and not act.settings["drive.enabled"]:
+    if goal["drive"] and not act.settings["drive.enabled"] and "task" not in goal:
         found.append(SWITCH_IS_OFF)
     elif goal["drive"] and busy.finished_turn(act.facts) == goal["turn_before"]:
         found.append("the driving begins when its next turn ends")
     return found
 
 
-def put(act: Act, terms: Terms, fresh: Goal | None) -> list[str]:
+def put(
+    act: Act, terms: Terms, fresh: Goal | None, env: Environment, along: Callable[[Goal], None] = lambda _: None
+) -> list[str]:
     """Amend the fresh goal or, with none, the stored one, and return what the person should know.
 
-    All that takes time or can fail comes before the one transaction.
+    All that takes time or can fail comes before the one transaction, in which `along` runs too.
     """
     base = fresh or act.facts["notes"]["goal"]
     assert base
     hidden_copy = hidden.keep(act.id, terms["hidden_tests"]) if "hidden_tests" in terms else None
-    draft = amended(base, terms, hidden_copy, unprompted=not act.session["turn"])
+    draft = amended(base, terms, hidden_copy, not act.session["turn"], env)
     workspace = Workspace(act.id, draft, act.settings, None if fresh else act.session["cwd"])
     if "protect" in terms:
         draft["protected"] = protected.digests(workspace, base["protect"])
@@ -177,8 +187,9 @@ def put(act: Act, terms: Terms, fresh: Goal | None) -> list[str]:
         base = fresh or goals.get(act.id)  # which a verdict or a hook may have changed meanwhile
         if not base:
             raise FleetError("it has no goal to amend", act.command("goal", "--goal", "TEXT"))
-        goal = amended(base, terms, hidden_copy, unprompted=not act.session["turn"])
+        goal = amended(base, terms, hidden_copy, not act.session["turn"], env)
         goals.put(act.id, {**goal, "protected": draft["protected"]})
+        along(goal)
     hidden.drop_all_but(act.id, goal["hidden_copy"])
     if "checks" in terms and baseline.is_due(goal):
         baseline.start(act.id)
@@ -201,7 +212,7 @@ def bind(act: Act, terms: Terms) -> Outcome:
     terms = checked(terms, old if amends else None, cwd)
     if act.dry_run:
         return Outcome(None, f"would {'amend' if amends else 'bind'} its goal")
-    found = put(act, terms, None if amends else new(act, terms["goal"], cwd))
+    found = put(act, terms, None if amends else new(act, terms["goal"], cwd), environment())
     done = f"amended: {secrets.excerpt(old['goal'])}" if old and amends else f"bound: {secrets.excerpt(terms['goal'])}"
     return Outcome(None, "; ".join([done, *found]))
 

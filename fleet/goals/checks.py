@@ -5,13 +5,15 @@ import select
 import shutil
 import subprocess
 import time
+import zlib
 from collections.abc import Callable
-from contextlib import nullcontext, suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
+from functools import cache
 
 from fleet.goals import imports
 from fleet.goals.sites import Site
 from fleet.model.goal import CheckResult
-from fleet.system import files, lifeline, programs, secrets, times
+from fleet.system import files, lifeline, locks, programs, secrets, times
 from fleet.system.errors import FleetError
 
 SHELL = shutil.which("bash", path=os.defpath) or "/bin/sh"
@@ -23,6 +25,11 @@ LINGER = 0.5  # seconds for which output is still read after the shell has ended
 
 class Unwanted(FleetError):
     """The check was ended, as nobody needs its result any more."""
+
+
+def turn_in(repository: str, seconds: float = times.DAY) -> AbstractContextManager[None]:
+    """One check at a time in a repository: those of its worktrees may share ports, caches and a database."""
+    return locks.held(f"checks-{zlib.crc32(os.fsencode(repository)):08x}", seconds)
 
 
 def read_tail(child: subprocess.Popen[bytes], seconds: float, is_wanted: Callable[[], bool]) -> bytes:
@@ -89,6 +96,7 @@ def run(command: str, site: Site, seconds: float, is_wanted: Callable[[], bool])
     return {"command": command, "status": status, "output": output}
 
 
+@cache
 def syntax_error(command: str) -> str | None:
     parsed = programs.run([SHELL, "-O", "extglob", "-n"], command, env={})
     return parsed.stderr.strip().splitlines()[0].partition(": ")[2] if parsed.returncode else None

@@ -33,6 +33,19 @@ def may_name_the_checkout(path: str) -> bool:
     return not files.is_code(path) or path.endswith("sh")
 
 
+def repoint(path: str, moves: relocation.Moves) -> None:
+    """Have a copied file name the copy, where it names what was copied."""
+    about = os.lstat(path)
+    if not stat.S_ISREG(about.st_mode) or about.st_size > files.LARGE or not may_name_the_checkout(path):
+        return
+    with open(path, "rb") as file:
+        content = file.read()
+    if b"\0" not in content and any(os.fsencode(folder) in content for folder in moves):
+        text = relocation.in_text(os.fsdecode(content), moves)
+        paths.replace(path, os.fsencode(text), about.st_mode, durable=False)
+        os.utime(path, ns=(about.st_atime_ns, about.st_mtime_ns))
+
+
 class Copy:
     def __init__(self, original: Site, folders: list[str], scratch: str) -> None:
         self.original, self.folders, self.scratch = original, folders, scratch
@@ -41,22 +54,12 @@ class Copy:
         self.copied = {folder: scratch + folder for folder in folders}
         self.code = {folder: self.moved(target) for folder, target in original.moves.items()}
         self.altered: set[str] = set()  # since it was copied
-        self.named = [os.fsencode(folder) for folder in {*self.copied, *self.code}]
 
     def moved(self, path: str) -> str:
         return self.scratch + path if any(paths.within(path, folder) for folder in self.folders) else path
 
     def repoint(self, path: str) -> None:
-        """Have a copied file name the copy, where it names what was copied."""
-        about = os.lstat(path)
-        if not stat.S_ISREG(about.st_mode) or about.st_size > files.LARGE or not may_name_the_checkout(path):
-            return
-        with open(path, "rb") as file:
-            content = file.read()
-        if b"\0" not in content and any(folder in content for folder in self.named):
-            text = relocation.in_text(os.fsdecode(content), self.code | self.copied)
-            paths.replace(path, os.fsencode(text), about.st_mode, durable=False)
-            os.utime(path, ns=(about.st_atime_ns, about.st_mtime_ns))
+        repoint(path, self.code | self.copied)
 
     def copy_file(self, entry: os.DirEntry[str]) -> None:
         target, size = self.scratch + entry.path, entry.stat(follow_symlinks=False).st_size

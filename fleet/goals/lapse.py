@@ -1,5 +1,7 @@
 """A `done` is about one tree, and lapses when that changes. Nothing follows from it but that."""
 
+import os
+
 from fleet.goals.workspace import Workspace
 from fleet.model.facts import Facts
 from fleet.model.goal import Goal
@@ -24,6 +26,8 @@ def review(facts: Facts, settings: Settings) -> Facts:
     session, goal = facts["session"], facts["notes"]["goal"]
     verdict = goal["verdict"] if goal else None
     if not goal or not verdict or verdict["verdict"] != "done" or verdict["lapsed"]:
+        return facts
+    if "task" in goal and not os.path.isdir(goal["cwd"]):  # its work has landed, or is on its branch
         return facts
     if verdict["turn"] != busy.finished_turn(facts) or not has_changed(facts, goal, settings):
         return facts

@@ -8,9 +8,9 @@ import shlex
 import sys
 from collections.abc import Iterator
 
-import tree_sitter_bash
-from tree_sitter import Language, Node, Parser
+from tree_sitter import Node
 
+from fleet.goals import shell
 from fleet.system import relay
 
 SEARCH, COUNT = rb"\s*(git +)?([ef]?grep|rg)\b", rb"\s*(wc|[ef]?grep|rg)\b"
@@ -66,7 +66,7 @@ def is_left_to_the_check(pipe: Node, source: bytes) -> bool:
 def watched(command: str, notes: str) -> str:
     """The command, which now adds the status of each writer that fails to the file `notes`."""
     source = command.encode(errors="surrogateescape")
-    root = Parser(Language(tree_sitter_bash.language())).parse(source).root_node
+    root = shell.parse(source)
     edits = []
     for pipe in pipes_in(root):
         if is_left_to_the_check(pipe, source):

@@ -2,7 +2,6 @@
 
 import os
 import time
-import zlib
 from contextlib import AbstractContextManager
 from functools import cached_property
 from typing import NamedTuple
@@ -20,7 +19,6 @@ from fleet.model.rules import goals as rules
 from fleet.model.rules import verdicts
 from fleet.model.settings import Settings
 from fleet.store import goals
-from fleet.system import locks, times
 from fleet.system.errors import FleetError
 from fleet.system.text import brief, few
 
@@ -111,9 +109,7 @@ class Workspace:
         return sites.of(self.top, self.cwd, self.goal["checks"], self.goal["env"])
 
     def turn_to_check(self) -> AbstractContextManager[None]:
-        """One check at a time in a repository: those of its worktrees may share ports, caches and a database."""
-        shared = checkouts.repository(self.top) if self.checkout else self.top
-        return locks.held(f"checks-{zlib.crc32(os.fsencode(shared)):08x}", times.DAY)
+        return checks.turn_in(checkouts.repository(self.top) if self.checkout else self.top)
 
     def is_wanted(self) -> bool:
         stored = goals.get(self.session)

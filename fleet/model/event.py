@@ -10,20 +10,25 @@ Action = Literal[
     "compact",
     "deny",
     "drive",
+    "drop",
     "goal",
     "hide",
     "install",
     "job",
     "kill",
+    "land",
     "ledger",
     "notify",
     "oracle",
+    "queue",
     "reap",
     "resume",
+    "retry",
     "schedule",
     "send",
     "spawn",
     "stop",
+    "task",
     "uninstall",
 ]
 NewsKind = Literal[
@@ -36,6 +41,7 @@ NewsKind = Literal[
     "halted",
     "unjudged",
     "resume",
+    "failed",
     "finished",
     "settings",
     "store",
@@ -52,6 +58,9 @@ class Result(TypedDict):
     detail: str
     hint: str | None
     dry_run: NotRequired[bool]
+    task: NotRequired[str]
+    name: NotRequired[str]  # of that task, as is:
+    status: NotRequired[str]
     host: NotRequired[str]
 
 

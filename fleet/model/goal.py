@@ -1,6 +1,6 @@
 """A goal, and the oracle's verdict on a turn."""
 
-from typing import Literal, TypedDict
+from typing import Literal, NotRequired, TypedDict
 
 from fleet.system.process_id import ProcessId
 
@@ -113,6 +113,7 @@ class Goal(Brief):
     driven: float | None  # the judged turn whose cycle went out
     unprompted: bool  # some prompt has yet to start the session, and that one is no take-over
     taken_over: str | None
+    task: NotRequired[str]  # that it is the goal of
 
 
 class GoalRecord(Brief):
@@ -127,6 +128,7 @@ class GoalRecord(Brief):
     retried: int
     drive: bool
     taken_over: str | None
+    task: str | None
     spent: int
     verdict: VerdictKind | None
     current: bool

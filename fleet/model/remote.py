@@ -6,6 +6,7 @@ These fields are a format between two machines: with any change, raise `VERSION`
 from typing import Literal, TypedDict
 
 from fleet.model.goal import Terms
+from fleet.model.task import Item
 
 When = float | Literal["reset"]
 
@@ -98,7 +99,34 @@ class SpawnOrder(TypedDict):
     name: str | None
     dir: str
     worktree: bool
+    setup: str | None
     terminal: str | None
     account: str | None
     terms: Terms
     arguments: list[str]  # for the agent
+
+
+class TaskQuery(TypedDict):
+    tasks: list[str]  # as the person named them. With none, records follow on stdin or all are meant
+
+
+class TasksQuery(TaskQuery):
+    since: float | None  # for how long a finished one is listed; None is for ever
+
+
+class DiffQuery(TaskQuery):
+    stat: bool
+
+
+class LandOrder(TaskQuery):
+    onto: str | None
+
+
+class QueueOrder(TaskQuery):
+    deed: Literal["add", "cancel", "retry", "drop"]
+    message: str | None  # of a retry
+    items: list[Item]
+    file: str | None  # the path of the file that they are from, or - for stdin
+    account: str | None
+    arguments: list[str]  # for the agent
+    dry_run: bool

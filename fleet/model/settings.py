@@ -39,5 +39,7 @@ Settings = TypedDict(
         "goal.no_improve": int,
         "goal.budget": int,
         "drive.enabled": bool,
+        "queue.parallel": int,
+        "queue.max_unreviewed": int,
     },
 )

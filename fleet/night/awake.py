@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import math
 import time
 
 from fleet import TYPE_CHECKING
 from fleet.model.rules import pace
 from fleet.model.rules import runs as rules
 from fleet.sessions import scan
-from fleet.store import database, jobs, machine, runs
+from fleet.store import database, jobs, machine, runs, tasks
 from fleet.system import processes
 
 if TYPE_CHECKING:
@@ -18,6 +19,8 @@ if TYPE_CHECKING:
 
 def is_needed(settings: Settings, now: float) -> bool:
     if any(rules.due_tonight(job, now) for job in jobs.active()):
+        return True
+    if (agenda := tasks.agenda()) and (agenda["at_work"] or (agenda["at"] or math.inf) < now + rules.NIGHT):
         return True
     unattended = runs.every_unattended()
     return bool(unattended) and any(map(rules.at_work, scan.gather(settings, scan.NEVER, unattended).values()))

@@ -72,7 +72,7 @@ def purpose(job: Job, act: Act) -> str:
         return "resumed"
     if job["kind"] == "cycle" and goal:
         return f"started cycle {goal['cycles'] + 1} of {goal['max_cycles']}"
-    return "sent a scheduled prompt"
+    return "sent a scheduled prompt" if job["by"] == "human" else "sent its task's prompt"
 
 
 class Delivery:
@@ -98,6 +98,8 @@ class Delivery:
         runs.begin(
             session["id"], session["name"], session["cwd"] or "/", {"at": now, "why": why}, session["output_tokens"]
         )
+        if session["goal"] and session["goal"]["task"]:
+            stored_runs.update(session["id"], lambda run: {**run, "impatient": True})
         if not session["process"]:
             stored_runs.update(session["id"], lambda run: {**run, "opening": True, "holder": None})
 

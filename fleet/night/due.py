@@ -8,7 +8,7 @@ from fleet import TYPE_CHECKING
 from fleet.model.rules import jobs as rules
 from fleet.model.rules import line
 from fleet.model.rules import presence as presence_rules
-from fleet.night import awake, presence, situation
+from fleet.night import awake, presence, situation, wake
 from fleet.sessions import scan
 from fleet.store import goals, intents, jobs, machine, runs
 from fleet.system import times
@@ -99,4 +99,5 @@ def run(settings: Settings, dry_run: bool) -> Iterator[Result]:
     if sessions := to_serve(found, settings):
         yield from dispatch(sessions, settings, last, dry_run)
     if not dry_run:
+        wake.backlog_if_due(settings)
         awake.keep(settings)

@@ -12,8 +12,8 @@ from fleet.goals import wording
 from fleet.model.remote import AttachOrder, HideOrder, SendOrder
 from fleet.model.rules import busy, line
 from fleet.model.rules.goals import between_cycles
-from fleet.night import presence, queue
-from fleet.store import database, events, goals, jobs, notes, requests, runs
+from fleet.night import presence, queue, wake
+from fleet.store import database, events, goals, jobs, notes, requests, runs, tasks
 from fleet.system import paths
 
 
@@ -48,7 +48,7 @@ def kill(act: Act, discard_draft: bool) -> Outcome:
     draft = end.draft_to_keep(act, discard_draft) if process else ""
     if not act.dry_run:
         end_all(act.id, "you killed it")
-    return end.kill(act, process, draft)
+    return end.kill(act, process, draft)._replace(then=lambda: wake.backlog_for(act.id))
 
 
 def attach(act: Act, order: AttachOrder) -> Outcome:
@@ -86,6 +86,8 @@ def forget(act: Act) -> None:
         events.forget(session)
         jobs.forget(session)
         requests.forget(session)
+        for task in tasks.of_sessions([session]):
+            tasks.put({**task, "terms": {"goal": "(forgotten)"}, "reason": "forgotten", "redo": None})
     for known_as in filter(None, (session, act.facts["notes"]["moved_from"])):
         paths.drop_from_logs(known_as[:8])
         cache.forget(act.session["account"], known_as)

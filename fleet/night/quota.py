@@ -37,16 +37,17 @@ def last_reading(facts: Facts) -> Quota | None:
     return accounts.reading(facts["session"]["account"], payers.identity(launch) if launch else None)
 
 
-def read_for(facts: Facts, settings: Settings, after: float = 0) -> Quota:
-    return read(facts["session"]["account"], payers.of_session(facts), settings, after)
+def read_for(facts: Facts, settings: Settings) -> Quota:
+    return read(facts["session"]["account"], payers.of_session(facts), settings)
 
 
-def from_new_reading(facts: Facts, last: Quota | None, settings: Settings, since: float) -> Obstacle | None:
+def from_new_reading(
+    account: str, launch: Launch | None, last: Quota | None, settings: Settings, since: float, failed: float
+) -> Obstacle | None:
     # A reading from before a failure, or one that met a failure itself, does not show that it is over.
-    failure = facts["failure"]
-    after = max(failure["at"] if failure else 0, last["at"] if last and last["failure"] else 0)
+    after = max(failed, last["at"] if last and last["failure"] else 0)
     try:
-        reading = read_for(facts, settings, after)
+        reading = read(account, launch, settings, after)
     except StoreError:
         raise
     except FleetError as error:
@@ -55,9 +56,17 @@ def from_new_reading(facts: Facts, last: Quota | None, settings: Settings, since
     return rules.obstacle(reading, last, settings, time.time(), since)
 
 
-def obstacle(facts: Facts, settings: Settings, since: float) -> Obstacle | None:
+def obstacle_for(
+    account: str, launch: Launch | None, settings: Settings, since: float, failed: float = 0
+) -> Obstacle | None:
     """What the quota says against work that has been due since then. It is also the cheapest trial of a limit."""
-    last, launch = last_reading(facts), payers.of_session(facts)
-    found = rules.still_reserved(last, settings, time.time(), since) or from_new_reading(facts, last, settings, since)
+    last = accounts.reading(account, payers.identity(launch) if launch else None)
+    found = rules.still_reserved(last, settings, time.time(), since)
+    found = found or from_new_reading(account, launch, last, settings, since, failed)
     unread = found is not None and found["kind"] in ("login", "reading")
     return None if unread and launch and payers.is_metered(launch) else found
+
+
+def obstacle(facts: Facts, settings: Settings, since: float) -> Obstacle | None:
+    failed = facts["failure"]["at"] if facts["failure"] else 0
+    return obstacle_for(facts["session"]["account"], payers.of_session(facts), settings, since, failed)

@@ -11,7 +11,7 @@ from fleet.model.session import Session
 from fleet.model.settings import Settings
 from fleet.night import ledger
 from fleet.sessions import scan
-from fleet.store import events, goals, intents, runs
+from fleet.store import events, goals, intents, runs, tasks
 from fleet.system import times
 
 MOST_REFUSALS = 3
@@ -57,9 +57,13 @@ def entries(settings: Settings, since: float) -> list[Session]:
         if event["id"] and event["actor"] == "auto":
             automatic.setdefault(event["id"], []).append(event)
     taken_on = {*automatic, *scan.with_active_jobs(), *runs.every_unattended(), *goals.being_driven()}
-    found = []
-    for session, facts in scan.gather(settings, after, taken_on).items():
+    gathered, found = scan.gather(settings, after, taken_on), []
+    its_task = {task["session"]: task for task in tasks.of_sessions(gathered)}
+    for session, facts in gathered.items():
         one = entry(lapse.review(facts, settings), automatic.get(session, []), settings, after)
+        if (task := its_task.get(session)) and task["status"] != "running":  # whose status says more than its state
+            needs_you = not task["closed"] and task["status"] in ("blocked", "failed")
+            one["report"] = {**one["report"], "needs_you": needs_you, "why": task["reason"] if needs_you else None}
         if one["report"]["needs_you"] or session in automatic or facts["transcript"]["active"] >= after:
             found.append(one)
     return found

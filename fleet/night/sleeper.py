@@ -10,8 +10,8 @@ import time
 
 from fleet import TYPE_CHECKING
 from fleet.model.rules import line, pace
-from fleet.night import awake
-from fleet.store import database, jobs, machine
+from fleet.night import awake, wake
+from fleet.store import database, jobs, machine, tasks
 from fleet.system import processes
 
 if TYPE_CHECKING:
@@ -20,11 +20,15 @@ if TYPE_CHECKING:
     from fleet.model.event import Result
     from fleet.model.job import Job
     from fleet.model.settings import Settings
+    from fleet.model.task import Agenda
 
 LONGEST_NAP = 0.5  # seconds; jobs come and go meanwhile, and the clock that it sleeps by stops with the machine
+BACKLOG = "backlog"  # stands among the sessions, for the next task that falls due
 
 
-def soonest(active: list[Job], called: float, settings: Settings, now: float) -> dict[str, float]:
+def soonest(
+    active: list[Job], agenda: Agenda | None, called: float, settings: Settings, now: float
+) -> dict[str, float]:
     """When each session needs a look, for those that do before the next sweep. The most urgent first."""
     horizon = min(called, now) + pace.sleeper_seconds(settings)
     looks: dict[str, float] = {}
@@ -32,13 +36,16 @@ def soonest(active: list[Job], called: float, settings: Settings, now: float) ->
         at = pace.next_look(job, now)
         if at is not None and at <= horizon:
             looks[job["session"]] = min(at, looks.get(job["session"], at))
+    if agenda and agenda["at"] and agenda["at"] <= horizon:
+        looks[BACKLOG] = agenda["at"]
     return looks
 
 
 def call(settings: Settings, session: str | None) -> None:
     """See that a sleeper looks after a session's jobs or, for a sweep, with None, after all."""
     now = time.time()
-    if not soonest(jobs.of(session) if session else jobs.active(), now, settings, now):
+    agenda = tasks.agenda() if session in (None, BACKLOG) else None
+    if not soonest(jobs.of(session) if session else jobs.active(), agenda, now, settings, now):
         return
     from fleet.actions import steps  # noqa: PLC0415 - 11 ms, for subprocess
 
@@ -70,7 +77,8 @@ class Watch:
         served = [job for job in jobs.active() if sleeper["sweep"] or job["session"] in sleeper["sessions"]]
         if not sleeper["sweep"]:
             served = [job for job in served if job not in self.left_to_others]
-        return sleeper["sweep"], soonest(served, sleeper["called"], self.settings, time.time())
+        agenda = tasks.agenda() if sleeper["sweep"] or BACKLOG in sleeper["sessions"] else None
+        return sleeper["sweep"], soonest(served, agenda, sleeper["called"], self.settings, time.time())
 
     def resign(self) -> bool:
         """In one transaction, so that a call finds either a sleeper that will serve it or none."""
@@ -84,7 +92,11 @@ class Watch:
         from fleet.night.dispatch import Dispatcher  # noqa: PLC0415 - 48 ms
 
         dispatcher = Dispatcher(self.settings, machine.last_sweep(), sweep)
-        results = [result for session in sessions for result in dispatcher.serve(session)]
+        results = [result for session in sessions if session != BACKLOG for result in dispatcher.serve(session)]
+        if BACKLOG in sessions:
+            wake.backlog_on_time()
+        for refused in {result["id"] for result in results if not result["ok"]}:
+            wake.backlog_for(refused or "")
         self.left_to_others += [job for job in jobs.of_all(sessions) if job["wait"] and job["wait"]["on"] == "sweep"]
         self.served_at = time.time()
         if results:

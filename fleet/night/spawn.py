@@ -4,12 +4,18 @@ import json
 import os
 import time
 import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from fleet.actions import notify, send, spawn, start, steps
 from fleet.actions.act import Act, perform
 from fleet.actions.keyboard import InUse
 from fleet.actions.results import Outcome, report
-from fleet.goals import bind, wording
+from fleet.agents.claude import launch
+from fleet.git import branches, checkouts, worktrees
+from fleet.git import commands as git
+from fleet.goals import bind, furnishing, wording
+from fleet.goals.furnishing import Furnishing
 from fleet.model.event import News, Result
 from fleet.model.goal import Terms
 from fleet.model.remote import SpawnOrder
@@ -23,9 +29,9 @@ from fleet.system.errors import FleetError
 from fleet.terminals.base import QUIET
 
 
-def set_goal(act: Act, order: SpawnOrder, terms: Terms, cwd: str) -> list[str]:
+def set_goal(act: Act, order: SpawnOrder, terms: Terms, cwd: str, env: dict[str, str]) -> list[str]:
     """Returns what the person should know of it."""
-    caveats = bind.put(act, terms, bind.new(act, terms["goal"], cwd))
+    caveats = bind.put(act, terms, bind.new(act, terms["goal"], cwd), bind.environment(env))
     if terms.get("drive") and act.settings["drive.enabled"]:
         act.actor = "auto"  # so its first prompt is no sign of a person
         runs.begin(act.id, order["name"], cwd, {"at": time.time(), "why": "started with --drive"}, tokens=0)
@@ -39,16 +45,49 @@ def give_up(act: Act, error: FleetError) -> None:
     runs.hand_back(act.id, {"kind": "ended", "at": time.time(), "what": f"it did not start: {error}"})
 
 
+@contextmanager
+def new_worktree(act: Act, order: SpawnOrder, cwd: str, terms: Terms) -> Iterator[tuple[str, Furnishing]]:
+    """Gives the same folder in it. It is cut from the checkout's HEAD, and removed if no session comes of it."""
+    top = checkouts.root(os.path.realpath(cwd))
+    assert top
+    head, folder = git.head(top), os.path.relpath(os.path.realpath(cwd), top)
+    if not head:
+        raise FleetError(f"a worktree needs a commit, and {top} has none")
+    path, branch = worktrees.reserve(top, order["name"] or act.id[:8], act.id)
+    furnished = Furnishing(top, path, bind.environment().variables, order["setup"], terms.get("checks", []))
+    try:
+        worktrees.add(top, path, head, branch, furnished.env)
+        furnished.apply(folder, act.settings["oracle.check_timeout"])
+        yield furnished.cwd(folder), furnished
+    except BaseException as error:
+        if not isinstance(error, send.Unconfirmed | send.Blocked | start.Stuck) and not act.process():
+            furnishing.remove(top, path)
+            branches.delete(top, branch, head)
+        raise
+
+
 def start_session(act: Act, order: SpawnOrder, cwd: str) -> Outcome:
-    terms, planned = bind.checked(order["terms"], None, cwd), spawn.plan(act, cwd, order)
+    if not os.path.isdir(cwd):
+        raise FleetError(f"there is no directory {cwd}")
+    if order["worktree"] and not checkouts.root(os.path.realpath(cwd)):
+        raise FleetError(f"a worktree needs a git repository, and {cwd} is in none")
+    spawn.check(act.settings, order["arguments"])
+    terms, env = bind.checked(order["terms"], None, cwd), launch.callers_environment(act.session["account"])
+    if not order["worktree"] or act.dry_run:
+        return start_in(act, order, terms, cwd, env)
+    with new_worktree(act, order, cwd, terms) as (there, furnished):
+        return start_in(act, order, terms, there, furnished.moved(env))
+
+
+def start_in(act: Act, order: SpawnOrder, terms: Terms, cwd: str, env: dict[str, str]) -> Outcome:
+    planned, for_checks = spawn.plan(act, cwd, env, order), env | {"TERM": os.environ.get("TERM", "dumb")}
     caveats = [bind.SWITCH_IS_OFF] if terms.get("drive") and not act.settings["drive.enabled"] else []
     if act.dry_run:
         return Outcome(planned.via, "; ".join([f"would start a session in {paths.tilde(cwd)}", *caveats]))
     text = wording.first_prompt(terms, order["text"]) if terms else order["text"]
-    # The goal has to wait if the id, or the tree that it starts from, is not there yet.
-    goal_waits = bool(terms) and (not planned.terminal or order["worktree"])
+    goal_waits = bool(terms) and not planned.terminal  # for the id, which the agent then chooses
     if terms and not goal_waits:
-        caveats = set_goal(act, order, terms, cwd)
+        caveats = set_goal(act, order, terms, cwd, for_checks)
     try:
         sent = spawn.open_session(act, planned, None if goal_waits else text)
     except start.Stuck:
@@ -60,7 +99,7 @@ def start_session(act: Act, order: SpawnOrder, cwd: str) -> Outcome:
             give_up(act, error)
         raise
     if goal_waits:
-        caveats = set_goal(act, order, terms, act.session["cwd"] or cwd)
+        caveats = set_goal(act, order, terms, cwd, for_checks)
     if text and not sent:
         send.to_live(act, text)
     where = paths.tilde(act.session["cwd"] or cwd)

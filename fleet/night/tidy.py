@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from fleet import TYPE_CHECKING
 from fleet.sessions import scan
-from fleet.store import database, goals, intents, machine, runs
+from fleet.store import database, goals, intents, machine, runs, tasks
 from fleet.system import processes, times
 
 if TYPE_CHECKING:
@@ -16,11 +16,19 @@ KEPT_FOR = 90 * times.DAY  # intents, and the goal of a session whose transcript
 def daily(settings: Settings, now: float) -> None:
     if abs(now - machine.tidied_at()) < times.DAY:
         return
-    old = [session for session, goal in goals.every().items() if now - goal["revision"] > KEPT_FOR]
+    unreviewed = {task["session"] for task in tasks.unfinished()}
+    old = [
+        session
+        for session, goal in goals.every().items()
+        if now - goal["revision"] > KEPT_FOR and session not in unreviewed
+    ]
     known = scan.by_id(settings, old)
     for session in old:
         if session not in known or not (known[session]["transcript"] or known[session]["process"]):
             goals.remove(session)
+    for task in tasks.unfinished(now - KEPT_FOR - 30 * times.DAY):
+        if not task["session"] and task["closed"] and now - task["closed"] > KEPT_FOR:
+            goals.remove(task["task"])  # the copy of its hidden tests
     with database.Transaction():
         for session, run in runs.every().items():
             if now - run["latest"] > runs.REMEMBERED:

@@ -9,7 +9,7 @@ from fleet.model.event import Result
 from fleet.model.rules import busy
 from fleet.model.rules import goals as rules
 from fleet.model.settings import Settings
-from fleet.night import awake, faults, reap, sleeper
+from fleet.night import awake, faults, reap, sleeper, wake
 from fleet.night.dispatch import Dispatcher
 from fleet.sessions import scan
 from fleet.store import goals, machine
@@ -40,6 +40,7 @@ def follow_up(session: str, settings: Settings, sweep: bool) -> list[Result]:
     results = Dispatcher(settings, machine.last_sweep(), sweep).serve(session)
     if facts := scan.facts_of(settings, session):
         reap.review(facts, settings)
+    wake.backlog_for(session)
     sleeper.call(settings, None if sweep else session)
     awake.keep(settings)
     return results

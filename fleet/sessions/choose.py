@@ -103,6 +103,8 @@ def take(record: Json) -> Piped | None:
     """None for the result of an action that was refused."""
     if record.get("ok") is False:
         return None
+    if "task" in record and not record.get("id"):
+        raise ValueError(f"the task {record.get('name') or record['task']} has no session yet")
     if not isinstance(record.get("id"), str) or not record["id"]:
         raise ValueError("the record has no session id")
     gate, process = record.get("gate"), record.get("process")

@@ -74,6 +74,9 @@ def run(host: str, verb: str, request: Request | None, piped: Iterable[Request],
 
 def from_there(hint: str, host: str) -> str:
     """A host's hint, as a command to paste here."""
+    if of_tasks := re.match(r"fleet-(land|diff|tasks|queue --\w+) ", hint):
+        names, option, rest = hint[of_tasks.end() :].partition(" -")
+        return of_tasks[0] + shlex.join(f"{host}:{name}" for name in shlex.split(names)) + option + rest
     if re.match(r"fleet-\S+ [0-9a-f]{8}\b", hint):
         return re.sub(r"(fleet-\S+ )([0-9a-f]{8})\b", rf"\g<1>{host}:\2", hint)
     return shlex.join(["ssh", "-t", host, hint])

@@ -27,6 +27,7 @@ BLANK_PARTS: dict[str, Json] = {
     "goal": {
         **dict.fromkeys(("goal", "done_when", "rubric", "verdict", "reason", "judged_at", "tree", "results")),
         **dict.fromkeys(("findings", "hidden_tests", "warnings", "rests_on", "unjudged", "halted", "taken_over")),
+        "task": None,
         **dict.fromkeys(("budget", "max_cycles", "cycles", "spent", "retries", "retried"), 0),
         **dict.fromkeys(("drive", "driven", "challenge", "lapsed", "due"), False),
         **{"checks": [], "protect": [], "may_change": [], "baseline": [], "current": True},

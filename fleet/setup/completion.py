@@ -3,13 +3,15 @@
 import importlib
 import os
 import shlex
+import time
 from contextlib import suppress
 
 import click
 
 from fleet.sessions import scan
 from fleet.setup import config
-from fleet.system import assets, paths, programs, text
+from fleet.store import tasks
+from fleet.system import assets, paths, programs, text, times
 
 MARK = "Installed by fleet-install"
 
@@ -51,6 +53,8 @@ def candidates(words: list[str]) -> list[str]:
     if words[-1].startswith("-"):
         return [flag for option in options for flag in option.opts]
     is_value = any(words[-2] in option.opts for option in options if not option.is_flag)
+    if not is_value and any(parameter.name == "task_words" for parameter in parameters) or words[-2] == "--after":
+        return [text.line(task["name"]) for task in tasks.unfinished(time.time() - times.DAY)]
     if is_value or not any(parameter.name == "words" for parameter in parameters):
         return []
     return [text.line(one["name"] or one["id"][:8]) for one in scan.recent(config.load(), hidden=True)]

@@ -129,6 +129,8 @@ SETTINGS: dict[str, tuple[Callable[[object], object], object]] = {
     "goal.no_improve": (number(1), 3),
     "drive.enabled": (switch, False),
     "goal.budget": (number(1), 2_000_000),
+    "queue.parallel": (number(1), 3),
+    "queue.max_unreviewed": (number(1), 10),
 }
 
 

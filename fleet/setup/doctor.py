@@ -14,7 +14,7 @@ from fleet.model.event import Finding
 from fleet.model.rules import pace, quota
 from fleet.model.settings import Settings
 from fleet.sessions import scan
-from fleet.setup import readiness, scratch
+from fleet.setup import readiness, scratch, tonight
 from fleet.setup.readiness import Line
 from fleet.store import accounts, database, machine, notes
 from fleet.system import desktop, paths, power, programs, times
@@ -222,6 +222,7 @@ CHECKS: dict[str, Callable[[Settings], Iterator[Line]]] = {
     "reach": check_reach,
     "sessions": readiness.check_sessions,
     "resumes": readiness.check_resumes,
+    "queue": tonight.check_queue,
 }
 
 

@@ -15,7 +15,7 @@ from fleet.system.errors import FleetError, warn
 if TYPE_CHECKING:
     from typing import Any
 
-FORMAT = 4
+FORMAT = 5
 SCHEMA = """
 CREATE TABLE events (n INTEGER PRIMARY KEY, at REAL, id TEXT, actor TEXT, action TEXT, ok INTEGER, detail TEXT);
 CREATE INDEX events_by_id ON events (id);
@@ -29,6 +29,9 @@ CREATE TABLE gates (number INTEGER PRIMARY KEY AUTOINCREMENT, session TEXT, requ
 CREATE TABLE jobs (number INTEGER PRIMARY KEY AUTOINCREMENT, session TEXT, status TEXT, value TEXT);
 CREATE INDEX jobs_by_session ON jobs (session);
 CREATE INDEX jobs_active ON jobs (status) WHERE status IN ('pending', 'running');
+CREATE TABLE tasks (number INTEGER PRIMARY KEY AUTOINCREMENT, task TEXT UNIQUE, session TEXT, closed REAL, value TEXT);
+CREATE INDEX tasks_by_session ON tasks (session);
+CREATE INDEX tasks_by_closing ON tasks (closed);
 """
 patience = 10.0  # seconds to wait for another writer
 connections = _local()
@@ -145,7 +148,7 @@ def check() -> None:
 
 
 def is_sound() -> bool:
-    damaged = (f"SELECT 1 FROM {table} WHERE NOT json_valid(value)" for table in ("notebook", "jobs"))
+    damaged = (f"SELECT 1 FROM {table} WHERE NOT json_valid(value)" for table in ("notebook", "jobs", "tasks"))
     return run("PRAGMA quick_check") == [("ok",)] and not any(map(run, damaged))
 
 

@@ -43,6 +43,14 @@ def every() -> dict[str, Goal]:
     return notebook.every("bound")
 
 
+def of_tasks_on(tree: str) -> list[Goal]:
+    """Those that started from this tree."""
+    condition = (
+        f"json_extract(value, '$.task') IS NOT NULL AND json_extract(value, '$.tree') = '{bytes.fromhex(tree).hex()}'"
+    )
+    return list(notebook.every("bound", condition).values())
+
+
 def being_driven() -> Collection[str]:
     """The sessions whose driven goal may need another cycle."""
     condition = """json_extract(value, '$.drive') AND json_extract(value, '$.halted') IS NULL

@@ -209,7 +209,14 @@ def from_3_to_4(connection: sqlite3.Connection) -> None:
     connection.execute("DELETE FROM notebook WHERE kind = 'goal'")
 
 
-STEPS = {1: from_1_to_2, 2: from_2_to_3, 3: from_3_to_4}
+def from_4_to_5(connection: sqlite3.Connection) -> None:
+    columns = "number INTEGER PRIMARY KEY AUTOINCREMENT, task TEXT UNIQUE, session TEXT, closed REAL, value TEXT"
+    connection.execute(f"CREATE TABLE tasks ({columns})")
+    connection.execute("CREATE INDEX tasks_by_session ON tasks (session)")
+    connection.execute("CREATE INDEX tasks_by_closing ON tasks (closed)")
+
+
+STEPS = {1: from_1_to_2, 2: from_2_to_3, 3: from_3_to_4, 4: from_4_to_5}
 
 
 def migrate(connection: sqlite3.Connection) -> None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from contextlib import suppress
 
-from fleet.store import database, goals, jobs, notebook, runs
+from fleet.store import database, goals, jobs, notebook, runs, tasks
 
 
 def is_known(old: str, new: str) -> bool:
@@ -29,6 +29,8 @@ def follow(old: str, new: str, output_tokens: int) -> None:
         )
         for job in jobs.of(old):
             jobs.write({**job, "session": new, "sent": job["sent"] and {**job["sent"], "offset": 0}})
+        for task in tasks.of_sessions([old]):
+            tasks.put({**task, "session": new})
         of_the_process = "'starting', 'started', 'ended', 'waiter', 'glance'"
         database.run(f"DELETE FROM notebook WHERE subject = ? AND kind IN ({of_the_process})", old)
         database.run("UPDATE OR REPLACE notebook SET subject = ? WHERE subject = ?", new, old)

@@ -34,7 +34,10 @@ if TYPE_CHECKING:
         "pace",
         # Of an environment:
         "sleeper",
+        # Of some tasks:
+        "batch",
         # Of the machine:
+        "agenda",
         "installed",
         "scheduler",
         "sweep",

@@ -33,6 +33,11 @@ def log_file() -> str:
     return state_dir() + "/sweep.log"
 
 
+def worktrees_dir() -> str:
+    """With a folder for each project. git knows a worktree by its real path."""
+    return os.path.realpath(state_dir()) + "/worktrees"
+
+
 def ledger_file(project: str, session: str) -> str:
     return f"{project}/.fleet/HANDOFF-{session[:8]}.md"
 

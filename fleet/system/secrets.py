@@ -13,6 +13,7 @@ TOKENS = (
     r"|pypi-Ag[\w-]+|SG\.[\w-]{16,}[\w.-]*|AGE-SECRET-KEY-\w+|eyJ[\w-]{8,}(?:\.[\w-]*){0,2})"
 )
 PRIVATE_KEY = r"-----BEGIN [A-Z ]*PRIVATE KEY(?: BLOCK)?-----"
+KEY_LITERAL = rf"""{PRIVATE_KEY}(?:[\s"',+\\n-]*[A-Za-z0-9+/=]{{16,}})+"""
 WORD = r"(?:pass(?:word|wd|phrase)|(?:[-_]|ssh|db|pg|sql)pass|(?<=[-_;])pwd"
 WORD += r"|secret|token|api[-_]?key|(?:access|secret|private)[-_]?key|[-_]key)"
 VALUE = r"""(?:"[^"\n]*"?|'[^'\n]*'?|[^\s"',;&|]+)"""
@@ -49,10 +50,14 @@ def mask(text: str) -> str:
     return text
 
 
+def tokens_in(text: str) -> set[str]:
+    """Whole ones of a well-known shape."""
+    return {found for found in re.findall(f"{TOKENS}|{KEY_LITERAL}", text) if len(found) >= 20}
+
+
 def mask_code(text: str) -> str:
     """Only literal values: in code, `password=given` is none, and a mask must not be able to hide a statement."""
-    key = rf"""{PRIVATE_KEY}(?:[\s"',+\\n-]*[A-Za-z0-9+/=]{{16,}})+"""
-    text = re.sub(f"{TOKENS}|{key}", MASK, text)
+    text = re.sub(f"{TOKENS}|{KEY_LITERAL}", MASK, text)
     return re.sub(rf"""({ASSIGNED})(?=[\w./+=-]*\d)[\w./+=-]{{8,}}(?=["'\s]|$)""", rf"\1{MASK}", text)
 
 

@@ -3,7 +3,7 @@
 import json
 import re
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from fleet.model.event import Result
@@ -12,9 +12,10 @@ from fleet.model.quota import QuotaRecord
 from fleet.model.rules import state
 from fleet.model.session import Session
 from fleet.model.settings import Settings
+from fleet.model.task import TaskRecord
 from fleet.sessions import piped
 from fleet.system import records, text, times
-from fleet.views import table
+from fleet.views import backlog, table
 
 TIME, UUID = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ"), re.compile(r"\w{8}(-\w{4}){3}-\w{12}")
 
@@ -43,6 +44,7 @@ class Page:
     def __init__(self, settings: Settings) -> None:
         self.settings, self.columns, self.colour = settings, text.columns(), text.colourful()
         self.sessions: list[table.Row] = []
+        self.tasks: list[TaskRecord] = []
         self.quotas: dict[tuple[str | None, str], str] = {}
         self.grids: dict[tuple[str, ...], list[list[str]]] = {}
 
@@ -52,7 +54,9 @@ class Page:
             return self.session(piped.session_from(record))
         if record.keys() >= {"action", "ok", "via"}:
             return list(self.result(record))
-        if record.keys() >= {"account", "five_hour", "seven_day", "at"}:
+        if backlog.is_task(record):
+            self.tasks.append(backlog.task_from(record))
+        elif record.keys() >= {"account", "five_hour", "seven_day", "at"}:
             self.quota(record)
         elif record.keys() >= {"status", "due", "attempts"}:
             self.other(job_columns(record))
@@ -80,7 +84,7 @@ class Page:
         self.grids.setdefault(tuple(record), []).append([cell(value, now) for value in record.values()])
 
     def result(self, result: Result) -> Iterator[str]:
-        subject = cell(result.get("id") or result["via"] or "", 0)
+        subject = cell(result.get("name") or result.get("id") or result["via"] or "", 0)
         deed = f"{result['action']} {subject}".strip()
         yield f"{text.tick(result['ok'], self.colour)} " + text.line(f"{deed}: {result['detail']}")
         hint = result.get("hint")
@@ -100,12 +104,17 @@ class Page:
         yield from map(line, rows)
 
 
-def show(settings: Settings, unfolded: bool = False) -> None:
+def show(settings: Settings, unfolded: bool = False, beside: Iterable[TaskRecord] = ()) -> bool:
+    """`beside` are tasks for under the sessions, of which the first few are listed. False if there is neither."""
     page = Page(settings)
     for streamed in records.read(page.take):
         records.show(streamed)
     if page.sessions:
         records.show(table.lines(page.sessions, page.columns, page.colour, unfolded))
+    if tasks := page.tasks or list(beside):
+        most = None if page.tasks or unfolded else backlog.SHOWN_BESIDE_SESSIONS
+        records.show([*([""] if page.sessions else []), *backlog.lines(tasks, page.columns, page.colour, most)])
     records.show(text.fit(line, page.columns).rstrip() for line in page.quotas.values())
     for fields, rows in page.grids.items():
         records.show(page.grid(fields, rows))
+    return bool(page.sessions or tasks)

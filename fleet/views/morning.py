@@ -1,14 +1,15 @@
-"""The morning page, and the doctor's findings."""
+"""The morning in full, and the doctor's findings."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from fleet.model.event import Finding
 from fleet.model.job import JobRecord
 from fleet.model.rules import state
 from fleet.model.session import Session
+from fleet.model.task import TaskRecord
 from fleet.system import text, times
-from fleet.views import detail, table
+from fleet.views import backlog, detail, table
 from fleet.views.detail import Labelled
 
 MOST_LINES = 12  # under one label
@@ -65,14 +66,29 @@ def entry(session: Session, colour: bool) -> Iterator[str]:
     yield ""
     yield f"{table.title(session, colour)}  {table.project_of(session)}"
     yield f"  {text.line(session['reason'])}"
-    for label, body in facts(session):
+    yield from labelled(facts(session), colour)
+
+
+def labelled(about: Iterable[Labelled], colour: bool) -> Iterator[str]:
+    for label, body in about:
         lines = [line for line in (body or "").splitlines() if line.strip()]
         for number, line in enumerate(lines[:MOST_LINES]):
             margin = label if number == 0 else ""
             yield f"  {text.paint(margin.ljust(15), 'dim', colour)}{text.line(line)}"
 
 
-def page(sessions: list[Session], since: float, colour: bool) -> Iterator[str]:
+def task_entry(task: TaskRecord, colour: bool) -> Iterator[str]:
+    yield ""
+    yield f"{backlog.mark(task, colour).rstrip()}  {backlog.name_of(task)}  {backlog.place_of(task)}"
+    about: list[Labelled] = [
+        ("goal", task["goal"]),
+        ("why", task["reason"]),
+        ("change", backlog.size_text(task["size"])),
+    ]
+    yield from labelled([*about, ("conflicts with", ", ".join(task["conflicts_with"])), ("next", task["hint"])], colour)
+
+
+def page(sessions: list[Session], tasks: list[TaskRecord], since: float, colour: bool) -> Iterator[str]:
     ordered = sorted(sessions, key=lambda session: state.STATES.index(session["state"]))
     urgent = [session for session in ordered if session["report"]["needs_you"]]
     rest = [session for session in ordered if not session["report"]["needs_you"]]
@@ -84,6 +100,11 @@ def page(sessions: list[Session], since: float, colour: bool) -> Iterator[str]:
             yield text.paint(heading, "bold", colour)
         for session in group:
             yield from entry(session, colour)
+    if tasks:
+        yield ""
+        yield text.paint(backlog.summary(tasks, False), "bold", colour)
+    for task in backlog.in_order(tasks):
+        yield from task_entry(task, colour)
 
 
 def finding(found: Finding, colour: bool) -> Iterator[str]:

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import os
+import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from fleet import TYPE_CHECKING
@@ -62,6 +63,8 @@ def title(session: Session, colour: bool) -> str:
 
 def project_of(session: Session) -> str:
     repository = worktrees.main_checkout(session["cwd"] or "")
+    if in_worktree := re.search(r"/fleet/worktrees/([^/]+)/", repository):
+        repository = in_worktree[1]
     host = f"{session['host']}/" if session["host"] else ""
     return text.line(host + (os.path.basename(repository.rstrip("/")) or repository))
 
@@ -114,7 +117,10 @@ def order(one: Row) -> tuple[int, bool, float]:
 class Layout:
     """Column widths for a set of rows on one terminal. With no rows, for any that may come."""
 
-    def __init__(self, rows: list[Row], columns: int, colour: bool) -> None:
+    def __init__(
+        self, rows: list[Row], columns: int, colour: bool, names: Sequence[str] = (), places: Sequence[str] = ()
+    ) -> None:
+        """`names` and `places` are those of further rows."""
         self.columns, self.colour = columns, colour
         self.gap, self.bar = " ", 0
         if columns >= 120:
@@ -124,8 +130,8 @@ class Layout:
         self.several_accounts = len({one.account for one in rows} - {None}) > 1
         self.name = self.place = max(8, columns // 6)
         if rows:
-            longest_name = max(text.width(one.name) for one in rows)
-            longest_place = max(text.width(one.project + one.branch) + 1 for one in rows)
+            longest_name = max(map(text.width, [*names, *(one.name for one in rows)]))
+            longest_place = max(map(text.width, [*places, *(f"{one.project}:{one.branch}" for one in rows)]))
             self.name = min(self.name, max(len("NAME"), longest_name))
             self.place = min(self.place + columns // 40, max(len("PROJECT"), longest_place))
 

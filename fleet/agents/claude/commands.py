@@ -43,15 +43,9 @@ def with_id(command: Command, session: str) -> Command:
 
 
 def new(
-    program: list[str], account: str, cwd: str, extra: Sequence[str], name: str | None, worktree: str | None
+    program: list[str], env: dict[str, str], cwd: str, extra: Sequence[str], name: str | None
 ) -> tuple[Command, Launch]:
-    """A new session, with the caller's environment."""
-    arguments = list(extra)
-    if name:
-        arguments.append(f"--name={name}")
-    if worktree:
-        arguments += ["--worktree", worktree]
-    env = launch.callers_environment(account)
+    arguments = [*extra, f"--name={name}"] if name else list(extra)
     started = launch.describe(program, arguments, env, cwd)
     return Command([*program, *arguments], cwd, env | launch.wrapped(started)), started
 

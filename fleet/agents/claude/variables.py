@@ -28,6 +28,6 @@ def changed(changes: Changes, env: Mapping[str, str] = os.environ) -> dict[str, 
     return {name: value for name, value in every.items() if value is not None and not re.fullmatch(NESTED, name)}
 
 
-def unpaid() -> dict[str, str]:
+def unpaid(env: Mapping[str, str]) -> dict[str, str]:
     """For running the agent's code, which gets none of the variables that pay for a model."""
-    return changed({name: None for name in os.environ if re.fullmatch(PAYING, name)} | {WRAPPER: None})
+    return changed({name: None for name in env if re.fullmatch(PAYING, name)} | {WRAPPER: None}, env)

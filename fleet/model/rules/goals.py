@@ -94,6 +94,7 @@ def record(goal: Goal, turn: float | None, output_tokens: int) -> GoalRecord:
         "cycles": goal["cycles"],
         "drive": goal["drive"],
         "taken_over": goal["taken_over"],
+        "task": goal.get("task"),
         "spent": used,
         "verdict": verdict["verdict"] if verdict else None,
         "current": verdict is not None and verdict["turn"] == turn and not verdict["lapsed"],
@@ -113,10 +114,15 @@ def record(goal: Goal, turn: float | None, output_tokens: int) -> GoalRecord:
     }
 
 
+def has_consent(goal: GoalRecord | None, settings: Settings) -> bool:
+    """To driving. Queueing a task gives it for that task."""
+    return settings["drive.enabled"] or bool(goal and goal["task"])
+
+
 def why_not_driven(goal: GoalRecord, settings: Settings) -> str | None:
     """Driving needs both switches, and room under the ceilings."""
     off = []
-    if not settings["drive.enabled"]:
+    if not has_consent(goal, settings):
         off.append("the setting drive.enabled is off")
     if not goal["drive"]:
         off.append(f"its driving ended, as {goal['taken_over']}" if goal["taken_over"] else "its goal lacks --drive")

@@ -179,7 +179,8 @@ def must_wait(job: Job, situation: Situation, settings: Settings, now: float) ->
         # The time moves in steps, so that most looks at a waiting job write nothing.
         step = min(60, settings["resume.max_late"] / 2)
         return {**waiting, "waited": now} if now - job["waited"] > step else waiting
-    if job["kind"] == "cycle" and not line.continues(job) and not settings["drive.enabled"]:
+    has_consent = goals.has_consent(situation["facts"]["session"]["goal"], settings)
+    if job["kind"] == "cycle" and not line.continues(job) and not has_consent:
         return changes.wait(job, {"on": "setting", "until": None}, "the setting drive.enabled is off")
     return None
 

@@ -27,6 +27,8 @@ def of_state(facts: Facts, installed: float, settings: Settings, now: float) -> 
         if failure["kind"] == "fatal" and since >= max(int(installed), now - times.DAY):
             return {"kind": "error", "key": str(failure["at"]), "detail": found["reason"]}
     elif (found["state"] == "done" or found["state"] == "drift" or found["state"] == "blocked") and goal:
+        if goal["task"]:  # whose own news says as much
+            return None
         accepted = any(finding["about"] == "you" for finding in goal["findings"] or [])
         if not accepted and not goals.will_retry(goal, settings):
             return {"kind": found["state"], "key": f"{goal['judged_at']}:{goal['cycles']}", "detail": found["reason"]}
@@ -38,7 +40,7 @@ def of_state(facts: Facts, installed: float, settings: Settings, now: float) -> 
 def of_halt(facts: Facts) -> News | None:
     """As a state, a drift or a limit would hide it."""
     goal, shown = facts["notes"]["goal"], facts["session"]["goal"]
-    if goal and shown and shown["halted"]:
+    if goal and shown and shown["halted"] and not shown["task"]:
         return {"kind": "halted", "key": str(goal["revision"]), "detail": f"Its goal is halted: {shown['halted']}."}
     return None
 
@@ -46,7 +48,7 @@ def of_halt(facts: Facts) -> News | None:
 def of_run(facts: Facts) -> News | None:
     """The end of a run, unless the news of its job or its driven goal says as much."""
     run, job, goal = facts["notes"]["run"], facts["session"]["job"], facts["session"]["goal"]
-    if not run or run["back"] or not run["finished"]:
+    if not run or run["back"] or not run["finished"] or (goal and goal["task"]):
         return None
     if job and (job["held"] or job["status"] == "failed"):
         return None

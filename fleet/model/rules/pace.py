@@ -51,8 +51,10 @@ def must_wait(job: Job, situation: Situation, settings: Settings, now: float) ->
 
 
 def is_spaced(job: Job, alive: bool) -> bool:
-    """A live session's next cycle adds no load: its last turn has just ended."""
-    return not (job["kind"] == "cycle" and not line.continues(job) and alive)
+    """A live session's next cycle adds no load, as its last turn has just ended. Nor does a task that takes a slot."""
+    if line.continues(job):
+        return True
+    return not alive if job["kind"] == "cycle" else job["by"] == "human"
 
 
 def setback(job: Job, failure: Failure, model: str | None, settings: Settings, now: float) -> Setback:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from fleet import TYPE_CHECKING
-from fleet.model.rules import busy, changes, line
+from fleet.model.rules import busy, changes, goals, line
 
 if TYPE_CHECKING:
     from fleet.model.facts import Facts
@@ -19,7 +19,7 @@ def taken_on(facts: Facts, settings: Settings) -> bool:
     if run and not run["back"]:
         # A hook of the person's can have a turn go on after its run has finished.
         return not run["finished"] or run["finished"] < facts["transcript"]["active"]
-    return bool(goal and goal["drive"] and settings["drive.enabled"] and not goal["halted"])
+    return bool(goal and goal["drive"] and goals.has_consent(goal, settings) and not goal["halted"])
 
 
 def dealt_with(failure: Failure, facts: Facts, prompted: float) -> bool:

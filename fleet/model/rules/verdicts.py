@@ -11,6 +11,7 @@ if TYPE_CHECKING:
 
     from fleet.model.goal import CheckResult, Finding, Opinion, Subject, VerdictKind
 
+CLAIMED = "It is claimed to be done, but "
 SHELL_CANNOT_START = (126, 127)
 RUNNER_CANNOT_START = r"python[\d.]*: No module named|Missing script|No rule to make target|\] Error 12[67]\b"
 FOUND_NO_TESTS = r"(?i)no tests? (files? )?(ran|found|to run)|\b\d+ deselected\b|Missing script|No rule to make target"
@@ -58,7 +59,7 @@ def claims_done(opinion: Opinion) -> bool:
 
 
 def overruled(opinion: Opinion, by: Finding) -> Opinion:
-    lead = "" if by["about"] == "protected paths" else "It is claimed to be done, but "
+    lead = "" if by["about"] == "protected paths" else CLAIMED
     reason = lead + by["detail"]
     return {**opinion, "verdict": by["verdict"], "reason": reason[0].upper() + reason[1:]}
 

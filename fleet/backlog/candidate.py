@@ -1,0 +1,98 @@
+"""The commit that a task would land as: merged, set up, committed and checked in a scratch worktree."""
+
+from typing import NamedTuple
+
+from fleet.agents.claude import prompts
+from fleet.backlog import batches, deliver, scratch
+from fleet.git import commands as git
+from fleet.git import commits, merges
+from fleet.goals.furnishing import SetupFailed
+from fleet.model.settings import Settings
+from fleet.model.task import Check, Delivered, Task
+from fleet.store import tasks
+from fleet.system.errors import FleetError
+from fleet.system.text import few
+
+
+class Candidate(NamedTuple):
+    commit: str | None  # None where the target has all of the change
+    checks: int = 0
+    flaky: bool = False
+
+
+class Misfit(FleetError):
+    """The task conflicts with the target, or the two fail together."""
+
+    def __init__(self, reason: str, output: str = "", check: Check | None = None) -> None:
+        super().__init__(reason)
+        self.output, self.check = output, check
+
+    def for_agent(self) -> str:
+        return prompts.inert(f"Your work could not land, as {self}.\n{self.output}".strip())
+
+
+def guardians(task: Task, target: str) -> list[Task]:
+    """Those whose checks count: the task, and those that have landed there since its queue was last empty."""
+    landed = [one for one in tasks.unfinished(or_closed_after=task["round"]) if one["status"] == "landed"]
+    return [
+        task,
+        *(one for one in landed if one["checkout"] == task["checkout"] and one["landings"][-1]["target"] == target),
+    ]
+
+
+def set_up(guarding: list[Task], path: str, seconds: float) -> None:
+    """Each distinct set-up, the task's own last."""
+    distinct = {(one["folder"], one["setup"]): one for one in reversed(guarding)}
+    own = distinct.pop((guarding[0]["folder"], guarding[0]["setup"]))
+    try:
+        for one in *distinct.values(), own:
+            batches.furnishing_of(one, path).apply(one["folder"], seconds)
+    except SetupFailed as error:
+        raise Misfit("the set-up fails on the merged result", str(error)) from None
+
+
+def commit(task: Task, path: str, seconds: float) -> str:
+    """The checks have to see what is committed, also where a hook rewrites files."""
+    env = batches.furnishing_of(task, path).env
+    if not commits.has_hooks(path, env):
+        return commits.commit(path, deliver.message_for(task), env, None)
+    by_setup = git.run(path, "diff", "--name-only", "-z")
+    new = commits.commit(path, deliver.message_for(task), env, seconds)
+    if by_hook := set(git.run(path, "diff", "--name-only", "-z", "HEAD").split("\0")) - set(by_setup.split("\0")):
+        raise commits.Refused(f"a commit hook changed files, and did not add them: {few(sorted(by_hook))}")
+    return new
+
+
+def run_checks(guarding: list[Task], target: str, path: str, seconds: float) -> tuple[int, bool]:
+    """Returns how many there are, and whether one was flaky."""
+    done: set[tuple[str, str]] = set()
+    flaky = False
+    for one in guarding:
+        folder = one["folder"]
+        commands = [command for command in one["terms"].get("checks", []) if (folder, command) not in done]
+        if not commands:
+            continue
+        done |= {(folder, command) for command in commands}
+        trial = scratch.run_checks(batches.furnishing_of(one, path), folder, commands, seconds)
+        flaky |= trial.flaky
+        if failure := trial.failure:
+            command, is_own = failure["command"], one is guarding[0]
+            whose = "" if is_own else f", the check of {one['name']},"
+            reason = (
+                f"`{command}`{whose} fails with {failure['status']} once it is merged with {target} in a new worktree"
+            )
+            raise Misfit(reason, failure["output"], None if is_own else {"command": command, "folder": folder})
+    return len(done), flaky
+
+
+def make(task: Task, delivered: Delivered, target: str, tip: str, settings: Settings) -> Candidate:
+    env, seconds = batches.environment_of(task), settings["oracle.check_timeout"]
+    with scratch.worktree(task["checkout"], tip, env) as path:
+        if conflicts := merges.apply(path, delivered["base"], delivered["commit"], env):
+            raise Misfit(f"it conflicts with {target} in {few(conflicts, 10)}")
+        if git.run(path, "write-tree").strip() == commits.tree_of(path, tip):
+            return Candidate(None)
+        guarding = guardians(task, target)
+        set_up(guarding, path, seconds)
+        new = commit(task, path, seconds)
+        return Candidate(new, *run_checks(guarding, target, path, seconds))

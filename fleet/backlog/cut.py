@@ -1,0 +1,108 @@
+"""A task's worktree: cut from its target and the work that it comes after, and furnished."""
+
+import time
+from collections.abc import Iterator
+
+from fleet.backlog import batches
+from fleet.git import branches, commits, merges, worktrees
+from fleet.git import commands as git
+from fleet.git import status as git_status
+from fleet.goals import furnishing
+from fleet.model.rules import tasks as rules
+from fleet.model.settings import Settings
+from fleet.model.task import Task, Worktree
+from fleet.store import tasks
+from fleet.system import files
+from fleet.system.errors import FleetError
+from fleet.system.text import few
+
+
+class Apart(FleetError):
+    """The work that it comes after does not merge."""
+
+
+def tip_of(task: Task, target: str) -> str:
+    if not (tip := branches.tip(task["checkout"], target)):
+        raise FleetError(f"there is no branch {target} in {task['checkout']}")
+    return tip
+
+
+def has_reached(task: Task, target: str) -> bool:
+    """Whether it has landed there, or on a branch that has been merged into it."""
+    if task["status"] != "landed":
+        return False
+    landing = task["landings"][-1]
+    commit = landing["commit"]
+    return (
+        landing["target"] == target or not commit or branches.contains(task["checkout"], branches.ref(target), commit)
+    )
+
+
+def lacking(task: Task, target: str) -> Iterator[Task]:
+    """The tasks before it whose work the target does not have, the earliest first."""
+    seen, stack = set(), [(key, False) for key in reversed(task["after"])]
+    while stack:
+        key, is_ready = stack.pop()
+        other = tasks.get(key)
+        if is_ready:
+            yield other
+        elif key not in seen and other["checkout"] == task["checkout"] and not has_reached(other, target):
+            seen.add(key)
+            stack += [(key, True), *((before, False) for before in reversed(other["after"]))]
+
+
+def change_of(task: Task) -> tuple[str, str]:
+    if task["status"] == "landed" and (commit := task["landings"][-1]["commit"]):
+        return f"{commit}^", commit
+    if not rules.can_land(task) or not task["delivered"]:
+        raise Apart(f"{task['name']} is {task['status']}")
+    return task["delivered"]["base"], task["delivered"]["commit"]
+
+
+def stack_up(task: Task, path: str, base: str, env: dict[str, str]) -> str:
+    """Returns the commit that the worktree is then at."""
+    for other in lacking(task, rules.target_of(task)):
+        old, new = change_of(other)
+        if old != base:
+            if conflicts := merges.apply(path, old, new, env):
+                raise Apart(f"the work of {other['name']} conflicts in {few(conflicts)}")
+            new = commits.plain(path, git.run(path, "write-tree").strip(), [base, new], f"With {other['name']}", env)
+        git.run(path, "reset", "-q", "--hard", base := new, env=env, seconds=git.LONG)
+    return base
+
+
+def ignored_in(path: str) -> set[str]:
+    found = git_status.listed(path, "--untracked-files=normal", "--ignored=matching").ignored
+    return {name for name in found if not files.is_generated(name)}
+
+
+def furnish(task: Task, worktree: Worktree, settings: Settings) -> Worktree:
+    path = worktree["path"]
+
+    def is_wanted() -> bool:
+        return tasks.get(task["task"])["status"] == "queued"
+
+    before = ignored_in(path) if worktree["furnished_at"] else set()
+    batches.furnishing_of(task, path).apply(task["folder"], settings["oracle.check_timeout"], is_wanted)
+    furnished = sorted({*worktree["furnished"], *ignored_in(path) - before})
+    return {**worktree, "furnished": furnished, "furnished_at": worktree["furnished_at"] or time.time()}
+
+
+def undo(task: Task) -> None:
+    """Remove the worktree and the branch of a task that has had no session, and so holds no work."""
+    if worktree := task["worktree"]:
+        furnishing.remove(task["checkout"], worktree["path"])
+        if tip := branches.tip(task["checkout"], worktree["branch"]):
+            branches.delete(task["checkout"], worktree["branch"], tip)
+        tasks.update(task["task"], lambda now: {**now, "worktree": None})
+
+
+def new(task: Task, settings: Settings) -> Worktree:
+    """Its place is noted first, so that a step which is killed leaves nothing that the next does not know of."""
+    undo(task)
+    start, env = tip_of(task, rules.target_of(task)), batches.environment_of(task)
+    path, branch = worktrees.reserve(task["checkout"], task["name"], task["task"])
+    worktree: Worktree = {"path": path, "branch": branch, "base": start, "furnished": [], "furnished_at": 0}
+    tasks.update(task["task"], lambda now: {**now, "worktree": worktree})
+    worktrees.add(task["checkout"], path, start, branch, env)
+    return furnish(task, {**worktree, "base": stack_up(task, path, start, env)}, settings)

@@ -1,0 +1,29 @@
+"""The tasks of every machine, for the table and the picker. A fleet without a backlog loads none of it."""
+
+from __future__ import annotations
+
+import os
+
+from fleet import TYPE_CHECKING
+from fleet.sessions import everywhere
+from fleet.system import paths, times
+
+if TYPE_CHECKING:
+    from fleet.model.settings import Settings
+    from fleet.model.task import TaskRecord
+
+
+def here(settings: Settings, since: float) -> list[TaskRecord]:
+    if os.path.exists(paths.store_file()):
+        from fleet.backlog import listing  # noqa: PLC0415 - 6 ms, for sqlite3 and the rules
+        from fleet.sessions import stored  # noqa: PLC0415
+
+        with stored.Tolerant():
+            return listing.recent(settings, since)
+    return []
+
+
+def recent_tasks(settings: Settings, with_finished: bool) -> list[TaskRecord]:
+    since = times.DAY if with_finished else 0
+    remote = everywhere.ask(settings, "tasks", {"tasks": [], "since": since}, quiet=True)
+    return [*here(settings, since), *remote]

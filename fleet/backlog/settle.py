@@ -1,0 +1,91 @@
+"""Bring a task's status in line with its session: close its process, commit its work, and so free its slot."""
+
+from fleet.actions import end
+from fleet.actions.act import Act, perform
+from fleet.backlog import deliver, status
+from fleet.model.facts import Facts
+from fleet.model.rules import busy, line, presence, standing
+from fleet.model.rules import runs as run_rules
+from fleet.model.settings import Settings
+from fleet.model.task import Standing, Task
+from fleet.night import attendance, cutoffs, faults, runs, situation
+from fleet.sessions import scan
+from fleet.store import intents, tasks
+from fleet.store.database import StoreError
+
+MOST_IN_VAIN = 2  # repairs in a row that bring nothing new from the target
+
+
+def standing_of(facts: Facts, settings: Settings) -> Standing:
+    person = presence.last_sign(facts, intents.of(facts["session"]["id"]))
+    return standing.of(facts, person, situation.wanted_job(facts, settings) is not None, settings)
+
+
+def mark_of(found: Standing, facts: Facts) -> str:
+    """The same for as long as nothing new has happened in the session."""
+    goal = facts["notes"]["goal"]
+    return f"{found['status']} {goal['verdict']['at'] if goal and goal['verdict'] else ''} {found['reason'][:60]}"
+
+
+def is_behind(task: Task, facts: Facts, settings: Settings) -> bool:
+    if task["closed"] or task["status"] == "queued":
+        return False
+    found = standing_of(facts, settings)
+    if found["status"] == "running":  # a session that the person only reopens is not at work
+        return task["status"] != "running" and (busy.is_working(facts["session"]) or bool(line.in_line(facts["jobs"])))
+    return task["status"] == "running" or mark_of(found, facts) != task["judged"]
+
+
+def close_session(act: Act, why: str) -> None:
+    """Its process too, if that is fleet's own and nobody has touched it."""
+    attendance.catch_up(act)
+    run = run_rules.unattended(act.facts)
+    if not run or busy.is_busy(act.session) or line.in_line(act.facts["jobs"]):
+        return
+    if run_rules.owns_process(run, act.session) and not cutoffs.touched(act):
+        end.terminate(act, act.known_process())
+    if not run["finished"]:
+        runs.finish(act.id, run, why)
+
+
+def with_delivery(task: Task, found: Standing, facts: Facts, settings: Settings) -> Task:
+    tests = found["reason"] if found["status"] == "blocked" else None
+    try:
+        delivered = deliver.run(task, facts["session"]["cwd"], tests, settings)
+    except StoreError:
+        raise
+    except Exception as error:
+        fault = faults.explain(error)
+        if isinstance(error, deliver.Unresolved) and task["in_vain"] < MOST_IN_VAIN:
+            why = f"Your work cannot be committed, as {error}. Resolve them."
+            task = {
+                **task,
+                "redo": {"why": why, "target": None, "check": None, "afresh": False},
+                "in_vain": task["in_vain"] + 1,
+            }
+            return status.put(task, "queued", str(error))
+        return status.put(task, "blocked", str(fault), fault.hint or deliver.LAND_AGAIN)
+    return status.put(
+        {**task, "delivered": delivered, "conflicts": []}, found["status"], found["reason"], found["hint"]
+    )
+
+
+def settle(task: Task, settings: Settings) -> Task:
+    """Under the task's lock."""
+    act = Act(settings, task["session"] or "", "auto")
+    act.look()
+    found = standing_of(act.facts, settings)
+    if found["status"] != "running":
+        perform(act, lambda act: close_session(act, f"its task is {found['status']}"), patience=20)
+        act.look()
+        found = standing_of(act.facts, settings)
+    task = {**tasks.get(task["task"]), "judged": mark_of(found, act.facts), "delivered": None}
+    if found["deliver"]:
+        return with_delivery(task, found, act.facts, settings)
+    return status.put(task, found["status"], found["reason"], found["hint"])
+
+
+def if_behind(task: Task, settings: Settings) -> Task:
+    """Under the task's lock."""
+    facts = scan.facts_of(settings, task["session"]) if task["session"] else None
+    return settle(task, settings) if facts and is_behind(task, facts, settings) else task

@@ -1,0 +1,126 @@
+"""The backlog's step: settle the tasks whose sessions have moved on, and start what may start or land."""
+
+import time
+from contextlib import suppress
+
+from fleet.actions import notify, steps
+from fleet.backlog import batches, clearing, land, settle, start, state, status
+from fleet.model.event import News
+from fleet.model.rules import tasks as rules
+from fleet.model.settings import Settings
+from fleet.model.task import Pause, Task
+from fleet.night import awake, faults, sleeper
+from fleet.sessions import scan
+from fleet.store import database, tasks
+from fleet.system import errors, locks, processes
+from fleet.system.errors import FleetError
+
+
+def review_pause(task: Task, settings: Settings, sweep: bool) -> Pause | None:
+    """Of its batch. Returns a lack of its login, which only a sweep makes known, as no step comes after that."""
+    key = task["batch"]
+    batch = batches.get(key)
+    stored, lacking = batch["pause"], batches.missing_login(batch, settings)
+    if lacking and sweep and lacking != stored:
+        batches.put_pause(key, stored := lacking)
+    elif stored and not lacking and stored["on"] == "login":
+        batches.put_pause(key, stored := None)
+    elif stored and not lacking and sweep and batches.is_worth_a_try(batch, task["due"], settings):
+        batches.put_pause(key, {**stored, "until": time.time()})
+    if stored and rules.needs_person(stored):
+        news: News = {
+            "kind": "resume",
+            "key": f"{key}:{batch['rehearsed']}",
+            "detail": f"Tasks wait, as {stored['reason']}.",
+        }
+        notify.once(settings, None, "tasks", news, "fleet-doctor")
+    return lacking
+
+
+def without_login(settings: Settings, sweep: bool) -> dict[str, Pause]:
+    """The batches that this process cannot pay for."""
+    firsts = {task["batch"]: task for task in reversed(tasks.unfinished()) if task["status"] == "queued"}
+    return {key: pause for key, task in firsts.items() if (pause := review_pause(task, settings, sweep))}
+
+
+def recover(task: Task) -> Task:
+    """A task whose starter has died."""
+    task = {**task, "starter": None, "stumbles": task["stumbles"] + 1}
+    if task["status"] == "queued" and task["stumbles"] > start.MOST_STUMBLES:
+        return status.put(task, "failed", "the step that starts it died each time", "fleet-queue --retry TASK")
+    tasks.put(task)
+    return task
+
+
+def start_what_may(settings: Settings, lacking: dict[str, Pause]) -> None:
+    """Slots are counted and taken in one transaction, so no two steps take the same."""
+    with database.Transaction():
+        abandoned = [task for task in tasks.unfinished() if task["starter"] and not processes.lives(task["starter"])]
+        abandoned = list(map(recover, abandoned))
+        backlog = state.load(settings, lacking)
+        waits = backlog.waits()
+        starting = [backlog.tasks[key] for key, why in waits.items() if why == rules.NEXT]
+        for task in starting:
+            if task["account"] in settings["scan.config_dirs"]:
+                tasks.put({**task, "starter": steps.start("start-task", task["task"])})
+        tasks.put_agenda((state.load(settings, lacking) if starting else backlog).agenda())
+    for task in abandoned:
+        status.tell(task, settings)
+    for checkout in {task["checkout"] for task in backlog.to_land()}:
+        with suppress(locks.Busy):  # whoever is landing there looks for more afterwards
+            with land.turn_to_land(checkout, 0):
+                pass
+            steps.start("land", checkout)
+
+
+def behind(settings: Settings) -> list[Task]:
+    watched = [
+        task for task in tasks.unfinished() if task["session"] and task["account"] in settings["scan.config_dirs"]
+    ]
+    found = scan.gather(settings, scan.NEVER, [task["session"] or "" for task in watched]) if watched else {}
+
+    def needs_look(task: Task) -> bool:
+        facts = found.get(task["session"] or "")
+        return task["to_remove"] or (facts is not None and settle.is_behind(task, facts, settings))
+
+    return list(filter(needs_look, watched))
+
+
+def catch_up(task: Task, settings: Settings) -> None:
+    with suppress(locks.Busy), status.turn_with(task, 0):
+        task = tasks.get(task["task"])
+        task = clearing.after_landing(task, settings) if task["to_remove"] else settle.if_behind(task, settings)
+        status.tell(task, settings)
+
+
+def run(settings: Settings, sweep: bool = False) -> None:
+    lacking = without_login(settings, sweep)
+    start_what_may(settings, lacking)
+    for task in behind(settings):
+        try:
+            catch_up(task, settings)
+        except Exception as error:
+            errors.complain(f"{task['name']}: {faults.explain(error)}")
+        start_what_may(settings, without_login(settings, False))
+    sleeper.call(settings, sleeper.BACKLOG)
+    awake.keep(settings)
+
+
+def land_all(checkout: str, settings: Settings) -> None:
+    """The step that lands a checkout's tasks by themselves. Each gets one try."""
+    tried: list[Task] = []
+    try:
+        with land.turn_to_land(checkout, 1):
+            while ready := [
+                one for one in state.load(settings).to_land() if one["checkout"] == checkout and one not in tried
+            ]:
+                lander = land.Lander(ready[0], None, "auto", settings)
+                with suppress(FleetError):
+                    lander.run()
+                tried.append(tasks.get(ready[0]["task"]))
+                status.tell(tried[-1], settings)
+                start_what_may(settings, without_login(settings, False))
+    except locks.Busy:
+        return
+    if not any(task in tried for task in state.load(settings).to_land()):  # which the next sweep tries again
+        run(settings)

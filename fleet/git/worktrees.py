@@ -1,0 +1,69 @@
+"""The worktrees that fleet makes, outside the person's checkout."""
+
+import os
+import re
+import zlib
+from collections.abc import Mapping
+from contextlib import AbstractContextManager, suppress
+
+from fleet.git import branches, checkouts
+from fleet.git import commands as git
+from fleet.system import locks, paths, programs
+
+INCLUDE = ".worktreeinclude"
+PARALLEL = ["-c", "checkout.workers=0"]  # one for each core
+
+
+def slug(name: str) -> str:
+    return re.sub(r"[^A-Za-z0-9_-]+", "-", name).strip("-")[:50] or "task"
+
+
+def reserve(top: str, name: str, unique: str) -> tuple[str, str]:
+    """A new, empty folder, and a branch that does not exist yet."""
+    folder = paths.private(f"{paths.worktrees_dir()}/{slug(os.path.basename(checkouts.main(top)))}")
+    known, plain = checkouts.others(top), slug(name)
+    for leaf in plain, f"{plain}-{unique[:8]}", f"{plain}-{os.urandom(4).hex()}":
+        for branch in f"fleet/{leaf}", f"fleet-{leaf}" if branches.tip(top, "fleet") else None:
+            if branch and f"{folder}/{leaf}" not in known and branches.is_free(top, branch):
+                with suppress(FileExistsError):
+                    os.mkdir(f"{folder}/{leaf}")
+                    return f"{folder}/{leaf}", branch
+    raise programs.Failed(f"there is no free name for a worktree in {folder}")
+
+
+def turn_to_list(top: str) -> AbstractContextManager[None]:
+    """git fails on a worktree that another git is halfway through adding or removing."""
+    return locks.held(f"worktrees-{zlib.crc32(os.fsencode(checkouts.repository(top))):08x}")
+
+
+def add(top: str, path: str, commit: str, branch: str | None, env: Mapping[str, str]) -> None:
+    """With no branch, its HEAD is detached. One that exists is reset to the commit."""
+    paths.private(os.path.dirname(path))
+    how = ["--no-track", "-B", branch] if branch else ["--detach"]
+    with turn_to_list(top):
+        git.run(top, "worktree", "add", "-q", "--no-checkout", *how, "--", path, commit, env=env)
+    git.run(path, *PARALLEL, "reset", "-q", "--hard", "--no-recurse-submodules", env=env, seconds=git.LONG)
+
+
+def discard(path: str) -> None:
+    """A folder leaves its place at once and whole. Deleting its files takes a while, and nothing waits for that."""
+    trash = paths.private(f"{paths.worktrees_dir()}/.trash")
+    with suppress(FileNotFoundError):
+        os.rename(path, f"{trash}/{os.urandom(6).hex()}")
+        script = 'cd "$1" && { rm -rf ./* || { chmod -R u+w . && rm -rf ./*; }; }'
+        programs.detach(["/bin/sh", "-c", script, "sh", trash], {"PATH": os.defpath})
+
+
+def remove(top: str, path: str) -> None:
+    """With all that it holds, in whatever state it is. `git worktree prune` could hit one of the person's."""
+    discard(path)
+    with turn_to_list(top), suppress(programs.Failed):  # git does not know it
+        git.run(top, "worktree", "remove", "--force", "--force", "--", path)
+
+
+def included(top: str) -> list[str]:
+    """The files of a checkout that git ignores and that its .worktreeinclude names."""
+    if not os.path.isfile(f"{top}/{INCLUDE}"):
+        return []
+    named = git.run(top, "ls-files", "-z", "--others", "--ignored", f"--exclude-from={INCLUDE}").split("\0")[:-1]
+    return sorted(git.ignored(top, [name for name in named if not name.endswith("/")]))
