@@ -257,11 +257,18 @@ class Lab:
                     found.append(process)
         return found
 
-    def close(self):
-        while running := self.processes():
+    def reboot(self):
+        """All ends but the API."""
+        self.kill_all(but=[child.pid for child in self.children])
+
+    def kill_all(self, but=()):
+        while running := [process for process in self.processes() if process.pid not in but]:
             for process in running:
                 with contextlib.suppress(psutil.Error):
                     process.kill()
+
+    def close(self):
+        self.kill_all()
         for child in self.children:
             with child:
                 child.kill()

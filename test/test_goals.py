@@ -40,7 +40,7 @@ def test_progress_progress_done_with_no_person(lab, engine):
         assert part in claude.prompts()[1]
     until(lambda: len(lab.notified("done")) == 1)
     assert [session["id"] for session in lab.states("--all")] == [claude.id]
-    assert "verified       ls a b c passes" in lab.run("fleet-report").stdout
+    assert "verified       ls a b c passes" in lab.run("fleet-report", "--full").stdout
     assert "↻ 3/12" in lab.run("fleet").stdout
     until(lambda: lab.sweep() is not None and "ended: its verdict is done" in lab.run("fleet-handoff").stdout)
     assert [(job["kind"], job["status"]) for job in claude.jobs()] == [("cycle", "finished")] * 2

@@ -106,7 +106,7 @@ def test_the_person_sees_why_and_can_accept(calc):
     calc.commit().bind(check=COUNTED + CHECK)
     assert calc.verdict({"tests/test_calc.py": GUTTED}) == "blocked"
     assert (calc.record()["state"], [one["kind"] for one in calc.lab.notified()]) == ("blocked", ["blocked"])
-    for page in calc.lab.run("fleet-show", calc.id).stdout, calc.lab.run("fleet-report").stdout:
+    for page in calc.lab.run("fleet-show", calc.id).stdout, calc.lab.run("fleet-report", "--full").stdout:
         for part in "passes", "only with its changes to tests/test_calc.py", "1 failed", "--diff", "--accept":
             assert part in page
     calc.write({"calc.py": WRONG + "\n"})

@@ -57,7 +57,7 @@ def test_limit_crash_resume_ledger_and_the_morning(lab):
     assert lab.sh("git status --short") == "?? new.py\n?? older\n"
     assert "older" not in ledger(lab, claude)
     assert len(lab.notified("finished")) == 1
-    assert "claims done    - parser" in lab.run("fleet-report").stdout
+    assert "claims done    - parser" in lab.run("fleet-report", "--full").stdout
     for name, told in ("morning", 1), ("later", 0):
         session = lab.start(name)
         session.ask("@say hi")

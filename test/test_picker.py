@@ -5,6 +5,7 @@ import os
 import psutil
 import pytest
 from lab import QUESTION, Pane, parse, until
+from queued import Queue
 
 # To try another fzf than the system's, name its folder here.
 FZF = os.environ.get("FLEET_TEST_FZF")
@@ -149,3 +150,25 @@ def test_the_popup_closes_on_the_chosen_session(lab, claude):
     client.sees("○ idle")
     client.keys("Enter")
     until(lambda: " one ─" in client.screen() and "q quit" not in client.screen(), what=client.screen)
+
+
+def test_a_task_has_a_row_and_can_be_read_landed_and_cancelled(lab):
+    q = Queue(lab)
+    q.add("later", "true", options="--at 2h")
+    picker = Picker(lab)
+    picker.at("queued", "later", "waits until")
+    picker.sees("Do later")
+    picker.keys("k")
+    picker.answer("Cancel later?", "y")
+    picker.at("later", "you cancelled it")
+    q.add("now", "echo fresh > made")
+    q.becomes("now", "done")
+    picker.keys("Down")
+    picker.at("now", "done")
+    picker.keys("v")
+    picker.sees("+fresh")
+    picker.keys("q")
+    picker.sees("q quit")
+    picker.keys("L")
+    picker.answer("Land now?", "y")
+    picker.sees("✓ now: landed on main")

@@ -8,6 +8,7 @@ from subprocess import DEVNULL, PIPE
 import psutil
 import pytest
 from lab import Lab, Session, until
+from queued import ALLOW, Queue
 from sshd import serve
 
 
@@ -112,6 +113,22 @@ def test_the_same_pipes_work_on_a_host(lab, box):
     assert {event["host"] for event in lab.records("fleet-log", "far")} == {"box"}
     assert "far" in lab.run("fleet-report").stdout
     assert "box: " in lab.run("fleet-doctor", status=1).stdout
+
+
+def test_a_task_is_queued_read_and_landed_where_it_lives(lab, box):
+    q = Queue(box)
+    options = ["fleet-queue", "--host", "box", "--dir", "api", "--file", "-", "--check"]
+    item = [{"name": "far", "goal": q.goal("far", "echo é > made")}]
+    assert "box: the check 'nothing' cannot start" in lab.run(*options, "nothing", stdin=item, status=1).stderr
+    queued = lab.run(*options, "true", *ALLOW, stdin=item, status=None)
+    assert (json.loads(queued.stdout)["host"], "box: queued 1 task" in queued.stderr) == ("box", True)
+    q.becomes("far", "done")
+    assert lab.one("fleet-tasks")["hint"] == "fleet-land box:far"
+    assert "fleet-land box:far" in lab.run("fleet-report").stdout and "box:far" in lab.run("fleet").stdout
+    assert lab.run("fleet-diff", "far").stdout == box.run("fleet-diff", "far").stdout != ""
+    assert json.loads(lab.sh("fleet-tasks box:far | fleet-land"))["host"] == "box"
+    assert (box.project / "made").exists()
+    assert lab.refusal("fleet-queue", "--cancel", "far")["detail"] == "it has landed"
 
 
 @pytest.mark.skipif(os.getuid() != 0, reason="needs root, for sshd to hand over a terminal")

@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from lab import until
+from lab import ROOT, until
 from made_up import ID, call, reply, user
 from wcwidth import wcwidth
 
@@ -24,6 +24,12 @@ def test_the_table_fits_and_aligns(bare, columns):
     rows = lines[2 : 2 + len(sessions)]
     assert len({text.width(re.split(r"\b(?:api|web|cli|inf|bil|doc)\w*…?:", row)[0]) for row in rows}) == 1
     assert [row.split()[1] for row in rows] == sorted((s["state"] for s in sessions), key=state.STATES.index)
+
+
+def test_the_demo_shows_a_backlog_and_its_morning(bare):
+    assert "5 demo tasks:" in bare.sh("fleet-demo | fleet-state | fleet-fmt")
+    morning = bare.run("fleet-demo", "--report", env={"COLUMNS": "100"}).stdout
+    assert morning in (ROOT / "README.md").read_text(encoding="utf-8")
 
 
 def test_the_characters_that_skip_wcwidth_are_narrow():

@@ -13,7 +13,7 @@ from fleet.git.objects import Change, folders_above
 from fleet.git.status import SUBMODULE
 from fleet.model.settings import Settings
 from fleet.model.task import Delivered, Task
-from fleet.system import files, secrets
+from fleet.system import files, paths, secrets
 from fleet.system.errors import FleetError
 from fleet.system.text import few
 
@@ -110,7 +110,7 @@ def run(task: Task, cwd: str | None, changed_tests: str | None, settings: Settin
     work = Work(task, settings)
     top, base, verdict = work.worktree["path"], work.worktree["base"], work.goal["verdict"]
     assert verdict and verdict["tree"]
-    if cwd and not os.path.realpath(f"{cwd}/").startswith(top):
+    if cwd and not paths.within(os.path.realpath(cwd), top):
         raise FleetError(f"its session has left its worktree for {cwd}", "fleet-diff TASK")
     if moved := work.workspace.changed_since(verdict["tree"]):
         raise FleetError(f"files have changed since they were judged: {few(moved)}", LAND_AGAIN)

@@ -37,7 +37,7 @@ def records(now: float) -> list[TaskRecord]:
     def size(files: int, added: int, removed: int) -> Size:
         return {"files": files, "added": added, "removed": removed}
 
-    tests = "the checks pass only with its changes to tests/test_dates.py"
+    tests = "the checks pass only with its changes to test_dates.py"
     return [
         task(
             "rate-limit",

@@ -47,6 +47,8 @@ def text_of(item: SyntaxTreeNode, lines: list[str], written: list[str]) -> str:
     ticked = {n for one in item.walk() if one.type == "list_item" and is_ticked(one) for n in lines_of(one)}
     code = {n for one in item.walk() if one.type in ("fence", "code_block") for n in lines_of(one)}
     first, *rest = [(written if n in code else lines)[n] for n in lines_of(item) if n not in ticked]
+    if rest and re.fullmatch(r"\S.*:[* \t]*", rest[-1]):  # a title of the next list, with no empty line before it
+        rest.pop()
     first = re.sub(r"^[\s>]*(?:[-*+]|\d+[.)])\s*(?:(?:\[\s*\](?![(\[:])|☐)\s*)?", "", first)
     return "\n".join([first.rstrip(), textwrap.dedent("\n".join(rest))]).strip()
 

@@ -32,7 +32,7 @@ def add_states(only: list[State] | None = None) -> None:
     settings = config.load()
 
     def with_state(record: Json) -> Json:
-        if "task" in record and "status" in record:  # which has none
+        if record.keys() >= {"task", "status"} and not piped.is_session(record):  # a task has no state
             return record
         return {**record, **rules.of(piped.session_from(record), settings, time.time())}
 

@@ -52,7 +52,11 @@ def mask(text: str) -> str:
 
 def tokens_in(text: str) -> set[str]:
     """Whole ones of a well-known shape."""
-    return {found for found in re.findall(f"{TOKENS}|{KEY_LITERAL}", text) if len(found) >= 20}
+    return {
+        found
+        for found in re.findall(f"{TOKENS}|{KEY_LITERAL}", text)
+        if len(found) >= 20 and re.search(r"[\dA-Z]", found)
+    }
 
 
 def mask_code(text: str) -> str:

@@ -98,7 +98,7 @@ def lines(tasks: list[TaskRecord], columns: int, colour: bool, most: int | None 
             text.fit(f"· and {len(tasks) - len(shown)} more (fleet tasks lists them)", columns).rstrip(), "dim", colour
         )
     yield ""
-    yield summary(tasks, colour)
+    yield summary(tasks, colour) if len(summary(tasks, False)) <= columns else text.fit(summary(tasks, False), columns)
 
 
 def page(task: TaskRecord, colour: bool) -> Iterator[str]:

@@ -51,6 +51,7 @@ class Page:
     def take(self, record: Any) -> list[str]:
         """Keep a record for its table, or return its lines if it belongs to a stream. Its fields tell its kind."""
         if piped.is_session(record):
+            self.tasks += map(backlog.task_from, record.get("backlog", []))
             return self.session(piped.session_from(record))
         if record.keys() >= {"action", "ok", "via"}:
             return list(self.result(record))

@@ -13,7 +13,7 @@ load lab
   lab 'fleet-schedule one --at now -m "@say at once" >/dev/null'
   eventually 'fleet-resume-due && fleet-jobs | jq -se ".[1].status == \"finished\""'
   eventually 'fleet-reap && fleet-handoff | grep -q "Status: finished"'
-  run -0 lab 'fleet-report'
+  run -0 lab 'fleet-report --full'
   [[ $output == *"1 session, none waiting for you"*"sent a scheduled prompt"* ]]
 }
 

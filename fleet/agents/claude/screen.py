@@ -13,7 +13,7 @@ SCROLLED = r"↑ \d+ more"
 DEAF = 1.0  # a dialog that opens soon after a key ignores keys for most of its first second
 PUT_OFF = 3.0  # for up to this long after a key, a request's dialog is not drawn
 BLOCKERS = {
-    r"trust\s+(this\s+folder|the\s+files)": "the trust dialog",
+    r"[Tt]rust\s+(this\s+(folder|repository)|the\s+files)": "the trust dialog",
     r"Bypass\s+Permissions\s+mode": "the warning about bypass mode",
     r"Select\s+login\s+method|Choose\s+the\s+text\s+style": "Claude Code's setup, as the account is logged out",
     r"Do\s+you\s+want\s+to\s+use\s+this\s+API\s+key": "the question about an API key",

@@ -57,7 +57,8 @@ def of(facts: Facts, person: Sign | None, wants_job: bool, settings: Settings) -
         )
     if waiting or wants_job:
         return standing("running", AT_WORK)
-    if goal["verdict"] and goals.is_settled(shown):
+    is_final = goals.is_settled(shown) or (shown["current"] and shown["verdict"] == "rejected" and not goal["drive"])
+    if goal["verdict"] and is_final:
         return after_verdict(goal["verdict"])
     if shown["due"] and not goal["halted"]:
         unjudged = goals.unjudged_turn(facts)
