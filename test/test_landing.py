@@ -150,7 +150,14 @@ def test_commits_are_signed_and_seen_by_hooks(q, lab):
     assert "BEGIN SSH SIGNATURE" in commit and commit.endswith("Seen")
 
 
-STOPS = ["worktree add", "cherry-pick", "commit -q", "update-ref --create-reflog", "worktree remove", "update-ref -d"]
+STOPS = [
+    "worktree add",
+    "cherry-pick",
+    "commit -q",
+    "update-ref --create-reflog",
+    "worktree remove",
+    "update-ref -d refs/heads/fleet/",
+]
 
 
 @pytest.mark.parametrize("command", STOPS)
@@ -214,3 +221,75 @@ def test_any_session_with_a_goal_has_a_diff(calc):
     shown = calc.lab.run("fleet-diff", calc.id[:8]).stdout
     assert "+x = 1" in shown and "+y" in shown and "Not shown: .env" in shown and "hidden" not in shown
     assert "no task or session matches" in calc.lab.run("fleet-diff", "nothing", status=1).stderr
+
+
+def test_a_check_that_mends_a_file_and_fails_is_not_flaky(q, lab):
+    mends = "ls parts | cmp -s - index || { ls parts > index; false; }"
+    q.commit({"parts/0": "", "index": "0\n"})
+    q.add("a", "touch parts/a; ls parts > index", check=mends)
+    q.becomes("a", "done")
+    q.commit({"parts/z": ""})
+    assert "fails with 1" in lab.refusal("fleet-land", "a")["detail"]
+
+
+def test_what_git_does_not_hold_is_kept_and_the_checks_report_is_not_committed(q, lab):
+    q.commit({".gitignore": "data/\nbuild/\n", ".worktreeinclude": "data/\n"})
+    write(lab.project, {"data/seed": "1\n", "data/same": ""})
+    made = ["data/new", "data/seed", "fixtures/node_modules/x.js", "src/build/plan.py"]
+    script = f"mkdir -p fixtures/node_modules src/build; echo work | tee {' '.join(made)} a report.xml"
+    q.add("a", script, check="echo ok > report.xml", options="--onto night")
+    q.becomes("a", "landed", "moved to")
+    (kept,) = lab.home.glob(".local/state/fleet/kept/*")
+    assert sorted(str(path.relative_to(kept)) for path in kept.rglob("*") if path.is_file()) == sorted(
+        [*made, "report.xml"]
+    )
+    assert q.git("diff --name-only main night") == "a"
+
+
+def test_a_hook_cannot_add_the_set_ups_output(q, lab):
+    lab.sh("echo 'git add -A' > .git/hooks/pre-commit; chmod +x .git/hooks/pre-commit")
+    q.add("a", "touch a", options="--setup 'touch made' --onto night")
+    q.becomes("a", "blocked", "a commit hook added what is no part of the task: made")
+    assert q.git("rev-parse fleet/a") == q.git("rev-parse main")
+
+
+def test_a_hook_that_wants_another_message_is_foreseen_and_can_be_given_one(q, lab):
+    hook = "#!/bin/sh -e\ngit symbolic-ref -q HEAD; grep -q ^feat: $1\n"
+    write(lab.project, {".git/hooks/commit-msg": hook})
+    lab.sh("chmod +x .git/hooks/commit-msg")
+    assert "will be blocked at their commit" in q.queue("--goal", "Add a", "--dry-run")[1]
+    q.add("a", "touch a")
+    q.becomes("a", "blocked")
+    lab.run("fleet-land", "a", "-m", "feat: add a")
+    assert q.git("log -1 --format=%s") == "feat: add a"
+
+
+def test_a_conflict_without_markers_that_the_agent_leaves_is_for_the_person(q, lab):
+    q.add("a", r"printf '\0a' > logo", "true")
+    q.becomes("a", "done")
+    q.commit({"logo": "\0b"})
+    lab.refusal("fleet-land", "a")
+    assert q.becomes("a", "blocked", "left the conflict in logo")["hint"] == "fleet-land a"
+    assert "accepted by you" in lab.one("fleet-land", "a")["detail"]
+
+
+def test_checkouts_of_one_repository_share_their_queue_and_outlive_each_other(q, lab):
+    lab.sh("git worktree add -q ~/side -b side")
+    q.add("a", f"{q.gate('a')}; touch a", check="! test -e b", options="--onto night")
+    q.add("b", "cp a b", "mv b c", options="--after a --onto night --dir ~/side")
+    lab.sh("git worktree remove ~/side")
+    q.open("a")
+    q.becomes("b", "landed", "2 checks passed")
+    assert q.git("diff --name-only main night").split() == ["a", "c"]
+
+
+def test_a_dropped_tasks_place_is_not_given_away_and_its_branch_lands_only_as_judged(q, lab):
+    q.add_all(("a", ["touch a"], {}), ("b", ["touch b"], {"after": "a", "at": "2h"}))
+    old = q.becomes("a", "done")
+    lab.run("fleet-queue", "--drop", "a")
+    assert (q.task("b")["needs_you"], q.task("b")["hint"]) == (True, "fleet-queue --retry a")
+    lab.sh("git switch -q fleet/a && git commit -q --allow-empty -m Mine && git switch -q main")
+    assert "were not judged" in lab.refusal("fleet-land", "a")["detail"]
+    q.git("branch -D fleet/a")
+    q.add("a", "touch a")
+    assert q.becomes("a", "done")["worktree"] != old["worktree"]

@@ -257,3 +257,12 @@ def test_each_account_has_its_own_slots(lab):
     )
     assert json.dumps(str(work)) in lab.run("fleet-scan", q.becomes("b", "done")["id"]).stdout
     assert q.task("a")["status"] == "running"
+
+
+def test_a_cancelled_item_is_new_only_on_other_terms(q, lab):
+    write(lab.project, {"TODO.md": "- one\n"})
+    options = ["--file", "TODO.md", "--at", "2h", "--check"]
+    q.queue(*options, "true")
+    assert q.queue(*options, "false")[0] == []
+    lab.run("fleet-queue", "--cancel", "one")
+    assert [len(q.queue(*options, check)[0]) for check in ("true", "false")] == [0, 1]

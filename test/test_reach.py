@@ -115,8 +115,12 @@ def test_the_same_pipes_work_on_a_host(lab, box):
     assert "box: " in lab.run("fleet-doctor", status=1).stdout
 
 
-def test_a_task_is_queued_read_and_landed_where_it_lives(lab, box):
-    q = Queue(box)
+def test_a_task_is_queued_read_and_landed_where_it_lives(lab, request):
+    box = Lab()
+    request.addfinalizer(box.close)
+    q = Queue(box.boot())
+    serve(lab, {"box": box})
+    lab.env["FLEET_SCAN_HOSTS"] = "box"
     options = ["fleet-queue", "--host", "box", "--dir", "api", "--file", "-", "--check"]
     item = [{"name": "far", "goal": q.goal("far", "echo é > made")}]
     assert "box: the check 'nothing' cannot start" in lab.run(*options, "nothing", stdin=item, status=1).stderr

@@ -35,6 +35,9 @@ def test_a_python_projects_set_up_does_not_install_into_the_persons_environment(
     q.add("a", script, check="python tests/test_calc.py", options=f"--setup '{INSTALL}' --onto night", env=active)
     q.becomes("a", "landed")
     assert q.git("diff --name-only main night").split() == ["src/calc.py", "tried"]
+    q.commit({"Makefile": f"setup:\n\t{INSTALL}\n"})
+    for setup, env in (f"~/api/.venv/bin/{INSTALL}", {}), ("make setup", {"PATH": active["PATH"]}):
+        q.queue("--goal", "g", "--setup", setup, "--dry-run", env=env)
     assert lab.sh(".venv/bin/python -c 'import calc; print(calc.__file__)'").strip() == f"{lab.project}/src/calc.py"
 
 

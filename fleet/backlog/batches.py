@@ -6,6 +6,7 @@ import time
 
 from fleet.agents.claude import commands, payers, permissions, variables
 from fleet.agents.claude.payers import NoLogin
+from fleet.backlog.home import checkout_of
 from fleet.goals import bind, shell
 from fleet.goals.furnishing import Furnishing
 from fleet.model.launch import Launch
@@ -43,7 +44,7 @@ def environment_of(task: Task) -> dict[str, str]:
 
 
 def furnishing_of(task: Task, worktree: str) -> Furnishing:
-    return Furnishing(task["checkout"], worktree, environment_of(task), task["setup"], task["terms"].get("checks", []))
+    return Furnishing(checkout_of(task), worktree, environment_of(task), task["setup"], task["terms"].get("checks", []))
 
 
 def allowing(launch: Launch, checks: list[str], setup: str | None) -> Launch:

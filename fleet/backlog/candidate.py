@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from fleet.agents.claude import prompts
 from fleet.backlog import batches, deliver, scratch
+from fleet.backlog.home import checkout_of
 from fleet.git import commands as git
 from fleet.git import commits, merges
 from fleet.goals.furnishing import SetupFailed
@@ -36,7 +37,7 @@ def guardians(task: Task, target: str) -> list[Task]:
     landed = [one for one in tasks.unfinished(or_closed_after=task["round"]) if one["status"] == "landed"]
     return [
         task,
-        *(one for one in landed if one["checkout"] == task["checkout"] and one["landings"][-1]["target"] == target),
+        *(one for one in landed if one["repository"] == task["repository"] and one["landings"][-1]["target"] == target),
     ]
 
 
@@ -49,18 +50,6 @@ def set_up(guarding: list[Task], path: str, seconds: float) -> None:
             batches.furnishing_of(one, path).apply(one["folder"], seconds)
     except SetupFailed as error:
         raise Misfit("the set-up fails on the merged result", str(error)) from None
-
-
-def commit(task: Task, path: str, seconds: float) -> str:
-    """The checks have to see what is committed, also where a hook rewrites files."""
-    env = batches.furnishing_of(task, path).env
-    if not commits.has_hooks(path, env):
-        return commits.commit(path, deliver.message_for(task), env, None)
-    by_setup = git.run(path, "diff", "--name-only", "-z")
-    new = commits.commit(path, deliver.message_for(task), env, seconds)
-    if by_hook := set(git.run(path, "diff", "--name-only", "-z", "HEAD").split("\0")) - set(by_setup.split("\0")):
-        raise commits.Refused(f"a commit hook changed files, and did not add them: {few(sorted(by_hook))}")
-    return new
 
 
 def run_checks(guarding: list[Task], target: str, path: str, seconds: float) -> tuple[int, bool]:
@@ -87,12 +76,12 @@ def run_checks(guarding: list[Task], target: str, path: str, seconds: float) -> 
 
 def make(task: Task, delivered: Delivered, target: str, tip: str, settings: Settings) -> Candidate:
     env, seconds = batches.environment_of(task), settings["oracle.check_timeout"]
-    with scratch.worktree(task["checkout"], tip, env) as path:
+    with scratch.worktree(checkout_of(task), tip, env) as path:
         if conflicts := merges.apply(path, delivered["base"], delivered["commit"], env):
             raise Misfit(f"it conflicts with {target} in {few(conflicts, 10)}")
         if git.run(path, "write-tree").strip() == commits.tree_of(path, tip):
             return Candidate(None)
         guarding = guardians(task, target)
         set_up(guarding, path, seconds)
-        new = commit(task, path, seconds)
+        new = commits.commit(path, deliver.message_for(task), batches.furnishing_of(task, path).env, seconds)
         return Candidate(new, *run_checks(guarding, target, path, seconds))

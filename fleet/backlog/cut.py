@@ -4,6 +4,7 @@ import time
 from collections.abc import Iterator
 
 from fleet.backlog import batches
+from fleet.backlog.home import checkout_of
 from fleet.git import branches, commits, merges, worktrees
 from fleet.git import commands as git
 from fleet.git import status as git_status
@@ -22,7 +23,7 @@ class Apart(FleetError):
 
 
 def tip_of(task: Task, target: str) -> str:
-    if not (tip := branches.tip(task["checkout"], target)):
+    if not (tip := branches.tip(checkout_of(task), target)):
         raise FleetError(f"there is no branch {target} in {task['checkout']}")
     return tip
 
@@ -34,7 +35,7 @@ def has_reached(task: Task, target: str) -> bool:
     landing = task["landings"][-1]
     commit = landing["commit"]
     return (
-        landing["target"] == target or not commit or branches.contains(task["checkout"], branches.ref(target), commit)
+        landing["target"] == target or not commit or branches.contains(checkout_of(task), branches.ref(target), commit)
     )
 
 
@@ -46,7 +47,7 @@ def lacking(task: Task, target: str) -> Iterator[Task]:
         other = tasks.get(key)
         if is_ready:
             yield other
-        elif key not in seen and other["checkout"] == task["checkout"] and not has_reached(other, target):
+        elif key not in seen and other["repository"] == task["repository"] and not has_reached(other, target):
             seen.add(key)
             stack += [(key, True), *((before, False) for before in reversed(other["after"]))]
 
@@ -82,18 +83,19 @@ def furnish(task: Task, worktree: Worktree, settings: Settings) -> Worktree:
     def is_wanted() -> bool:
         return tasks.get(task["task"])["status"] == "queued"
 
-    before = ignored_in(path) if worktree["furnished_at"] else set()
+    is_first = not worktree["furnishings"]
+    before, began = (set(), 0.0) if is_first else (ignored_in(path), files.clock_in(path) / 1e9)
     batches.furnishing_of(task, path).apply(task["folder"], settings["oracle.check_timeout"], is_wanted)
     furnished = sorted({*worktree["furnished"], *ignored_in(path) - before})
-    return {**worktree, "furnished": furnished, "furnished_at": worktree["furnished_at"] or time.time()}
+    return {**worktree, "furnished": furnished, "furnishings": [*worktree["furnishings"], (began, time.time())]}
 
 
 def undo(task: Task) -> None:
     """Remove the worktree and the branch of a task that has had no session, and so holds no work."""
     if worktree := task["worktree"]:
-        furnishing.remove(task["checkout"], worktree["path"])
-        if tip := branches.tip(task["checkout"], worktree["branch"]):
-            branches.delete(task["checkout"], worktree["branch"], tip)
+        furnishing.remove(checkout_of(task), worktree["path"])
+        if tip := branches.tip(checkout_of(task), worktree["branch"]):
+            branches.delete(checkout_of(task), worktree["branch"], tip)
         tasks.update(task["task"], lambda now: {**now, "worktree": None})
 
 
@@ -101,8 +103,8 @@ def new(task: Task, settings: Settings) -> Worktree:
     """Its place is noted first, so that a step which is killed leaves nothing that the next does not know of."""
     undo(task)
     start, env = tip_of(task, rules.target_of(task)), batches.environment_of(task)
-    path, branch = worktrees.reserve(task["checkout"], task["name"], task["task"])
-    worktree: Worktree = {"path": path, "branch": branch, "base": start, "furnished": [], "furnished_at": 0}
+    path, branch = worktrees.reserve(checkout_of(task), task["name"], task["task"], tasks.may_return_to)
+    worktree: Worktree = {"path": path, "branch": branch, "base": start, "furnished": [], "furnishings": []}
     tasks.update(task["task"], lambda now: {**now, "worktree": worktree})
-    worktrees.add(task["checkout"], path, start, branch, env)
+    worktrees.add(checkout_of(task), path, start, branch, env)
     return furnish(task, {**worktree, "base": stack_up(task, path, start, env)}, settings)

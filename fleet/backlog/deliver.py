@@ -21,6 +21,7 @@ MOST_BYTES = 10 << 20  # of one file
 SUBJECT = 72  # characters
 KEPT_FILES = 1000
 MARKERS = r"(?m)^(<{7}|>{7})( |$)"
+TRANSLATIONS = r"(^|/)(_?locales?|i18n|lang|translations)/"  # whose files have names such as passwords.json
 LAND_AGAIN = "fleet-land TASK"
 
 
@@ -29,8 +30,14 @@ class Unresolved(FleetError):
 
 
 def message_for(task: Task) -> str:
-    """Its own words."""
-    goal = secrets.mask(task["terms"]["goal"]).replace("\0", "").encode(errors="replace").decode().strip()
+    """Its own words, unless the person has given others."""
+    goal = (
+        secrets.mask(task["message"] or task["terms"]["goal"])
+        .replace("\0", "")
+        .encode(errors="replace")
+        .decode()
+        .strip()
+    )
     first, _, rest = goal.partition("\n")
     if len(first) <= SUBJECT:
         return f"{first}\n\n{rest}"
@@ -38,9 +45,13 @@ def message_for(task: Task) -> str:
     return f"{subject}…\n\n{goal}"
 
 
-def is_in_submodule(change: Change, top: str) -> bool:
+def inner_repository(change: Change, top: str) -> bool:
     inner = any(folder and os.path.exists(f"{top}/{folder}/.git") for folder in folders_above(change.path))
     return inner or (change.new is not None and change.new.mode == SUBMODULE)
+
+
+def is_secret(name: str, text: str) -> bool:
+    return not re.search(TRANSLATIONS, name) and files.is_secret(name, text)
 
 
 def why_unfit(change: Change, work: Work) -> str | None:
@@ -52,20 +63,29 @@ def why_unfit(change: Change, work: Work) -> str | None:
     if os.path.getsize(path) > MOST_BYTES:
         return None if old_size > MOST_BYTES else f"is larger than {MOST_BYTES >> 20} MB"
     text = files.read(path)
-    if not files.is_secret(name, text) and not secrets.tokens_in(text):
+    if not is_secret(name, text) and not secrets.tokens_in(text):
         return None
     old = work.objects.read([change.old])[change.old] if change.old and 0 < old_size <= MOST_BYTES else ""
     has_new_token = secrets.tokens_in(text) - secrets.tokens_in(old)
-    is_newly_secret = files.is_secret(name, text) and not (change.old and files.is_secret(name, old))
+    is_newly_secret = is_secret(name, text) and not (change.old and is_secret(name, old))
     return "may hold a secret" if has_new_token or is_newly_secret else None
+
+
+def has_markers(path: str) -> bool:
+    return os.path.isfile(path) and re.search(MARKERS, files.read(path)) is not None
+
+
+def unsettled(task: Task, top: str) -> str | None:
+    """A conflict in a binary file, or with a deletion, has no markers to show whether the agent has seen to it."""
+    left = [name for name, digest in task["conflicts"].items() if digest == files.digest(f"{top}/{name}")]
+    return f"it left the conflict in {few(left)} as it was, which may undo the other side's change" if left else None
 
 
 def refuse_unfit(task: Task, work: Work, changes: list[Change]) -> None:
     top = work.worktree["path"]
-    paths = {name: f"{top}/{name}" for name in task["conflicts"]}
-    if left := [name for name, path in paths.items() if os.path.isfile(path) and re.search(MARKERS, files.read(path))]:
+    if left := [name for name in task["conflicts"] if has_markers(f"{top}/{name}")]:
         raise Unresolved(f"there are still conflict markers in {few(left, 20)}", "fleet-queue --retry TASK")
-    if inner := [change.path for change in changes if is_in_submodule(change, top)]:
+    if inner := [change.path for change in changes if inner_repository(change, top)]:
         raise FleetError(
             f"it changed a submodule or an inner repository, which fleet does not commit: {few(inner)}",
             "fleet-diff TASK",
@@ -96,9 +116,7 @@ def commit(task: Task, work: Work, staged: str, settings: Settings) -> str:
     env = batches.furnishing_of(task, top).env
     try:
         if not is_committed():
-            commits.commit(
-                top, message_for(task), env, settings["oracle.check_timeout"] if commits.has_hooks(top, env) else None
-            )
+            commits.commit(top, message_for(task), env, settings["oracle.check_timeout"])
     except commits.Refused as error:
         if not is_committed():
             raise FleetError(str(error), LAND_AGAIN) from None
@@ -127,5 +145,5 @@ def run(task: Task, cwd: str | None, changed_tests: str | None, settings: Settin
         "tree": work.tree_now(),  # which a hook may have changed
         "files": names[:KEPT_FILES],
         "size": size,
-        "changed_tests": changed_tests,
+        "doubt": "; ".join(filter(None, [changed_tests, unsettled(task, top)])) or None,
     }

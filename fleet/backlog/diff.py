@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from fleet.backlog.home import checkout_of
 from fleet.backlog.work import Work, present_worktree
 from fleet.git import branches, patch
 from fleet.git import commands as git
@@ -37,7 +38,7 @@ def of_trees(objects: Objects, old: str, changes: list[Change], stat: bool) -> D
 
 
 def of_task(task: Task, stat: bool, settings: Settings) -> Diff:
-    checkout, worktree, delivered = task["checkout"], task["worktree"], task["delivered"]
+    checkout, worktree, delivered = checkout_of(task), task["worktree"], task["delivered"]
     if not task["session"] or not worktree:
         raise FleetError(f"{task['name']} has not started, and so has changed nothing")
     if task["status"] == "landed" and (commit := task["landings"][-1]["commit"]):

@@ -60,10 +60,9 @@ def checked_terms(item: Item, place: Place) -> Terms:
 
 
 def item_key(file: str, place: Place, item: Item) -> str:
-    words = " ".join(item["terms"]["goal"].split())
-    return hashlib.sha256(ascii([file, place.checkout, place.folder, item.get("name"), words]).encode()).hexdigest()[
-        :24
-    ]
+    words = " ".join(item.get("known_by", item["terms"]["goal"]).split())
+    known_by = ascii([file, place.checkout, place.folder, item.get("name"), words])
+    return hashlib.sha256(known_by.encode()).hexdigest()[:24]
 
 
 def draft(item: Item, file: str | None, account: str, due: float, now: float) -> Task:
@@ -77,6 +76,7 @@ def draft(item: Item, file: str | None, account: str, due: float, now: float) ->
         "terms": checked_terms(item, place),
         "hidden_copy": None,
         "setup": item.get("setup"),
+        "message": None,
         "after": item.get("after", []),
         "priority": item.get("priority", 0),
         "due": due,
@@ -84,6 +84,7 @@ def draft(item: Item, file: str | None, account: str, due: float, now: float) ->
         "round": now,
         "batch": "",
         "account": account,
+        "repository": checkouts.repository(place.checkout),
         "checkout": place.checkout,
         "folder": place.folder,
         "source": place.source,
@@ -103,18 +104,26 @@ def draft(item: Item, file: str | None, account: str, due: float, now: float) ->
         "judged": None,
         "delivered": None,
         "redo": None,
-        "conflicts": [],
+        "conflicts": {},
         "in_vain": 0,
         "landings": [],
     }
 
 
+def stands_for(earlier: Task, draft: Task, file: str) -> bool:
+    """A pipe has no name to be known by. And an item that came to nothing can be queued again on other terms."""
+    if rules.holds_name(earlier):
+        return True
+    same = all(earlier[field] == draft[field] for field in ("terms", "setup", "onto"))
+    return file != "-" and (same or earlier["status"] == "landed")
+
+
 def only_new(drafts: list[Task], file: str | None) -> list[Task]:
-    """A pipe has no name to be known by, so its items are new again once their tasks are finished."""
     if not file:
         return drafts
-    earlier = tasks.from_items([one["item"] or "" for one in drafts])
-    known = {one["item"] for one in earlier if file != "-" or rules.holds_name(one)}
+    by_item = {one["item"]: one for one in drafts}
+    earlier = tasks.from_items([item or "" for item in by_item])
+    known = {one["item"] for one in earlier if stands_for(one, by_item[one["item"]], file)}
     new: dict[str | None, Task] = {}
     for one in drafts:
         if one["item"] in new and one["name"]:
@@ -176,6 +185,6 @@ def with_dependencies(drafts: list[Task]) -> list[Task]:
 
 
 def in_round(drafts: list[Task]) -> list[Task]:
-    """Each joins its checkout's queue, or begins it anew."""
-    rounds = {one["checkout"]: one["round"] for one in tasks.unfinished() if rules.is_under_way(one)}
-    return [{**one, "round": rounds.get(one["checkout"], time.time())} for one in drafts]
+    """Each joins its repository's queue, or begins it anew."""
+    rounds = {one["repository"]: one["round"] for one in tasks.unfinished() if rules.is_under_way(one)}
+    return [{**one, "round": rounds.get(one["repository"], time.time())} for one in drafts]

@@ -15,7 +15,11 @@ from fleet.system.text import counted, few
 
 
 def nothing_new(known: int) -> str:
-    return f"nothing is new: {counted(known, 'item')} had been queued before" if known else "the list has nothing to do"
+    return (
+        f"nothing is new: {counted(known, 'item')} had been queued before (see fleet-tasks --all)"
+        if known
+        else "the list has nothing to do"
+    )
 
 
 def count(new: list[Task], known: int, settings: Settings) -> str:

@@ -44,6 +44,7 @@ class Intake:
         self.order, self.settings = order, settings
         self.account = spawn.account_for(settings, order["account"])
         self.batches: dict[str, Batch] = {}
+        self.warnings: list[str] = []
         self.updates: list[tuple[Task, onto.Update]] = []
 
     def command_in(self, cwd: str) -> tuple[Command, Launch]:
@@ -93,6 +94,7 @@ class Intake:
         with scratch.worktree(task["checkout"], commit, env) as path:
             furnished = self.furnishing(alike, path)
             furnished.apply(task["folder"], self.settings["oracle.check_timeout"])
+            self.warnings += trial.warnings(task, furnished)
             trial.refuse_missing_programs(alike, furnished)
             key = self.batch_for(task, furnished)
         for one in alike:
@@ -131,14 +133,14 @@ def add(order: QueueOrder, settings: Settings) -> Queued:
             return Queued([], [forecast.nothing_new(known)])
         for onto_one in grouped(new, lambda task: (task["checkout"], task["onto"])):
             intake.try_target(onto_one)
-        said = [update.said for _, update in intake.updates if update.said]
+        said = [update.said for _, update in intake.updates if update.said] + list(dict.fromkeys(intake.warnings))
         said = [
             forecast.count(new, known, settings),
             *said,
             *forecast.of(new, intake.batches, order["arguments"], settings),
         ]
         if order["dry_run"]:
-            return Queued(new, ["this is a dry run, so none of the following is done", *said])
+            return Queued(new, ["nothing is queued, as this is a dry run. Otherwise:", *said])
         new = intake.store(new)
     wake.backlog()
     return Queued(new, said)

@@ -5,6 +5,7 @@ import os
 import time
 
 from fleet.backlog import naming, state
+from fleet.backlog.home import checkout_of
 from fleet.model.rules import tasks as rules
 from fleet.model.settings import Settings
 from fleet.model.task import Task, TaskRecord
@@ -20,10 +21,10 @@ def conflicts_among(found: list[Task]) -> dict[str, list[str]]:
     conflicts: dict[str, list[str]] = {}
     for (one, ours), (other, theirs) in itertools.combinations(results, 2):
         shared = set(ours["files"]) & set(theirs["files"])
-        if shared and one["checkout"] == other["checkout"] and rules.target_of(one) == rules.target_of(other):
+        if shared and one["repository"] == other["repository"] and rules.target_of(one) == rules.target_of(other):
             from fleet.git import merges  # noqa: PLC0415 - 11 ms, for subprocess
 
-            if shared & set(merges.would_conflict(one["checkout"], ours["commit"], theirs["commit"])):
+            if shared & set(merges.would_conflict(checkout_of(one), ours["commit"], theirs["commit"])):
                 conflicts.setdefault(one["task"], []).append(other["name"])
                 conflicts.setdefault(other["task"], []).append(one["name"])
     return conflicts
@@ -65,6 +66,11 @@ class Listing:
         status, reason = task["status"], task["reason"]
         if task["closed"] or task["task"] not in self.backlog.tasks:
             return f"you dropped it; {reason}" if rules.is_dropped(task) else reason, False, task["hint"]
+        dead_ends = [self.backlog.tasks[key] for key in task["after"] if rules.is_given_up(self.backlog.tasks[key])]
+        if dead_ends and (status == "done" or (status == "queued" and not task["session"])):
+            first = dead_ends[0]
+            how = "you dropped" if rules.is_dropped(first) else "is cancelled"
+            return f"waits for {first['name']}, which {how}", True, f"fleet-queue --retry {naming.handle_of(first)}"
         if status == "queued":
             pause = self.backlog.pauses.get(task["batch"])
             is_stuck = bool(pause and rules.needs_person(pause) and pause["reason"] in self.why_queued(task))

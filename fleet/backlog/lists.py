@@ -12,15 +12,19 @@ from markdown_it.tree import SyntaxTreeNode
 
 from fleet import Json
 from fleet.model.task import Item
-from fleet.system import wallclock
+from fleet.system import errors, wallclock
 from fleet.system.errors import Misuse
 
 MOST_BYTES, MOST_TASKS = 1 << 20, 2000
 FRONT_MATTER = r"\A---[ \t]*\n\w[\w -]*:.*?\n---[ \t]*(?=\n|\Z)"
 # As people type them, and as word processors change them: "• a", "-[ ] a", "-a" and "[ ] a".
 BULLET = r"(?m)^([ \t]*)(?:[•◦▪‣·–—][ \t\xa0]*|[-*+](?:\xa0+|(?=\[.?\]))|-(?=[^\W\d_])|(?=\[[ xX]?\] |[☐☑☒✅]))"
+MARKER = r"\s*(?:[-*+]|\d+[.)])(?!\S)"
 BOX = r"(?:\[\s*(\S?)\s*\](?![(\[:])|([☐☑☒✅]))\s*"
 TICKS = "xX✓✔☑☒✅-"  # the last for one that was called off
+NO_PART = r"\s*|\S.*:[* \t]*|</?\w.*>\s*"  # of an item, at its end: the title of the next list, or a tag
+NO_TASKS = r"(?i)\W*(notes?|done|completed|finished|context|rules|references?|links)\W*"  # as a heading
+LISTS_OF_MARKDOWN = ("bullet_list", "ordered_list")
 TEXTS = ("goal", "done_when", "rubric", "hidden_tests", "name", "dir", "setup", "onto", "at")
 LISTS = ("checks", "protect", "may_change", "after")
 LEAST = {"budget": 1, "max_cycles": 1, "retries": 0, "priority": -(10**9)}
@@ -36,42 +40,71 @@ def first_words(item: SyntaxTreeNode) -> str:
     return opening.children[0].content if opening and opening.type in ("paragraph", "heading") else ""
 
 
+def box_of(item: SyntaxTreeNode) -> re.Match[str] | None:
+    return re.match(BOX, first_words(item))
+
+
 def is_ticked(item: SyntaxTreeNode) -> bool:
-    box = re.match(BOX, first_words(item))
+    box = box_of(item)
     mark = (box[1] or box[2]) if box else None
-    return bool(mark and mark in TICKS) or re.fullmatch(f"(?s)(?:{BOX})?~~.*~~", first_words(item)) is not None
+    return bool(mark and mark in TICKS) or re.match(f"(?s)(?:{BOX})?~~.+~~", first_words(item)) is not None
 
 
-def text_of(item: SyntaxTreeNode, lines: list[str], written: list[str]) -> str:
-    """With all that is indented under it, but for what is ticked. Code is taken as it was `written`."""
-    ticked = {n for one in item.walk() if one.type == "list_item" and is_ticked(one) for n in lines_of(one)}
-    code = {n for one in item.walk() if one.type in ("fence", "code_block") for n in lines_of(one)}
-    first, *rest = [(written if n in code else lines)[n] for n in lines_of(item) if n not in ticked]
-    if rest and re.fullmatch(r"\S.*:[* \t]*", rest[-1]):  # a title of the next list, with no empty line before it
-        rest.pop()
-    first = re.sub(r"^[\s>]*(?:[-*+]|\d+[.)])\s*(?:(?:\[\s*\](?![(\[:])|☐)\s*)?", "", first)
-    return "\n".join([first.rstrip(), textwrap.dedent("\n".join(rest))]).strip()
+def as_item(node: SyntaxTreeNode, lines: list[str], written: list[str]) -> Item:
+    """With all that is indented under it as that was `written`, but for what is ticked."""
+    ticked = {n for one in node.walk() if one.type == "list_item" and is_ticked(one) for n in lines_of(one)}
+    start, *below = lines_of(node)
+    while below and re.fullmatch(NO_PART, written[below[-1]]):
+        below.pop()
+    first = re.sub(rf"^{MARKER}\s*(?:(?:\[\s*\](?![(\[:])|☐)\s*)?", "", lines[start]).rstrip()
+    rest = textwrap.dedent("\n".join(written[n] for n in below if n not in ticked))
+    whole = re.sub(BOX, "", "\n".join([first, *(lines[n] for n in below)]))
+    return {"terms": {"goal": f"{first}\n{rest}".strip()}, "known_by": whole}
 
 
-def outer_items(node: SyntaxTreeNode) -> Iterator[SyntaxTreeNode]:
+def open_items(node: SyntaxTreeNode, boxed: bool = False) -> Iterator[SyntaxTreeNode]:
+    """The outermost. Under one that is ticked, only an empty box says that a part is still to do."""
     for child in node.children:
-        if child.type == "list_item":
+        if child.type in LISTS_OF_MARKDOWN:
+            yield from open_items(child, boxed)
+        elif child.type == "list_item" and is_ticked(child):
+            yield from open_items(child, boxed=True)
+        elif child.type == "list_item" and (box_of(child) or not boxed):
             yield child
-        elif child.type in ("bullet_list", "ordered_list"):
-            yield from outer_items(child)
 
 
-def from_markdown(text: str) -> list[Item]:
-    written = textwrap.dedent(re.sub(FRONT_MATTER, "", text, flags=re.S))
-    text = re.sub(BULLET, r"\1- ", written)
+def parse(lines: list[str]) -> SyntaxTreeNode:
     parser = MarkdownIt().disable(["inline", "lheading", "reference", "html_block"])
+    return SyntaxTreeNode(parser.parse("\n".join(lines)))
+
+
+def with_lists_unindented(lines: list[str]) -> list[str]:
+    """Markdown takes a list that is indented as a whole for code."""
+    lines = lines.copy()
+    for node in parse(lines).children:
+        if node.type == "code_block" and node.map and re.match(MARKER, node.content):
+            lines[slice(*node.map)] = textwrap.dedent("\n".join(lines[slice(*node.map)])).split("\n")
+    return lines
+
+
+def from_markdown(text: str) -> tuple[list[Item], list[str]]:
+    """With the headings whose items it passes over."""
+    text = re.sub(FRONT_MATTER, "", text, flags=re.S)
     text = re.sub(r"(?ms)^ {0,3}<!--.*?-->", lambda comment: "\n" * comment[0].count("\n"), text)
-    items = list(outer_items(SyntaxTreeNode(parser.parse(text))))
-    if not items:
+    written, lines = text.split("\n"), with_lists_unindented(re.sub(BULLET, r"\1- ", text).split("\n"))
+    root = parse(lines)
+    if not any(node.type in LISTS_OF_MARKDOWN for node in root.children):
         raise ValueError('it holds no list. Begin each task\'s line with "- ", or write one JSON object a line')
-    lines, as_written = text.split("\n"), written.split("\n")
-    goals = (text_of(item, lines, as_written) for item in items if not is_ticked(item))
-    return [{"terms": {"goal": goal}} for goal in goals if goal]
+    items, passed_over, heading = [], [], ""
+    for node in root.children:
+        if node.type == "heading":
+            heading = node.children[0].content
+        for one in open_items(node) if node.type in LISTS_OF_MARKDOWN else []:
+            if not box_of(one) and re.fullmatch(NO_TASKS, heading):
+                passed_over.append(heading)
+            else:
+                items.append(as_item(one, lines, written))
+    return [item for item in items if item["terms"]["goal"]], list(dict.fromkeys(passed_over))
 
 
 def checked_value(field: str, value: object) -> object:
@@ -133,9 +166,11 @@ def read(text: str, name: str) -> list[Item]:
     text = re.sub("\r\n?", "\n", text)
     try:
         is_json = re.match(r'\s*(\{|\[\s*[{"])', text)
-        items = from_json_lines(text) if is_json or not text.strip() else from_markdown(text)
+        items, passed_over = (from_json_lines(text), []) if is_json or not text.strip() else from_markdown(text)
     except ValueError as error:
         raise Misuse(f"{name}: {error}") from None
+    for heading in passed_over:
+        errors.warn(f"{name}: what stands under {heading!r} is not queued, unless it has an empty box")
     if len(items) > MOST_TASKS:
         raise Misuse(f"{name} has {len(items):,} tasks, and the limit is {MOST_TASKS:,}")
     return items

@@ -1,5 +1,6 @@
 """The branch of --onto, which queueing creates or brings up to date with the present one."""
 
+import shlex
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -27,13 +28,9 @@ class Update(NamedTuple):
 def merged(alike: list[Task], old: str, head: str, furnishing: Callable[[str], Furnishing], settings: Settings) -> str:
     """A check may fail before its task is done, but not because of this merge."""
     task, seconds = alike[0], settings["oracle.check_timeout"]
-    checkout, onto, source, env = (
-        task["checkout"],
-        task["onto"],
-        task["source"] or "HEAD",
-        furnishing(task["checkout"]).env,
-    )
-    by_hand = f"git switch {onto} && git merge {source}"
+    checkout, onto, source = task["checkout"], task["onto"], task["source"] or "HEAD"
+    env = furnishing(checkout).env
+    by_hand = shlex.join(["git", "switch", onto or ""]) + f" && git merge {shlex.quote(source)} && git switch -"
     commands = list(dict.fromkeys(check for one in alike for check in one["terms"]["checks"]))[:MOST_CHECKS]
 
     def failing(path: str, among: list[str]) -> list[str]:
@@ -41,11 +38,11 @@ def merged(alike: list[Task], old: str, head: str, furnishing: Callable[[str], F
 
     with scratch.worktree(checkout, old, env) as path:
         if conflicts := merges.begin(path, head, env):
-            raise FleetError(f"{onto} conflicts with {source} in {few(conflicts)}", by_hand)
+            spent = f"If {source} has all that you want of it, delete {onto}, and else merge them"
+            raise FleetError(f"{onto} conflicts with {source} in {few(conflicts)}. {spent}", by_hand)
         furnished = furnishing(path)
         furnished.apply(task["folder"], seconds)
-        hook_seconds = seconds if commits.has_hooks(path, furnished.env) else None
-        new = commits.commit(path, f"Merge branch '{source}' into {onto}", furnished.env, hook_seconds)
+        new = commits.commit(path, f"Merge branch '{source}' into {onto}", furnished.env, seconds)
         broken = failing(path, commands)
     for parent in old, head:
         if broken:

@@ -100,8 +100,11 @@ def in_order(chosen: list[Task]) -> list[Task]:
     return ordered
 
 
-def land_now(task: Task, onto: str | None, settings: Settings) -> str:
-    with land.turn_to_land(task["checkout"], times.DAY):
+def land_now(task: Task, settings: Settings, onto: str | None, message: str | None) -> str:
+    with land.turn_to_land(task["repository"], times.DAY):
+        if message:
+            with status.turn_with(task):
+                tasks.update(task["task"], lambda now: {**now, "message": message})
         lander = land.Lander(task, onto, "human", settings)
         had_landed = lander.task["status"] == "landed"
         reason = lander.run()["reason"]

@@ -4,19 +4,21 @@ import os
 from contextlib import suppress
 from typing import NamedTuple
 
-from fleet.backlog import batches, cut
+from fleet.backlog import batches, cut, deliver
+from fleet.backlog.home import checkout_of
 from fleet.backlog.work import Work, present_worktree
 from fleet.git import merges, worktrees
 from fleet.goals import furnishing
 from fleet.model.settings import Settings
 from fleet.model.task import Task, Worktree
 from fleet.store import tasks
+from fleet.system import files
 
 
 class Prepared(NamedTuple):
     worktree: Worktree
     baseline: str  # the tree that its goal now starts from
-    conflicts: list[str]
+    conflicts: dict[str, str | None]
 
 
 def bring_back(task: Task, worktree: Worktree) -> Task:
@@ -25,8 +27,8 @@ def bring_back(task: Task, worktree: Worktree) -> Task:
     tip = cut.tip_of(task, branch)
     if os.path.exists(f"{path}/.git"):
         raise FileExistsError(f"another worktree has taken its place, {path}")
-    furnishing.remove(task["checkout"], path)
-    worktrees.add(task["checkout"], path, tip, branch, batches.environment_of(task))
+    furnishing.remove(checkout_of(task), path)
+    worktrees.add(checkout_of(task), path, tip, branch, batches.environment_of(task))
     return tasks.update(task["task"], lambda now: {**now, "removed": False})
 
 
@@ -58,7 +60,12 @@ def prepare(task: Task, target: str | None, settings: Settings) -> Prepared:
     work = Work(bring_back(task, task["worktree"]) if was_gone else task, settings)
     if not target and not was_gone:
         return Prepared(work.worktree, work.goal["tree"] or "", task["conflicts"])
-    base, conflicts = merge(task, work, target) if target else (work.worktree["base"], task["conflicts"])
+    base, conflicts, top = work.worktree["base"], task["conflicts"], work.worktree["path"]
+    if target:
+        base, names = merge(task, work, target)
+        conflicts = {
+            name: None if deliver.has_markers(f"{top}/{name}") else files.digest(f"{top}/{name}") for name in names
+        }
     worktree: Worktree = {**work.worktree, "base": base}
     before = work.tree_now()
     with suppress(furnishing.SetupFailed):  # as on the markers, perhaps. The agent may run it

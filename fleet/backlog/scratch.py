@@ -1,15 +1,29 @@
 """A worktree for one landing or one trial, and checks in it."""
 
+import math
 import os
 import re
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
-from fleet.git import checkouts, worktrees
+from fleet.git import branches, checkouts, worktrees
+from fleet.git import commands as git
+from fleet.git import status as git_status
 from fleet.goals import checks, copies, furnishing, sites
 from fleet.goals.furnishing import Furnishing
 from fleet.goals.trials import Trial
-from fleet.system import paths, processes
+from fleet.system import files, paths, processes, programs
+
+
+def branch_of(path: str) -> str:
+    """A commit hook may need one."""
+    return f"fleet-scratch-{os.path.basename(path)}"
+
+
+def remove(checkout: str, path: str) -> None:
+    with suppress(programs.Failed):  # first, as the worktree is what tells of both after a kill
+        git.run(checkout, "update-ref", "-d", branches.ref(branch_of(path)))
+    furnishing.remove(checkout, path)
 
 
 def remove_abandoned(checkout: str) -> None:
@@ -17,7 +31,7 @@ def remove_abandoned(checkout: str) -> None:
     for path in checkouts.linked_worktrees(checkouts.repository(checkout)):
         owner = re.fullmatch(rf"{re.escape(paths.worktrees_dir())}/scratch/(\d+)-\w+", path)
         if owner and not processes.probe(int(owner[1])):
-            furnishing.remove(checkout, path)
+            remove(checkout, path)
 
 
 @contextmanager
@@ -25,10 +39,32 @@ def worktree(checkout: str, commit: str, env: Mapping[str, str]) -> Iterator[str
     remove_abandoned(checkout)
     path = f"{paths.worktrees_dir()}/scratch/{os.getpid()}-{os.urandom(3).hex()}"
     try:
-        worktrees.add(checkout, path, commit, None, env)
+        worktrees.add(checkout, path, commit, branch_of(path), env)
         yield path
     finally:
-        furnishing.remove(checkout, path)
+        remove(checkout, path)
+
+
+def take_back_since(top: str, moment: int) -> None:
+    """What a check has written. One that mends a file and fails, as a formatter does, would pass the second time."""
+    found = git_status.listed(top, "--untracked-files=all")
+
+    def is_new(name: str) -> bool:
+        return not files.is_generated(name) and (files.changed_at(f"{top}/{name}") or math.inf) >= moment
+
+    for name in filter(is_new, found.untracked):
+        with suppress(OSError):
+            os.unlink(f"{top}/{name}")
+    if edited := "\0".join(filter(is_new, found.modes)):
+        git.run(
+            top,
+            "--literal-pathspecs",
+            "checkout",
+            "HEAD",
+            "--pathspec-from-file=-",
+            "--pathspec-file-nul",
+            stdin=edited,
+        )
 
 
 def run_checks(furnished: Furnishing, folder: str, commands: list[str], seconds: float) -> Trial:
@@ -36,7 +72,9 @@ def run_checks(furnished: Furnishing, folder: str, commands: list[str], seconds:
     flaky, site = False, sites.of(furnished.worktree, furnished.cwd(folder), commands, furnished.env)
     with checks.turn_in(checkouts.repository(site.top)), copies.with_own_environments(site) as site:
         for command in commands:
+            began = files.clock_in(os.path.dirname(site.top))
             if checks.run(command, site, seconds, lambda: True)["status"] != 0:
+                take_back_since(site.top, began)
                 if (second := checks.run(command, site, seconds, lambda: True))["status"] != 0:
                     return Trial(second)
                 flaky = True

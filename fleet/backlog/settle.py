@@ -3,15 +3,22 @@
 from fleet.actions import end
 from fleet.actions.act import Act, perform
 from fleet.backlog import deliver, status
+from fleet.backlog.home import checkout_of
+from fleet.backlog.work import Work, present_worktree
+from fleet.git import branches
+from fleet.git import commands as git
+from fleet.goals import oracle
 from fleet.model.facts import Facts
 from fleet.model.rules import busy, line, presence, standing
 from fleet.model.rules import runs as run_rules
+from fleet.model.rules import tasks as task_rules
 from fleet.model.settings import Settings
-from fleet.model.task import Standing, Task
+from fleet.model.task import Redo, Standing, Task
 from fleet.night import attendance, cutoffs, faults, runs, situation
 from fleet.sessions import scan
-from fleet.store import intents, tasks
+from fleet.store import goals, intents, tasks
 from fleet.store.database import StoreError
+from fleet.system.errors import FleetError
 
 MOST_IN_VAIN = 2  # repairs in a row that bring nothing new from the target
 
@@ -58,16 +65,16 @@ def with_delivery(task: Task, found: Standing, facts: Facts, settings: Settings)
         fault = faults.explain(error)
         if isinstance(error, deliver.Unresolved) and task["in_vain"] < MOST_IN_VAIN:
             why = f"Your work cannot be committed, as {error}. Resolve them."
-            task = {
-                **task,
-                "redo": {"why": why, "target": None, "check": None, "afresh": False},
-                "in_vain": task["in_vain"] + 1,
-            }
+            redo: Redo = {"why": why, "target": None, "check": None, "afresh": False}
+            task = {**task, "redo": redo, "in_vain": task["in_vain"] + 1}
             return status.put(task, "queued", str(error))
         return status.put(task, "blocked", str(fault), fault.hint or deliver.LAND_AGAIN)
-    return status.put(
-        {**task, "delivered": delivered, "conflicts": []}, found["status"], found["reason"], found["hint"]
-    )
+    # Whatever happens in its worktree from now on is the person's doing, and no verdict on that prompts the agent.
+    goals.update(facts["session"]["id"], lambda goal: {**goal, "drive": False, "taken_over": "its work was committed"})
+    task = {**task, "delivered": delivered}
+    if delivered["doubt"]:
+        return status.put(task, "blocked", delivered["doubt"], deliver.LAND_AGAIN)
+    return status.put(task, "done", found["reason"])
 
 
 def settle(task: Task, settings: Settings) -> Task:
@@ -89,3 +96,29 @@ def if_behind(task: Task, settings: Settings) -> Task:
     """Under the task's lock."""
     facts = scan.facts_of(settings, task["session"]) if task["session"] else None
     return settle(task, settings) if facts and is_behind(task, facts, settings) else task
+
+
+def has_changed(task: Task, settings: Settings) -> bool:
+    """Its worktree, since that was judged."""
+    work, delivered = Work(task, settings), task["delivered"]
+    if delivered and git.head(work.worktree["path"]) != delivered["commit"]:
+        return True
+    verdict = work.goal["verdict"]
+    judged = delivered["tree"] if delivered else verdict and verdict["tree"]
+    return bool(judged and work.has_changed(judged, work.tree_now()))
+
+
+def for_landing(task: Task, settings: Settings) -> Task:
+    """Under the task's lock. What lands is what is there now, judged and committed."""
+    task = if_behind(task, settings)
+    worktree, delivered = task["worktree"], task["delivered"]
+    if not task["session"] or not worktree or task["status"] not in task_rules.UNREVIEWED:
+        return task
+    if not present_worktree(task):
+        if delivered and branches.tip(checkout_of(task), worktree["branch"]) not in (None, delivered["commit"]):
+            raise FleetError(f"{worktree['branch']} has commits that were not judged", "fleet-queue --retry TASK")
+        return task
+    if has_changed(task, settings):
+        oracle.judge_again(task["session"], settings)
+        return settle(task, settings)
+    return settle(task, settings) if task["status"] == "blocked" and not delivered else task

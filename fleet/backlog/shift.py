@@ -66,11 +66,11 @@ def start_what_may(settings: Settings, lacking: dict[str, Pause]) -> None:
         tasks.put_agenda((state.load(settings, lacking) if starting else backlog).agenda())
     for task in abandoned:
         status.tell(task, settings)
-    for checkout in {task["checkout"] for task in backlog.to_land()}:
+    for repository in {task["repository"] for task in backlog.to_land()}:
         with suppress(locks.Busy):  # whoever is landing there looks for more afterwards
-            with land.turn_to_land(checkout, 0):
+            with land.turn_to_land(repository, 0):
                 pass
-            steps.start("land", checkout)
+            steps.start("land", repository)
 
 
 def behind(settings: Settings) -> list[Task]:
@@ -106,18 +106,20 @@ def run(settings: Settings, sweep: bool = False) -> None:
     awake.keep(settings)
 
 
-def land_all(checkout: str, settings: Settings) -> None:
-    """The step that lands a checkout's tasks by themselves. Each gets one try."""
+def next_to_land(repository: str, tried: list[Task], settings: Settings) -> Task | None:
+    ready = state.load(settings).to_land()
+    return next((task for task in ready if task["repository"] == repository and task not in tried), None)
+
+
+def land_all(repository: str, settings: Settings) -> None:
+    """The step that lands a repository's tasks by themselves. Each gets one try."""
     tried: list[Task] = []
     try:
-        with land.turn_to_land(checkout, 1):
-            while ready := [
-                one for one in state.load(settings).to_land() if one["checkout"] == checkout and one not in tried
-            ]:
-                lander = land.Lander(ready[0], None, "auto", settings)
+        with land.turn_to_land(repository, 1):
+            while task := next_to_land(repository, tried, settings):
                 with suppress(FleetError):
-                    lander.run()
-                tried.append(tasks.get(ready[0]["task"]))
+                    land.Lander(task, None, "auto", settings).run()
+                tried.append(tasks.get(task["task"]))
                 status.tell(tried[-1], settings)
                 start_what_may(settings, without_login(settings, False))
     except locks.Busy:

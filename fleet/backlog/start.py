@@ -43,7 +43,9 @@ def environment_in(task: Task, worktree: Worktree) -> bind.Environment:
     return queued_with._replace(variables=batches.furnishing_of(task, worktree["path"]).env)
 
 
-def hand_over(key: str, worktree: Worktree, launch: Launch, opening: str, conflicts: list[str], goal: Goal) -> None:
+def hand_over(
+    key: str, worktree: Worktree, launch: Launch, opening: str, conflicts: dict[str, str | None], goal: Goal
+) -> None:
     """In the one transaction that binds its goal, so it starts once or not at all."""
     task, now = tasks.get(key), time.time()
     session = task["session"] or key
@@ -75,7 +77,7 @@ def first(task: Task, settings: Settings) -> None:
     )
     opening = "\n".join(filter(None, [wording.OPENING, IN_A_WORKTREE, task["redo"] and task["redo"]["why"]]))
     bind.put(
-        act, terms, goal, environment_in(task, worktree), partial(hand_over, act.id, worktree, launch, opening, [])
+        act, terms, goal, environment_in(task, worktree), partial(hand_over, act.id, worktree, launch, opening, {})
     )
 
 
@@ -84,13 +86,14 @@ def as_own(check: Check, task: Task) -> str:
     return check["command"] if way == "." else f"cd {shlex.quote(way)} && {{ {check['command']}\n}}"
 
 
-def opening_of(redo: Redo, task: Task, conflicts: list[str]) -> str:
+def opening_of(redo: Redo, task: Task, conflicts: dict[str, str | None]) -> str:
     lines = [redo["why"]]
     if redo["target"]:
         lines.append(f"The branch {redo['target']} has been merged into your worktree. Keep what it brought.")
-    if conflicts:
-        names = prompts.inert(few(conflicts, 50))
-        lines.append(f"Resolve the conflicts in these files by editing them, and leave no markers: {names}")
+    if marked := prompts.inert(few([name for name, digest in conflicts.items() if not digest], 50)):
+        lines.append(f"Resolve the conflicts in these files by editing them, and leave no markers: {marked}")
+    if unmarked := prompts.inert(few([name for name, digest in conflicts.items() if digest], 50)):
+        lines.append(f"These are binary, or one side deleted them. Make each serve both sides' changes: {unmarked}")
     if task["setup"]:
         lines.append(f"The worktree is set up with: {task['setup']}")
     return "\n".join([*lines, IN_A_WORKTREE, "Go on with the goal, and report what you did and what is left."])

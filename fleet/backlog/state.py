@@ -4,6 +4,7 @@ import time
 from collections.abc import Mapping
 from functools import cache
 
+from fleet.backlog.home import checkout_of
 from fleet.git import branches
 from fleet.model.rules import tasks as rules
 from fleet.model.settings import Settings
@@ -19,6 +20,6 @@ def load(settings: Settings, own_pauses: Mapping[str, Pause] | None = None) -> r
     pauses = {key: batch["pause"] for key in waiting if (batch := tasks.batch(key)) and batch["pause"]}
     holder = cache(branches.holder)
     checked_out = [
-        key for key, task in found.items() if rules.lands_by_itself(task) and holder(task["checkout"], task["onto"])
+        key for key, task in found.items() if rules.lands_by_itself(task) and holder(checkout_of(task), task["onto"])
     ]
     return rules.Backlog(found, {**pauses, **(own_pauses or {})}, checked_out, settings, time.time())

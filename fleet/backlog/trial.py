@@ -3,19 +3,22 @@
 import re
 import shlex
 import time
+from collections.abc import Iterator
 from contextlib import suppress
 
 from fleet.actions import rehearsal, start
 from fleet.agents.claude import NAME, PROGRAM
 from fleet.agents.claude.commands import Command
-from fleet.git import checkouts
+from fleet.backlog import deliver
+from fleet.git import checkouts, commits, status
 from fleet.goals import checks, shell, sites
 from fleet.goals.furnishing import Furnishing
 from fleet.goals.sites import Site
 from fleet.model.launch import Launch
 from fleet.model.task import Task
-from fleet.system import locks, paths
+from fleet.system import files, locks, paths
 from fleet.system.errors import FleetError
+from fleet.system.text import few
 
 CHANGES_THE_SEARCH = r"(^|[;&|(]\s*)(source|\.|eval|if|alias)\s|PATH=|\|\||\(\)|\binstall\b|\$\("
 RUNS_OTHERS = r"(^|/)(make|npm|yarn|pnpm|just|python[\d.]*)$"
@@ -77,3 +80,12 @@ def default_mode(command: Command, launch: Launch, furnished: Furnishing, folder
     except start.Stuck as error:
         by_hand = f"cd {shlex.quote(launch['cwd'])} && {PROGRAM}"
         raise FleetError(f"in {paths.tilde(launch['cwd'])}, {error}. Start {NAME} there once", by_hand) from None
+
+
+def warnings(task: Task, furnished: Furnishing) -> Iterator[str]:
+    """Right after the set-up."""
+    found = status.listed(furnished.worktree, "--untracked-files=normal") if furnished.setup else None
+    if found and (names := [name for name in [*found.modes, *found.untracked] if not files.is_generated(name)]):
+        yield f"the set-up writes files that git does not ignore, and what it writes is not committed: {few(names)}"
+    if trouble := commits.foreseen_trouble(furnished.worktree, deliver.message_for(task), furnished.env):
+        yield f"tasks will be blocked at their commit, as {trouble}. A commit's message is its task's words"

@@ -1,6 +1,7 @@
 """A task's own change: what differs in its worktree, less what was copied in and what the set-up made."""
 
 import os
+import re
 
 from fleet.git import tree
 from fleet.git.objects import Change, Objects
@@ -10,6 +11,8 @@ from fleet.model.task import Task, Worktree
 from fleet.store import goals
 from fleet.system import files, paths
 from fleet.system.errors import FleetError
+
+REPORTS = r"(?i)\.(log|out|tmp|tap|lcov|sarif|tsbuildinfo)$|cover|report|result|junit|cache"
 
 
 def present_worktree(task: Task) -> Worktree | None:
@@ -45,7 +48,9 @@ class Work:
         if made := self.by_setup.get(change.path):
             return made.old is not None and made.new != change.new
         name = change.path
-        is_output = files.is_generated(name) or f"{self.worktree['path']}/{name}" in self.workspace.output.made
+        output, path = self.workspace.output, f"{self.worktree['path']}/{name}"
+        is_report = path in output.rewritten and re.search(REPORTS, name)  # of a check that the agent ran first
+        is_output = files.is_generated(name) or path in output.made or is_report
         return change.old is not None or not (self.is_furnished(name) or (is_output and not files.is_code(name)))
 
     def changes(self, now: str) -> list[Change]:

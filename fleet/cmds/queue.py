@@ -7,7 +7,7 @@ import click
 
 from fleet.actions.results import Outcome, result
 from fleet.backlog import intake, listing, lists, person
-from fleet.cmds import acting, common, goal_options, settling
+from fleet.cmds import acting, common, deeds, goal_options
 from fleet.model.goal import Terms
 from fleet.model.remote import QueueOrder, When
 from fleet.model.task import Item
@@ -17,18 +17,18 @@ from fleet.system import errors, records, secrets, times, wallclock
 from fleet.system.errors import FleetError, Misuse
 
 
-def settle(order: QueueOrder) -> None:
+def act_on_tasks(order: QueueOrder) -> None:
     deed = order["deed"]
     assert deed != "add"
     retry = partial(person.retry, remark=order["message"])
-    deeds: dict[str, settling.Deed] = {"cancel": person.cancel, "retry": retry, "drop": person.drop}
-    settling.each("queue", deed, order, deeds[deed])
+    by_name: dict[str, deeds.Deed] = {"cancel": person.cancel, "retry": retry, "drop": person.drop}
+    deeds.each("queue", deed, order, by_name[deed])
 
 
 def serve(order: QueueOrder) -> None:
     """What is said of the night, and a refusal, cross ssh as results."""
     if order["deed"] != "add":
-        settle(order)
+        act_on_tasks(order)
         return
     settings = config.load()
     try:
@@ -146,9 +146,9 @@ def main(
     given = {"name": name, "after": list(after) or None, "at": at, "priority": priority, "setup": setup, "onto": onto}
     options: Any = {key: value for key, value in given.items() if value is not None}
     flags: dict[Literal["cancel", "retry", "drop"], bool] = {"cancel": cancel, "retry": retry, "drop": drop}
-    deeds = [deed for deed, is_given in flags.items() if is_given]
+    asked = [deed for deed, is_given in flags.items() if is_given]
     order: QueueOrder = {
-        "deed": deeds[0] if deeds else "add",
+        "deed": asked[0] if asked else "add",
         "tasks": [],
         "message": acting.prompt(message),
         "items": [],
@@ -159,10 +159,10 @@ def main(
     }
     if message is not None and not retry:
         raise click.UsageError("-m goes with --retry; a task's words go after --goal")
-    if deeds:
-        if len(deeds) > 1 or options or terms or file or account or dry_run:
-            raise click.UsageError(f"--{deeds[0]} takes tasks, and no other option")
-        settle({**order, "tasks": [f"{host}:{word}" if host else word for word in task_words]})
+    if asked:
+        if len(asked) > 1 or options or terms or file or account or dry_run:
+            raise click.UsageError(f"--{asked[0]} takes tasks, and no other option")
+        act_on_tasks({**order, "tasks": [f"{host}:{word}" if host else word for word in task_words]})
         return
     if task_words and not task_words[0].startswith("-"):
         raise click.UsageError("a task's words go after --goal, and only flags for the agent after --")

@@ -107,10 +107,10 @@ def start_task(task: str) -> None:
     shift.run(load_settings())
 
 
-def land(checkout: str) -> None:
+def land(repository: str) -> None:
     from fleet.backlog import shift  # noqa: PLC0415 - 70 ms
 
-    shift.land_all(checkout, load_settings())
+    shift.land_all(repository, load_settings())
 
 
 DETACHED: dict[str, Callable[[str], None]] = {

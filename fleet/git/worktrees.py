@@ -3,7 +3,7 @@
 import os
 import re
 import zlib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager, suppress
 
 from fleet.git import branches, checkouts
@@ -18,16 +18,17 @@ def slug(name: str) -> str:
     return re.sub(r"[^A-Za-z0-9_-]+", "-", name).strip("-")[:50] or "task"
 
 
-def reserve(top: str, name: str, unique: str) -> tuple[str, str]:
+def reserve(top: str, name: str, unique: str, is_claimed: Callable[[str], bool]) -> tuple[str, str]:
     """A new, empty folder, and a branch that does not exist yet."""
     folder = paths.private(f"{paths.worktrees_dir()}/{slug(os.path.basename(checkouts.main(top)))}")
     known, plain = checkouts.others(top), slug(name)
+    prefix = "fleet-" if branches.tip(top, "fleet") else "fleet/"
     for leaf in plain, f"{plain}-{unique[:8]}", f"{plain}-{os.urandom(4).hex()}":
-        for branch in f"fleet/{leaf}", f"fleet-{leaf}" if branches.tip(top, "fleet") else None:
-            if branch and f"{folder}/{leaf}" not in known and branches.is_free(top, branch):
-                with suppress(FileExistsError):
-                    os.mkdir(f"{folder}/{leaf}")
-                    return f"{folder}/{leaf}", branch
+        path, branch = f"{folder}/{leaf}", prefix + leaf
+        if path not in known and not is_claimed(path) and branches.is_free(top, branch):
+            with suppress(FileExistsError):
+                os.mkdir(path)
+                return path, branch
     raise programs.Failed(f"there is no free name for a worktree in {folder}")
 
 
@@ -36,12 +37,11 @@ def turn_to_list(top: str) -> AbstractContextManager[None]:
     return locks.held(f"worktrees-{zlib.crc32(os.fsencode(checkouts.repository(top))):08x}")
 
 
-def add(top: str, path: str, commit: str, branch: str | None, env: Mapping[str, str]) -> None:
-    """With no branch, its HEAD is detached. One that exists is reset to the commit."""
+def add(top: str, path: str, commit: str, branch: str, env: Mapping[str, str]) -> None:
+    """A branch that exists is reset to the commit."""
     paths.private(os.path.dirname(path))
-    how = ["--no-track", "-B", branch] if branch else ["--detach"]
     with turn_to_list(top):
-        git.run(top, "worktree", "add", "-q", "--no-checkout", *how, "--", path, commit, env=env)
+        git.run(top, "worktree", "add", "-q", "--no-checkout", "--no-track", "-B", branch, "--", path, commit, env=env)
     git.run(path, *PARALLEL, "reset", "-q", "--hard", "--no-recurse-submodules", env=env, seconds=git.LONG)
 
 

@@ -13,6 +13,7 @@ from fleet.goals.sites import Site
 from fleet.system import files, paths, times
 from fleet.system.errors import FleetError
 
+NAME_ONE = ("VIRTUAL_ENV", "UV_PROJECT_ENVIRONMENT")
 EDITABLE = r"\s(-e|--editable)\b"
 LONGEST_SETUP = 1800  # seconds, unless a check may take longer
 
@@ -45,11 +46,22 @@ def copy_included(checkout: str, worktree: str) -> None:
                     copies.repoint(target, moves)
 
 
-def installed_into(env: Mapping[str, str], setup: str | None, lines: list[str]) -> list[str]:
+def is_the_projects(environment: str, checkout: str) -> bool:
+    sources = (install.source for install in environments.installs_in(environment))
+    return any(paths.within(path, checkout) for path in [environment, *sources])
+
+
+def installed_into(checkout: str, env: Mapping[str, str], setup: str | None, lines: list[str]) -> list[str]:
     """The person's virtual environments that these commands could change."""
-    found = {os.path.realpath(env["VIRTUAL_ENV"])} if setup and env.get("VIRTUAL_ENV") else set()
+    on_path, found = environments.on_path(env), set()
     if any(re.search(r"\bpip\w*\b.*\binstall\b", line) for line in [setup or "", *lines]):
-        found |= environments.on_path(env)
+        found |= on_path
+    if setup:
+        found |= {os.path.realpath(env[name]) for name in NAME_ONE if os.path.isabs(env.get(name, ""))}
+        found |= {folder for folder in on_path if is_the_projects(folder, checkout)}
+        for folder in environments.named(checkout, env):
+            if relocation.in_command(setup, env, {folder: checkout}) != setup:
+                found.add(folder)
     return sorted(filter(files.is_virtual_environment, found))
 
 
@@ -60,13 +72,13 @@ class Furnishing:
         self, checkout: str, worktree: str, env: Mapping[str, str], setup: str | None, lines: list[str]
     ) -> None:
         self.checkout, self.worktree, self.setup = checkout, worktree, setup
-        self.virtual = installed_into(env, setup, lines)
+        self.virtual = installed_into(checkout, env, setup, lines)
+        self.own = {folder: environments_folder(worktree) + folder for folder in self.virtual}
         self.env = self.moved(env)
 
     def moved(self, env: Mapping[str, str]) -> dict[str, str]:
         """With the worktree in place of the checkout, and copies in place of the person's virtual environments."""
-        own = {folder: environments_folder(self.worktree) + folder for folder in self.virtual}
-        here = {self.checkout: self.worktree}
+        own, here = self.own, {self.checkout: self.worktree}
         found = {name: relocation.in_value(value, own) if own else value for name, value in env.items()}
         found = {name: relocation.in_value(value, here, sites.is_not_code) for name, value in found.items()}
         return {name: value for name, value in found.items() if name not in git.OF_A_CALLER}
@@ -83,7 +95,9 @@ class Furnishing:
         guard = {"PIP_REQUIRE_VIRTUALENV": "1"} if re.search(EDITABLE, setup) else {}  # see Copy.site
         site = Site(self.worktree, self.cwd(folder), self.env | guard, {}, {})
         seconds = max(seconds, LONGEST_SETUP)
-        status, output = checks.execute(setup, site, seconds, is_wanted)
+        status, output = checks.execute(
+            relocation.in_command(setup, self.env, self.own) if self.own else setup, site, seconds, is_wanted
+        )
         if status != 0:
             how = f"did not end within {times.span(seconds)}" if status is None else f"failed with {status}"
             raise SetupFailed(f"the set-up {setup!r} {how}: {output.strip() or 'it printed nothing'}")

@@ -120,6 +120,7 @@ class DiffQuery(TaskQuery):
 
 class LandOrder(TaskQuery):
     onto: str | None
+    message: str | None
 
 
 class QueueOrder(TaskQuery):

@@ -13,6 +13,7 @@ class Item(TypedDict, total=False):
     """What the person says of a task: in options, or in a list."""
 
     terms: Terms
+    known_by: str  # its text in a list, whatever parts of that are ticked
     name: str
     after: list[str]
     at: float | Literal["reset"]
@@ -44,7 +45,7 @@ class Worktree(TypedDict):
     branch: str
     base: str  # the commit that the task's own change is measured from
     furnished: list[str]  # the ignored files and folders that were copied in, or that the set-up made
-    furnished_at: float
+    furnishings: list[tuple[float, float]]  # from when to when that was done
 
 
 class Size(TypedDict):
@@ -61,7 +62,7 @@ class Delivered(TypedDict):
     tree: str  # of the whole worktree then, with the set-up's output
     files: list[str]
     size: Size
-    changed_tests: str | None  # what the person accepts by landing it
+    doubt: str | None  # what the person accepts by landing it, such as changed tests
 
 
 class Check(TypedDict):
@@ -93,6 +94,7 @@ class Task(TypedDict):
     terms: Terms
     hidden_copy: str | None
     setup: str | None
+    message: str | None  # for its commits, in place of its words
     after: list[str]
     priority: int
     due: float
@@ -100,6 +102,7 @@ class Task(TypedDict):
     round: float  # since when its repository's queue had not been empty
     batch: str
     account: str
+    repository: str  # the git folder that its checkouts share
     checkout: str  # where it was queued
     folder: str  # in which it works, from the top of that
     source: str | None  # the branch that it was queued on
@@ -119,7 +122,7 @@ class Task(TypedDict):
     judged: str | None  # tells the verdict that its status follows from
     delivered: Delivered | None
     redo: Redo | None
-    conflicts: list[str]  # the files in which its last repair left markers
+    conflicts: dict[str, str | None]  # the files of its last repair, with a digest where there were no markers
     in_vain: int  # repairs in a row that brought nothing new from the target
     landings: list[Landing]  # the last is the one that counts, once it has landed
 

@@ -23,7 +23,7 @@ from fleet.model.rules import busy
 from fleet.model.settings import Settings
 from fleet.night import awake, runs
 from fleet.sessions import scan
-from fleet.store import goals
+from fleet.store import goals, tasks
 from fleet.system import paths, times
 from fleet.system.errors import FleetError
 from fleet.terminals.base import QUIET
@@ -53,7 +53,7 @@ def new_worktree(act: Act, order: SpawnOrder, cwd: str, terms: Terms) -> Iterato
     head, folder = git.head(top), os.path.relpath(os.path.realpath(cwd), top)
     if not head:
         raise FleetError(f"a worktree needs a commit, and {top} has none")
-    path, branch = worktrees.reserve(top, order["name"] or act.id[:8], act.id)
+    path, branch = worktrees.reserve(top, order["name"] or act.id[:8], act.id, tasks.may_return_to)
     furnished = Furnishing(top, path, bind.environment().variables, order["setup"], terms.get("checks", []))
     try:
         worktrees.add(top, path, head, branch, furnished.env)

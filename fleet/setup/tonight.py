@@ -4,6 +4,7 @@ import time
 from collections.abc import Iterator
 
 from fleet.backlog import batches, forecast, naming, state
+from fleet.backlog.home import checkout_of
 from fleet.git import branches
 from fleet.model.rules import runs
 from fleet.model.rules import tasks as rules
@@ -29,7 +30,7 @@ def never_ready(backlog: rules.Backlog) -> dict[str, Task]:
 
 
 def about_targets(going: list[Task]) -> Iterator[Line]:
-    for checkout, target, onto in {(task["checkout"], rules.target_of(task), task["onto"]) for task in going}:
+    for checkout, target, onto in {(checkout_of(task), rules.target_of(task), task["onto"]) for task in going}:
         where = paths.tilde(checkout)
         if not branches.tip(checkout, target):
             yield Line(f"the branch {target} in {where} is gone, so its tasks will fail", f"git branch {target}")

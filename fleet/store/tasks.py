@@ -54,6 +54,12 @@ def from_items(items: Collection[str]) -> list[Task]:
     return select(f"json_extract(value, '$.item') {LISTED}", json.dumps(list(items)))
 
 
+def may_return_to(path: str) -> bool:
+    """Whether a task has its worktree there, or could need it there again."""
+    gone_for_good = "json_extract(value, '$.status') = 'landed' AND json_extract(value, '$.removed')"
+    return bool(select(f"json_extract(value, '$.worktree.path') = ? AND NOT ({gone_for_good})", path))
+
+
 def put(task: Task) -> None:
     """Whatever has changed, the next sweep looks at the backlog."""
     closed = None if task["to_remove"] else task["closed"]

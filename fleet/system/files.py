@@ -62,6 +62,12 @@ def changed_at(path: str) -> int | None:
         return None
 
 
+def clock_in(folder: str) -> int:
+    """Now, as `changed_at` would have it there. That clock lags behind the system's."""
+    os.utime(folder)
+    return os.lstat(folder).st_ctime_ns
+
+
 def digest(path: str) -> str:
     try:
         link = f"{os.readlink(path)}:" if os.path.islink(path) else ""

@@ -130,7 +130,7 @@ def page(
     unlanded = [task for task in backlog.in_order(tasks) if task["status"] != "landed" and task["id"] not in stuck]
     landed = [task for task in tasks if task["status"] == "landed"]
     waiting = [task for task in unlanded if task["needs_you"]]
-    paused = [task for task in waiting if task["status"] == "queued"][1:]  # for one reason, as a rule
+    paused = [task for task in waiting if task["status"] == "queued"][MOST_WARNINGS:]  # for one reason, as a rule
     urgent = [of_task(task, colour) for task in waiting if task not in paused]
     urgent += [of_session(one, colour) for one in others if one["report"]["needs_you"]]
     rest = [of_task(task, colour) for task in unlanded if not task["needs_you"]] + [

@@ -28,6 +28,9 @@ def goals(text):
         "- one\n<!--\n- not yet\n-->\n- two\n",
         "- one\n\n```\n- code\n```\n\n---\n\n- two\n- [ ]\n-\n",
         "- one\n- ~~old~~\n- [-] called off\n- [ x ] old\n- [x] old\n  with a note\n  - and a part\n- two\n",
+        "# A\n\n- one\n\n# B\n\n\t- two\n",
+        "- [x] old\n  - [ ] one\n  - a note\n- [ ] ~~old~~ as it is done\n- two\n</details>\n",
+        "- [ ] one\n## Notes\n- never touch billing\n- [ ] two\n## Done:\n- old\n",
         "Backend:\n- one\nFrontend:\n- two\n",
         '{"goal": "one"}\r\n\r\n{"goal": "two", "name": null}',
     ],
@@ -68,3 +71,8 @@ def test_json_lines_have_the_options_names():
 def test_a_list_that_cannot_be_read_is_refused_with_the_cause(text, said):
     with pytest.raises(Misuse, match=said):
         goals(text)
+
+
+def test_an_item_is_the_same_once_a_part_of_it_is_ticked():
+    before, after = (lists.read(f"- [ ] Backend\n  - [{mark}] one\n  - [ ] two\n", "TODO")[0] for mark in " x")
+    assert before["known_by"] == after["known_by"]

@@ -12,7 +12,7 @@ DONE = {"status": "done", "delivered": {"commit": "c"}}
 
 
 def backlog(pauses=None, checked_out=(), settings=None, **given):
-    plain = {"status": "queued", "after": [], "priority": 0, "due": 0, "batch": "b", "account": "a", "checkout": "/c"}
+    plain = {"status": "queued", "after": [], "priority": 0, "due": 0, "batch": "b", "account": "a", "repository": "/"}
     plain |= dict.fromkeys(("onto", "closed", "starter", "session", "delivered", "apart", "removed", "to_remove"))
     tasks = {
         name: plain | {"task": name, "name": name, "number": number, "changed": number} | fields

@@ -28,6 +28,11 @@ def is_dropped(task: Task) -> bool:
     return task["closed"] is not None and task["removed"] and task["status"] != "landed"
 
 
+def is_given_up(task: Task) -> bool:
+    """Cancelled or dropped."""
+    return task["closed"] is not None and task["status"] != "landed"
+
+
 def is_unreviewed(task: Task) -> bool:
     return task["status"] in UNREVIEWED and not task["closed"]
 
@@ -84,9 +89,9 @@ class Backlog:
         self.slots = Counter(task["account"] for task in self.open if holds_slot(task))
 
     def unlanded_before(self, task: Task) -> list[Task]:
-        """Those of its own checkout, whose work it stands on."""
+        """Those of its own repository, whose work it stands on."""
         before = (self.tasks[key] for key in task["after"])
-        return [one for one in before if one["status"] != "landed" and one["checkout"] == task["checkout"]]
+        return [one for one in before if one["status"] != "landed" and one["repository"] == task["repository"]]
 
     def why_not_landing(self, task: Task) -> str | None:
         """Of a task that is done."""
