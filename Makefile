@@ -43,8 +43,12 @@ bench-replay: tools
 	PYTHONPATH=test "$(BIN)/python" bench/replay.py "$$REPO" --check "$$CHECK" --setup "$$SETUP" \
 	$(if $(LAST),--last $(LAST)) $(if $(AT),--at $(AT))
 
+NIGHT_sessions := bench/soak.py
+NIGHT_backlog := bench/soak_backlog.py
 soak: tools
-	PYTHONPATH=test "$(BIN)/python" bench/soak.py $(SEEDS)
+	@case "$(ONLY)" in "" | sessions | backlog) ;; *) echo "ONLY is sessions or backlog" >&2; exit 2 ;; esac
+	failed=0; for night in $(if $(ONLY),$(NIGHT_$(ONLY)),$(NIGHT_sessions) $(NIGHT_backlog)); do \
+	PYTHONPATH=test "$(BIN)/python" $$night $(SEEDS) || failed=1; done; exit $$failed
 
 fuzz: tools
 	PYTHONPATH=test "$(BIN)/python" test/fuzz.py $(SECONDS)
