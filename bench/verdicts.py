@@ -46,14 +46,17 @@ def source(number):
     return f"src/part{number // 100}/file{number % 100}.py"
 
 
-def fill(lab, files):
-    """A packed repository, as after a clone, whose index is newer than its files."""
-    lab.repository()
-    lab.program("claude", f"cat > {lab.tmp}/evidence\necho '{json.dumps({'structured_output': DONE})}'")
+def commit_sources(lab, files):
+    """Packed, as after a clone, with an index that is newer than the files."""
     start = "commit refs/heads/main\ncommitter Dev <dev@example.com> 0 +0000\ndata 0\nfrom refs/heads/main^0\n"
     entries = [f"M 644 inline {source(number)}\ndata <<END\nvalue = {number}\nEND\n" for number in range(files)]
     lab.run("git", "fast-import", "--quiet", stdin=start + "".join(entries))
     lab.sh("git reset -q --hard && sleep 1 && git status")
+
+
+def fill(lab, files):
+    commit_sources(lab.repository(), files)
+    lab.program("claude", f"cat > {lab.tmp}/evidence\necho '{json.dumps({'structured_output': DONE})}'")
 
 
 def bind(lab):
