@@ -16,7 +16,7 @@ from scans import fill
 from verdicts import commit_sources, source
 
 SLOTS, SINGLY = 3, 6  # queue.parallel's default, and how many slots fall free one at a time
-FILES, LANDINGS = 20_000, 5
+FILES, LANDINGS = 20_000, 3
 QUEUED = 1000
 
 
@@ -100,10 +100,11 @@ class Landings:
 
     def diff(self):
         task = self.done[0]
-        ours, theirs = f"fleet-diff {task['name']}", f"git diff main...{task['branch']}"
-        assert all("+value = None" in self.lab.sh(command) for command in (ours, theirs))
-        pair = medians(9, timed(self.lab, ours), timed(self.lab, theirs))
-        beside(f"fleet-diff in {FILES:,} files, against git diff", *pair)
+        commands = f"fleet-diff {task['name']}", f"git -C {task['worktree']} diff main", f"git diff ...{task['branch']}"
+        assert all("+value = None" in self.lab.sh(command) for command in commands)
+        ours, of_files, of_commits = medians(9, *(timed(self.lab, command) for command in commands))
+        beside(f"fleet-diff in {FILES:,} files, against git diff", ours, of_files)
+        note("  git diff of the two commits, with no worktree", f"{of_commits * 1000:.0f} ms")
 
     def one(self, target):
         lab, task, path = self.lab, self.done.pop(0), self.lab.tmp / "peer"
