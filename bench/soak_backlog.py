@@ -164,7 +164,7 @@ class Night:
 
     def plan(self):
         """Each fault, with the number of tasks that begin before it."""
-        faults = [self.limit, self.limit, self.kills_tmux, self.races_a_landing, self.races_a_landing]
+        faults = [self.limit] * 3 + [self.races_a_landing] * 2 + [self.kills_tmux]
         faults += [partial(self.kills_an_agent, status) for status in ["busy"] * 4 + ["idle"] * 2]
         for name, times in STEPS.items():
             faults += [partial(self.kills_a_step, name, self.rng.uniform(0.05, 0.25)) for _ in range(times)]

@@ -101,10 +101,10 @@ def starts(night):
             spans.append((call["at"], request["at"]))
         if named := re.search(r"@bash agent (\w+)", prompt):
             sessions[named[1]].add(session)
-            night.counts["turns limited"] += request["answer"] == "limit"
             if request["answer"] == "bash":
                 firsts[named[1]] += OPENING in prompt
                 calls[session] = request
+        night.counts["turns limited"] += request["answer"] == "limit" and session in set().union(*sessions.values())
         night.counts["resumes"] += prompt.startswith("Continue the task")
     for name in shop.TASKS:
         # Only gutted tests are committed, and so give the next task something to start on.
