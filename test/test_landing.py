@@ -293,3 +293,13 @@ def test_a_dropped_tasks_place_is_not_given_away_and_its_branch_lands_only_as_ju
     q.git("branch -D fleet/a")
     q.add("a", "touch a")
     assert q.becomes("a", "done")["worktree"] != old["worktree"]
+
+
+def test_what_the_set_up_writes_again_at_a_repair_is_not_the_agents(q, lab):
+    setup = "mkdir -p deps; echo true > deps/lib.sh"
+    q.add("a", "echo a > notes", "echo ab > notes", check="sh deps/lib.sh", options=f"--setup '{setup}'")
+    q.becomes("a", "done")
+    q.commit({"notes": "b\n"})
+    lab.refusal("fleet-land", "a")
+    q.becomes("a", "done")
+    assert "moved to" not in lab.one("fleet-land", "a")["detail"]

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 
 import pytest
 from judged import write
@@ -137,6 +138,7 @@ def test_a_task_goes_on_after_a_limit_and_after_a_reboot_and_starts_once(q, lab)
     q.add("c", f"touch c; {q.gate('turn')}")
     q.reaches("set-up")
     q.reaches("turn")
+    until(Session(lab, q.task("c")["id"]).prompts)
     lab.reboot()
     q.open("set-up")
     q.becomes("b", "done", sweep=True)
@@ -266,3 +268,23 @@ def test_a_cancelled_item_is_new_only_on_other_terms(q, lab):
     assert q.queue(*options, "false")[0] == []
     lab.run("fleet-queue", "--cancel", "one")
     assert [len(q.queue(*options, check)[0]) for check in ("true", "false")] == [0, 1]
+
+
+def test_a_session_that_was_killed_before_it_had_a_conversation_starts_under_a_new_id(q, lab):
+    task = q.add("a", "touch a", options="--at 3s")
+    folder = re.sub(r"\W", "-", f"{lab.home}/.local/state/fleet/worktrees/api/a")
+    stub = {"type": "custom-title", "customTitle": "a", "sessionId": task["task"]}
+    write(lab.account, {f"projects/{folder}/{task['task']}.jsonl": json.dumps(stub) + "\n"})
+    assert q.becomes("a", "done")["id"] != task["task"]
+    lab.run("fleet-land", "a")
+
+
+def test_a_retry_that_loses_its_terminal_at_once_is_resumed(q, lab):
+    q.add("a", "touch a", q.gate("never"))
+    session = Session(lab, q.becomes("a", "done")["id"])
+    lab.run("fleet-queue", "--retry", "a")
+    q.reaches("never")
+    until(lambda: len(session.prompts()) == 2)
+    lab.tmux("kill-server")
+    until(lambda: not session.entries())
+    q.becomes("a", "done", sweep=True)

@@ -14,6 +14,7 @@ from fleet import Json
 from fleet.model.task import Item
 from fleet.system import errors, wallclock
 from fleet.system.errors import Misuse
+from fleet.system.text import ESCAPES
 
 MOST_BYTES, MOST_TASKS = 1 << 20, 2000
 FRONT_MATTER = r"\A---[ \t]*\n\w[\w -]*:.*?\n---[ \t]*(?=\n|\Z)"
@@ -116,7 +117,7 @@ def checked_value(field: str, value: object) -> object:
     if field in TEXTS:
         if not isinstance(value, str) or not value.strip():
             raise ValueError(f"{field} is not a text")
-        return wallclock.moment(value, time.time()) if field == "at" else value
+        return wallclock.moment(value, time.time()) if field == "at" else re.sub(ESCAPES, "", value).strip()
     if field in LEAST:
         if not re.fullmatch(r"-?[0-9]{1,15}(\.0)?", str(value)) or float(str(value)) < LEAST[field]:
             raise ValueError(f"{field} cannot be {value!r}")
@@ -163,7 +164,7 @@ def read(text: str, name: str) -> list[Item]:
         raise Misuse(f"{name} is larger than the limit of {MOST_BYTES >> 20} MB")
     if "\0" in text:
         raise Misuse(f"{name} is not UTF-8 text")
-    text = re.sub("\r\n?", "\n", text)
+    text = re.sub(ESCAPES, "", re.sub("\r\n?", "\n", text))
     try:
         is_json = re.match(r'\s*(\{|\[\s*[{"])', text)
         items, passed_over = (from_json_lines(text), []) if is_json or not text.strip() else from_markdown(text)

@@ -114,6 +114,8 @@ def again(task: Task, redo: Redo, settings: Settings) -> None:
         if added or baseline != goal["tree"]:
             terms["checks"] = list(dict.fromkeys([*goal["checks"], *added]))
         goal = {**goal, "tree": baseline, "verdict": None, "turn_before": act.facts["transcript"]["replied"]}
+        if worktree["furnishings"] != (task["worktree"] or worktree)["furnishings"]:
+            goal["since"] = time.time()  # or what the set-up has just written would count as the agent's
         if redo["afresh"]:
             goal = {**goal, "cycles": 0, "tokens": act.session["output_tokens"]}
         launch = batches.allowing(launch, added, None)

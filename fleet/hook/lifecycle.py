@@ -48,7 +48,7 @@ def start(hook: Hook) -> None:
     keeps = (hook.scripted or hook.in_background) and notes.launch(hook.session)
     notes.put_start(hook.session, time.time(), None if keeps else seen)
     original = launch.forked_from(hook.pid) if hook.is_fork and not notes.has_moved_here(hook.session) else None
-    if original and notes.has_started(original):
+    if original and notes.started_at(original):
         presence.note(original, "ended", "you forked it")
     greeting.on_start(hook)
 
@@ -63,7 +63,8 @@ def end(hook: Hook) -> None:
     if greeting.is_second_writer(hook) or any(session != hook.session for session in known_as):
         return
     now, what = time.time(), hook.exit_by_person
-    meant = what or hook.scripted or intent_behind(intents.of(hook.session, now - KEY_LIFETIME), "exit", now)
+    since = max(now - KEY_LIFETIME, notes.started_at(hook.session) or 0)  # an older intent was for the process before
+    meant = what or hook.scripted or intent_behind(intents.of(hook.session, since), "exit", now)
     notes.put_end(hook.session, {"how": "exit" if meant else "lost", "at": now})
     if what:
         presence.note(hook.session, "ended", what)

@@ -1,12 +1,13 @@
 """The one dispatcher: it asks model/rules/jobs.py about each of a session's jobs, and does what that says."""
 
 import time
+import uuid
 from contextlib import suppress
 
 from fleet.actions import end, notify, send
 from fleet.actions.act import Act, Moved, NoSuchSession, perform
 from fleet.actions.results import Outcome, result
-from fleet.agents.claude import prompts
+from fleet.agents.claude import commands, prompts
 from fleet.goals import wording
 from fleet.model.event import News, Result
 from fleet.model.facts import Situation
@@ -16,7 +17,7 @@ from fleet.model.rules import changes, line, pace
 from fleet.model.rules import jobs as rules
 from fleet.model.settings import Settings
 from fleet.night import delivery, faults, presence, queue, situation
-from fleet.store import accounts, events, jobs
+from fleet.store import accounts, events, jobs, moves
 from fleet.store.database import StoreError
 from fleet.system import times
 from fleet.system.errors import FleetError
@@ -81,8 +82,18 @@ class Dispatcher:
                 break
             decision = self.settle(act)
         if decision and decision["step"] == "check":
+            if not self.dry_run and commands.needs_new_id(act.facts) and act.facts["notes"]["launch"]:
+                return self.advance_under_new_id(act)
             self.try_to_send(act, decision["job"])
         return next(iter(line.in_line(act.facts["jobs"])), None)
+
+    def advance_under_new_id(self, act: Act) -> Job | None:
+        old, act.id = act.id, str(uuid.uuid4())
+        moves.follow(old, act.id, 0)
+        first = perform(act, self.advance, PATIENCE)
+        if isinstance(first, FleetError):
+            raise first
+        return first
 
     def situation(self, act: Act, job: Job) -> Situation:
         found = situation.gather(act.facts, self.late_because, self.sweep)

@@ -91,8 +91,9 @@ def all_starting() -> Collection[str]:
     return notebook.every("starting").keys()
 
 
-def has_started(session: str) -> bool:
-    return notebook.get(session, "started") is not None
+def started_at(session: str) -> float | None:
+    found: float | None = notebook.get(session, "started")
+    return found
 
 
 def has_moved_here(session: str) -> bool:

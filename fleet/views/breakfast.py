@@ -27,9 +27,10 @@ class Entry(NamedTuple):
 def of_task(task: TaskRecord, colour: bool) -> Entry:
     size = f"{backlog.size_text(task['size'])}: " if task["size"] else ""
     said = task["goal"] if task["status"] == "landed" else task["reason"]
-    return Entry(
-        backlog.mark(task, colour), backlog.name_of(task), size + said, task["hint"] if task["needs_you"] else None
-    )
+    command = task["hint"] if task["needs_you"] else None
+    if command and command.startswith("fleet-land ") and task["status"] == "blocked" and task["size"]:
+        command += "  # after fleet-diff"  # as landing it accepts what is in doubt
+    return Entry(backlog.mark(task, colour), backlog.name_of(task), size + said, command)
 
 
 def of_session(session: Session, colour: bool) -> Entry:

@@ -31,6 +31,7 @@ def goals(text):
         "# A\n\n- one\n\n# B\n\n\t- two\n",
         "- [x] old\n  - [ ] one\n  - a note\n- [ ] ~~old~~ as it is done\n- two\n</details>\n",
         "- [ ] one\n## Notes\n- never touch billing\n- [ ] two\n## Done:\n- old\n",
+        "\x1b[32m- one\x1b[0m\n- two\n",
         "Backend:\n- one\nFrontend:\n- two\n",
         '{"goal": "one"}\r\n\r\n{"goal": "two", "name": null}',
     ],

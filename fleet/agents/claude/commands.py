@@ -104,9 +104,16 @@ def as_the_caller(facts: Facts, model: str | None) -> Command:
     return command.option("--model", model or unused)
 
 
+def needs_new_id(facts: Facts) -> bool:
+    """A kill at its first prompt can leave a file with no message, which Claude Code neither resumes nor starts."""
+    session = facts["session"]
+    has_file = (session["transcript"] or "").endswith(f"/{session['id']}.jsonl")
+    return has_file and not session["process"] and not facts["transcript"]["active"]
+
+
 def with_conversation(command: Command, facts: Facts) -> Command:
     session, before = facts["session"], facts["notes"]["moved_from"]
-    if not session["transcript"]:
+    if not session["transcript"] or (before and not facts["transcript"]["active"]):
         return with_id(command, session["id"])
     if before and not session["transcript"].endswith(f"/{session['id']}.jsonl"):  # it has had no prompt since
         return with_id(command.plus("--resume", session["transcript"], "--fork-session"), session["id"])
