@@ -1,6 +1,7 @@
 """Landing: the target never holds a failing commit, and nothing of the person's or the agent's is lost."""
 
 import os
+import shlex
 from subprocess import PIPE
 
 import pytest
@@ -303,3 +304,16 @@ def test_what_the_set_up_writes_again_at_a_repair_is_not_the_agents(q, lab):
     lab.refusal("fleet-land", "a")
     q.becomes("a", "done")
     assert "moved to" not in lab.one("fleet-land", "a")["detail"]
+
+
+def test_a_merge_heeds_attributes_and_renames_and_hooks_that_the_set_up_makes(q, lab):
+    q.commit({".gitattributes": "log merge=union\n", "log": "0\n", ".gitignore": ".hooks\n"})
+    q.git("config core.hooksPath .hooks")
+    setup = "mkdir -p .hooks; echo 'echo Seen >> $1' > .hooks/commit-msg; chmod +x .hooks/*"
+    q.add("a", "echo a >> log; echo four >> notes", options=f"--setup {shlex.quote(setup)}")
+    q.becomes("a", "done")
+    q.git("mv notes renamed")
+    q.commit({"log": "0\nb\n"})
+    lab.run("fleet-land", "a")
+    assert (q.git("show main:log"), q.git("show main:renamed").split()[-1]) == ("0\nb\na", "four")
+    assert q.git("log -1 --format=%B").endswith("Seen")

@@ -1,12 +1,13 @@
 """The commit that a task would land as: merged, set up, committed and checked in a scratch worktree."""
 
+from functools import partial
 from typing import NamedTuple
 
 from fleet.agents.claude import prompts
 from fleet.backlog import batches, deliver, scratch
 from fleet.backlog.home import checkout_of
 from fleet.git import commands as git
-from fleet.git import commits, merges
+from fleet.git import commits, merges, worktrees
 from fleet.goals.furnishing import SetupFailed
 from fleet.model.settings import Settings
 from fleet.model.task import Check, Delivered, Task
@@ -75,13 +76,19 @@ def run_checks(guarding: list[Task], target: str, path: str, seconds: float) -> 
 
 
 def make(task: Task, delivered: Delivered, target: str, tip: str, settings: Settings) -> Candidate:
+    """The files are written as late as can be: git reads a file that it has only just written again at each step."""
     env, seconds = batches.environment_of(task), settings["oracle.check_timeout"]
-    with scratch.worktree(checkout_of(task), tip, env) as path:
+    with scratch.empty_worktree(checkout_of(task), tip, env) as path:
         if conflicts := merges.apply(path, delivered["base"], delivered["commit"], env):
             raise Misfit(f"it conflicts with {target} in {few(conflicts, 10)}")
-        if git.run(path, "write-tree").strip() == commits.tree_of(path, tip):
+        merged = git.run(path, "write-tree").strip()
+        if merged == commits.tree_of(path, tip):
             return Candidate(None)
+        commit = partial(
+            commits.commit, path, deliver.message_for(task), batches.furnishing_of(task, path).env, seconds
+        )
+        unhooked = None if commits.may_get_hooks(path, env) else commit()
+        worktrees.fill(path, env, merged)
         guarding = guardians(task, target)
         set_up(guarding, path, seconds)
-        new = commits.commit(path, deliver.message_for(task), batches.furnishing_of(task, path).env, seconds)
-        return Candidate(new, *run_checks(guarding, target, path, seconds))
+        return Candidate(unhooked or commit(), *run_checks(guarding, target, path, seconds))

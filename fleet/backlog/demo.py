@@ -1,7 +1,12 @@
 """The records of a made-up backlog, halfway through its night."""
 
-from fleet.model.task import Size, TaskRecord, TaskStatus
+from __future__ import annotations
+
+from fleet import TYPE_CHECKING
 from fleet.system.times import iso
+
+if TYPE_CHECKING:
+    from fleet.model.task import Size, TaskRecord, TaskStatus
 
 
 def records(now: float) -> list[TaskRecord]:

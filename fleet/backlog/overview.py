@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import time
 
 from fleet import TYPE_CHECKING
 from fleet.sessions import everywhere
@@ -15,11 +16,14 @@ if TYPE_CHECKING:
 
 def here(settings: Settings, since: float) -> list[TaskRecord]:
     if os.path.exists(paths.store_file()):
-        from fleet.backlog import listing  # noqa: PLC0415 - 6 ms, for sqlite3 and the rules
-        from fleet.sessions import stored  # noqa: PLC0415
+        from fleet.sessions import stored  # noqa: PLC0415 - 3 ms, for sqlite3
+        from fleet.store import tasks  # noqa: PLC0415
 
         with stored.Tolerant():
-            return listing.recent(settings, since)
+            if found := tasks.unfinished(time.time() - since):
+                from fleet.backlog import listing  # noqa: PLC0415 - 20 ms, for subprocess
+
+                return listing.of(found, settings)
     return []
 
 

@@ -35,14 +35,21 @@ def remove_abandoned(checkout: str) -> None:
 
 
 @contextmanager
-def worktree(checkout: str, commit: str, env: Mapping[str, str]) -> Iterator[str]:
+def empty_worktree(checkout: str, commit: str, env: Mapping[str, str]) -> Iterator[str]:
     remove_abandoned(checkout)
     path = f"{paths.worktrees_dir()}/scratch/{os.getpid()}-{os.urandom(3).hex()}"
     try:
-        worktrees.add(checkout, path, commit, branch_of(path), env)
+        worktrees.add_empty(checkout, path, commit, branch_of(path), env)
         yield path
     finally:
         remove(checkout, path)
+
+
+@contextmanager
+def worktree(checkout: str, commit: str, env: Mapping[str, str]) -> Iterator[str]:
+    with empty_worktree(checkout, commit, env) as path:
+        worktrees.fill(path, env)
+        yield path
 
 
 def take_back_since(top: str, moment: int) -> None:

@@ -37,12 +37,21 @@ def turn_to_list(top: str) -> AbstractContextManager[None]:
     return locks.held(f"worktrees-{zlib.crc32(os.fsencode(checkouts.repository(top))):08x}")
 
 
-def add(top: str, path: str, commit: str, branch: str, env: Mapping[str, str]) -> None:
-    """A branch that exists is reset to the commit."""
+def add_empty(top: str, path: str, commit: str, branch: str, env: Mapping[str, str]) -> None:
+    """With an index and no files. A branch that exists is reset to the commit."""
     paths.private(os.path.dirname(path))
     with turn_to_list(top):
         git.run(top, "worktree", "add", "-q", "--no-checkout", "--no-track", "-B", branch, "--", path, commit, env=env)
-    git.run(path, *PARALLEL, "reset", "-q", "--hard", "--no-recurse-submodules", env=env, seconds=git.LONG)
+    git.run(path, "read-tree", "HEAD")
+
+
+def fill(path: str, env: Mapping[str, str], tree: str = "HEAD") -> None:
+    git.run(path, *PARALLEL, "read-tree", "--reset", "-u", "--no-recurse-submodules", tree, env=env, seconds=git.LONG)
+
+
+def add(top: str, path: str, commit: str, branch: str, env: Mapping[str, str]) -> None:
+    add_empty(top, path, commit, branch, env)
+    fill(path, env)
 
 
 def discard(path: str) -> None:

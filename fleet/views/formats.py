@@ -1,21 +1,26 @@
 """Any records as text: each kind in the form that suits it."""
 
+from __future__ import annotations
+
 import json
 import re
 import time
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
+from fleet import TYPE_CHECKING
 from fleet.model.event import Result
 from fleet.model.job import JobRecord
 from fleet.model.quota import QuotaRecord
 from fleet.model.rules import state
 from fleet.model.session import Session
 from fleet.model.settings import Settings
-from fleet.model.task import TaskRecord
 from fleet.sessions import piped
 from fleet.system import records, text, times
 from fleet.views import backlog, table
+
+if TYPE_CHECKING:
+    from fleet.model.task import TaskRecord
 
 TIME, UUID = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ"), re.compile(r"\w{8}(-\w{4}){3}-\w{12}")
 
