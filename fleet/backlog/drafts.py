@@ -134,7 +134,7 @@ def only_new(drafts: list[Task], file: str | None) -> list[Task]:
 
 
 def slug_of(goal: str) -> str:
-    words: list[str] = re.findall(r"[^\W_]+", secrets.mask(goal[:300]).lower()) or ["task"]
+    words: list[str] = re.findall(r"[^\W_]+", secrets.mask(goal.strip()[:300]).lower().partition("\n")[0]) or ["task"]
     slug = words[0][:LONGEST_SLUG]
     for word in words[1:]:
         if len(slug) + len(word) >= LONGEST_SLUG:

@@ -102,9 +102,7 @@ def items_from(file: BinaryIO | None, options: Item) -> list[Item]:
 @common.parsed(
     "--at", lambda text: wallclock.moment(text, time.time()), "WHEN", help="Not before: reset, 3am, 2h or an ISO time."
 )
-@click.option(
-    "--priority", type=click.IntRange(-(10**9), 10**9), metavar="N", help="The highest starts first. Default: 0."
-)
+@click.option("--priority", type=int, metavar="N", help="The highest starts first. Default: 0.")
 @click.option("--dir", "folder", metavar="DIRECTORY", default=".", help="In a git repository. Default: here.")
 @click.option("--setup", metavar="CMD", help="A shell command that makes a new worktree ready, such as npm ci.")
 @click.option("--onto", metavar="BRANCH", help="Land each task there by itself, once the merged result passes.")
@@ -141,7 +139,7 @@ def main(
 
     \b
     Example:
-      fleet-queue --file TODO.md --check "make test" --setup "uv sync" --onto night
+      fleet-queue --file TODO.md --check "make test" --onto night
     """
     given = {"name": name, "after": list(after) or None, "at": at, "priority": priority, "setup": setup, "onto": onto}
     options: Any = {key: value for key, value in given.items() if value is not None}

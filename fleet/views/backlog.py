@@ -83,7 +83,7 @@ def summary(tasks: list[TaskRecord], colour: bool) -> str:
 
 def lines(tasks: list[TaskRecord], columns: int, colour: bool, most: int | None = None) -> Iterator[str]:
     shown = in_order(tasks)[:most]
-    name = min(max(8, columns // 4), max(text.width(one) for one in ["TASK", *map(name_of, shown)]))
+    name = min(max(8, columns // 3), max(text.width(one) for one in ["TASK", *map(name_of, shown)]))
     place = min(max(7, columns // 6), max(text.width(one) for one in ["PROJECT", *map(place_of, shown)]))
 
     def rest(*cells: str) -> str:

@@ -1,6 +1,6 @@
 """The morning on one screen: what landed, what waits for the person, what was spent, and the rest."""
 
-import shlex
+import textwrap
 import time
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -14,7 +14,10 @@ from fleet.views import backlog, morning, table
 
 MOST_LINES = 40
 MOST_REST, MOST_WARNINGS = 10, 3
+MOST_FOR_ONE = 3  # lines, of one that needs the person
 LONGEST_NAME = 24
+INDENT = " " * (backlog.STATUS_CELLS + 1)
+READ_FIRST = " # after fleet-diff"  # as landing a blocked task accepts what is in doubt
 
 
 class Entry(NamedTuple):
@@ -25,12 +28,15 @@ class Entry(NamedTuple):
 
 
 def of_task(task: TaskRecord, colour: bool) -> Entry:
-    size = f"{backlog.size_text(task['size'])}: " if task["size"] else ""
-    said = task["goal"] if task["status"] == "landed" else task["reason"]
+    size = backlog.size_text(task["size"])
+    if task["status"] == "landed":
+        said = f"{size}: {task['goal']}"
+    else:
+        said = f"{task['reason']} ({size})" if size else task["reason"]
     command = task["hint"] if task["needs_you"] else None
     if command and command.startswith("fleet-land ") and task["status"] == "blocked" and task["size"]:
-        command += "  # after fleet-diff"  # as landing it accepts what is in doubt
-    return Entry(backlog.mark(task, colour), backlog.name_of(task), size + said, command)
+        command += READ_FIRST
+    return Entry(backlog.mark(task, colour), backlog.name_of(task), said, command)
 
 
 def of_session(session: Session, colour: bool) -> Entry:
@@ -91,15 +97,29 @@ class Screen:
         used = backlog.STATUS_CELLS + text.width(name + then) + 3
         return f"{entry.mark} {name}  {self.cut(entry.said, used)}{text.paint(then, 'bold', self.colour)}"
 
+    def wrapped(self, entry: Entry, most: int) -> Iterator[str]:
+        """On that many lines at most."""
+        said = text.line(entry.said[:1000])
+        if not self.columns or most == 1:
+            yield self.line(entry)
+            return
+        beside = max(10, self.columns - len(INDENT) - max(self.names, text.width(entry.name)) - 2)
+        first = next(iter(textwrap.wrap(said, beside, break_on_hyphens=False)), "")
+        yield self.line(entry._replace(said=first))
+        width = max(10, self.columns - len(INDENT))
+        for line in textwrap.wrap(said[len(first) :].strip(), width, max_lines=most - 1, placeholder=" …"):
+            yield INDENT + self.cut(line, len(INDENT))
+
     def urgent(self, entries: list[Entry], room: int) -> Iterator[str]:
         """All of them. Each command has a line of its own, if there is room."""
+        each = min(MOST_FOR_ONE, room // len(entries))
         for entry in entries:
             command = text.line(entry.command or "")
-            if 2 * len(entries) > room or not command:
-                yield self.line(entry, command and f"  {command}")
+            if each < 2 or not command:
+                yield self.line(entry, command and f"  {command.removesuffix(READ_FIRST)}")
             else:
-                yield self.line(entry)
-                yield " " * (backlog.STATUS_CELLS + 1) + text.paint(command, "bold", self.colour)
+                yield from self.wrapped(entry, each - 1)
+                yield INDENT + text.paint(command, "bold", self.colour)
 
     def some(self, lines: list[str], room: int, command: str) -> list[str]:
         if len(lines) <= room:
@@ -158,6 +178,5 @@ def page(
     if spent or warnings:
         yield from ["", *(text.paint(line, "yellow", colour) for line in warnings), *spent]
     if rest:
-        more = shlex.join(["fleet-report", "--full"])
         yield from ["", text.paint("The rest", "bold", colour)]
-        yield from screen.some(list(map(screen.line, rest)), min(MOST_REST, 1 + room), more)
+        yield from screen.some(list(map(screen.line, rest)), min(MOST_REST, 1 + room), "fleet-report --full")
