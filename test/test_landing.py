@@ -224,8 +224,9 @@ def test_any_session_with_a_goal_has_a_diff(calc):
     assert "no task or session matches" in calc.lab.run("fleet-diff", "nothing", status=1).stderr
 
 
-def test_a_check_that_mends_a_file_and_fails_is_not_flaky(q, lab):
-    mends = "ls parts | cmp -s - index || { ls parts > index; false; }"
+@pytest.mark.parametrize("remedy", ["ls parts > index", "touch seen.local"])
+def test_a_check_that_fails_once_in_every_new_checkout_is_not_flaky(q, lab, remedy):
+    mends = f"test -e seen.local || ls parts | cmp -s - index || {{ {remedy}; false; }}"
     q.commit({"parts/0": "", "index": "0\n"})
     q.add("a", "touch parts/a; ls parts > index", check=mends)
     q.becomes("a", "done")
@@ -317,3 +318,35 @@ def test_a_merge_heeds_attributes_and_renames_and_hooks_that_the_set_up_makes(q,
     lab.run("fleet-land", "a")
     assert (q.git("show main:log"), q.git("show main:renamed").split()[-1]) == ("0\nb\na", "four")
     assert q.git("log -1 --format=%B").endswith("Seen")
+
+
+def test_a_task_lands_by_its_amended_words_and_checks(q, lab):
+    q.add("a", "touch a")
+    q.becomes("a", "done")
+    assert "--drop" in lab.refusal("fleet-goal", "a", "--clear")["hint"]
+    lab.run("fleet-goal", "a", "--goal", "Add a", "--check", "! test -e bad")
+    q.commit({"bad": ""})
+    assert "`! test -e bad` fails" in lab.refusal("fleet-land", "a")["detail"]
+    assert q.task("a")["goal"] == "Add a"
+
+
+def test_a_retry_after_a_repair_that_had_no_cycle_left_merges_the_target(q, lab):
+    q.add("a", "echo a > notes", "grep -q '^<<<<<<<' notes; echo ab > notes", options="--max-cycles 1")
+    q.becomes("a", "done")
+    q.commit({"notes": "b\n"})
+    assert lab.refusal("fleet-land", "a")["hint"] == "fleet-queue --retry a"
+    lab.run("fleet-queue", "--retry", "a")
+    q.becomes("a", "done")
+    lab.run("fleet-land", "a")
+
+
+def test_a_worktree_stays_while_the_person_has_a_session_in_it(q, lab):
+    q.add("a", "touch a")
+    worktree = q.becomes("a", "done")["worktree"]
+    mine = lab.start("mine", "--settings", '{"permissions": {"defaultMode": "default"}}', cwd=worktree)
+    assert "is open in its worktree" in lab.refusal("fleet-queue", "--drop", "a")["detail"]
+    lab.run("fleet-land", "a")
+    assert os.path.exists(worktree)
+    mine.kill()
+    lab.sweep()
+    until(lambda: not os.path.exists(worktree))

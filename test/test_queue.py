@@ -161,10 +161,14 @@ def test_a_set_up_that_fails_at_night_fails_the_task_before_any_model_call(q, la
     q.becomes("b", "done")
 
 
-def test_only_its_checks_are_allowed_and_the_rest_is_denied_at_once(q, lab):
+@pytest.mark.parametrize("is_set", [True, False])
+def test_only_its_checks_are_allowed_and_the_rest_is_denied_at_once(q, lab, is_set):
+    if not is_set:  # so the default is auto mode, which the scripted API cannot check for
+        path = lab.account / "settings.json"
+        path.write_text(json.dumps(json.loads(path.read_text()) | {"permissions": {}}))
     lab.program("suite", 'echo "$*" >> $TMPDIR/suite')
-    goal = "@bash suite all -k one;; @bash suite other;; @bash touch made;; @say Done"
-    q.queue("--name", "a", "--goal", goal, "--check", "suite all")
+    goal = "@bash suite all -k one;; @bash suite other;; @bash sh -c 'suite third';; @bash touch made;; @say Done"
+    q.queue("--name", "a", "--goal", goal, "--check", "suite all | sh")
     session = q.becomes("a", "done")["id"]
     assert set((lab.tmp / "suite").read_text().splitlines()) == {"all", "all -k one"}
     assert lab.one("fleet-scan", session)["permission_mode"] == "acceptEdits"
@@ -288,3 +292,45 @@ def test_a_retry_that_loses_its_terminal_at_once_is_resumed(q, lab):
     lab.tmux("kill-server")
     until(lambda: not session.entries())
     q.becomes("a", "done", sweep=True)
+
+
+def test_forgetting_a_task_that_waits_for_a_retry_cancels_it_and_keeps_its_work(lab):
+    q = Queue(lab, queue_parallel=1)
+    q.add("a", "touch a")
+    task = q.becomes("a", "done")
+    q.add("b", f"{q.gate('b')}; touch b")
+    q.reaches("b")
+    lab.run("fleet-queue", "--retry", "a")
+    lab.run("fleet-hide", "--forget", task["id"])
+    q.open("b")
+    q.becomes("b", "done")
+    q.rests()
+    assert (q.task("a")["status"], q.git("diff --name-only main fleet/a")) == ("cancelled", "a")
+    assert "its goal is gone" in lab.refusal("fleet-queue", "--retry", "a")["detail"]
+
+
+@pytest.mark.parametrize("reboot", [False, True])
+def test_a_repair_can_be_cancelled_in_its_set_up_and_taken_up_again(q, lab, reboot):
+    setup = f"test ! -e $TMPDIR/repair || {{ {q.gate('set-up')}; }}"
+    q.add("a", "echo a > notes", "echo ab > notes", options=f"--setup '{setup}'")
+    q.becomes("a", "done")
+    q.commit({"notes": "b\n"})
+    q.open("repair")
+    lab.refusal("fleet-land", "a")
+    q.reaches("set-up")
+    if reboot:
+        lab.reboot()
+    assert lab.one("fleet-queue", "--cancel", "a")["status"] == "cancelled"
+    q.open("set-up")
+    lab.run("fleet-queue", "--retry", "a")
+    q.becomes("a", "done")
+    lab.run("fleet-land", "a")
+    assert ((lab.project / "notes").read_text(), len(q.prompts("a"))) == ("ab\n", 2)
+
+
+def test_a_task_that_takes_a_failed_ones_place_is_what_the_others_wait_for(q, lab):
+    items = [("b", ["cp a b"], {"after": "a"})]
+    q.add_all(("a", ["touch a"], {"check": "false", "retries": 0}), *items)
+    q.becomes("a", "failed")
+    assert [task["name"] for task in q.add_all(("a", ["touch a"], {}), *items)] == ["a"]
+    q.becomes("b", "done")

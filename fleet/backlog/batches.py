@@ -48,9 +48,8 @@ def furnishing_of(task: Task, worktree: str) -> Furnishing:
 
 
 def allowing(launch: Launch, checks: list[str], setup: str | None) -> Launch:
-    parts = [shell.simple_commands(check) for check in checks]
-    exactly = [command for line in [*parts, shell.simple_commands(setup or "")] for command in line]
-    return permissions.allowing(launch, exactly, with_arguments=[line[-1] for line in parts if line])
+    exactly = [command for line in [*checks, setup or ""] for command in shell.simple_commands(line)]
+    return permissions.allowing(launch, exactly, with_arguments=filter(None, map(shell.main_command, checks)))
 
 
 def put_pause(key: str, pause: Pause | None) -> None:

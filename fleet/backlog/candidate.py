@@ -1,6 +1,5 @@
 """The commit that a task would land as: merged, set up, committed and checked in a scratch worktree."""
 
-from functools import partial
 from typing import NamedTuple
 
 from fleet.agents.claude import prompts
@@ -14,6 +13,8 @@ from fleet.model.task import Check, Delivered, Task
 from fleet.store import tasks
 from fleet.system.errors import FleetError
 from fleet.system.text import few
+
+MOST_FLAKES = 3  # in one landing
 
 
 class Candidate(NamedTuple):
@@ -53,26 +54,40 @@ def set_up(guarding: list[Task], path: str, seconds: float) -> None:
         raise Misfit("the set-up fails on the merged result", str(error)) from None
 
 
-def run_checks(guarding: list[Task], target: str, path: str, seconds: float) -> tuple[int, bool]:
-    """Returns how many there are, and whether one was flaky."""
-    done: set[tuple[str, str]] = set()
-    flaky = False
+def distinct_checks(guarding: list[Task]) -> list[tuple[Task, list[str]]]:
+    seen: set[tuple[str, str]] = set()
+    found = []
     for one in guarding:
-        folder = one["folder"]
-        commands = [command for command in one["terms"].get("checks", []) if (folder, command) not in done]
-        if not commands:
-            continue
-        done |= {(folder, command) for command in commands}
-        trial = scratch.run_checks(batches.furnishing_of(one, path), folder, commands, seconds)
-        flaky |= trial.flaky
-        if failure := trial.failure:
+        commands = [command for command in one["terms"].get("checks", []) if (one["folder"], command) not in seen]
+        seen |= {(one["folder"], command) for command in commands}
+        found += [(one, commands)] if commands else []
+    return found
+
+
+def first_misfit(guarding: list[Task], target: str, path: str, seconds: float) -> Misfit | None:
+    for one, commands in distinct_checks(guarding):
+        if failure := scratch.first_failure(batches.furnishing_of(one, path), one["folder"], commands, seconds):
             command, is_own = failure["command"], one is guarding[0]
             whose = "" if is_own else f", the check of {one['name']},"
             reason = (
                 f"`{command}`{whose} fails with {failure['status']} once it is merged with {target} in a new worktree"
             )
-            raise Misfit(reason, failure["output"], None if is_own else {"command": command, "folder": folder})
-    return len(done), flaky
+            return Misfit(reason, failure["output"], None if is_own else {"command": command, "folder": one["folder"]})
+    return None
+
+
+def try_again(misfit: Misfit, guarding: list[Task], target: str, commit: str, seconds: float) -> None:
+    """Each check may fail once. It gets a new worktree, as what it has left, or mended, could make it pass."""
+    failed, task = {str(misfit)}, guarding[0]
+    for _ in range(MOST_FLAKES):
+        with scratch.worktree(checkout_of(task), commit, batches.environment_of(task)) as path:
+            set_up(guarding, path, seconds)
+            if not (again := first_misfit(guarding, target, path, seconds)):
+                return
+        if str(misfit := again) in failed:
+            break
+        failed.add(str(misfit))
+    raise misfit
 
 
 def make(task: Task, delivered: Delivered, target: str, tip: str, settings: Settings) -> Candidate:
@@ -84,11 +99,13 @@ def make(task: Task, delivered: Delivered, target: str, tip: str, settings: Sett
         merged = git.run(path, "write-tree").strip()
         if merged == commits.tree_of(path, tip):
             return Candidate(None)
-        commit = partial(
-            commits.commit, path, deliver.message_for(task), batches.furnishing_of(task, path).env, seconds
-        )
-        unhooked = None if commits.may_get_hooks(path, env) else commit()
+        message, furnished = deliver.message_for(task), batches.furnishing_of(task, path)
+        commit = None if commits.may_get_hooks(path, env) else commits.commit(path, message, furnished.env, seconds)
         worktrees.fill(path, env, merged)
         guarding = guardians(task, target)
         set_up(guarding, path, seconds)
-        return Candidate(unhooked or commit(), *run_checks(guarding, target, path, seconds))
+        commit = commit or commits.commit(path, message, furnished.env, seconds)
+        misfit = first_misfit(guarding, target, path, seconds)
+    if misfit:
+        try_again(misfit, guarding, target, commit, seconds)
+    return Candidate(commit, sum(len(commands) for _, commands in distinct_checks(guarding)), flaky=misfit is not None)

@@ -2,6 +2,7 @@
 
 import os
 import shlex
+import time
 from contextlib import suppress
 
 from fleet.backlog import batches, deliver, leftovers
@@ -15,7 +16,7 @@ from fleet.model.settings import Settings
 from fleet.model.task import Task, Worktree
 from fleet.sessions import scan
 from fleet.store import tasks
-from fleet.system import programs
+from fleet.system import paths, programs
 from fleet.system.errors import FleetError
 from fleet.system.text import few
 
@@ -40,9 +41,11 @@ def commit_rest(task: Task, work: Work, now: str) -> None:
         branches.move(top, branch, saved, tip, "drop")
 
 
-def has_process(task: Task, settings: Settings) -> bool:
-    facts = scan.facts_of(settings, task["session"]) if task["session"] else None
-    return bool(facts and facts["session"]["process"])
+def occupants(worktree: Worktree, settings: Settings) -> list[str]:
+    """The live sessions that work in it: its own, or one that the person has begun there."""
+    sessions = (facts["session"] for facts in scan.gather(settings, time.time()).values())
+    inside = (one for one in sessions if paths.within(os.path.realpath(one["cwd"] or "/"), worktree["path"]))
+    return [one["id"][:8] for one in inside if one["process"]]
 
 
 def remove(task: Task, worktree: Worktree) -> Task:
@@ -75,15 +78,17 @@ def drop(task: Task, settings: Settings) -> tuple[Task, str]:
     if not worktree:
         return {**task, "removed": True}, "it has no worktree"
     if present_worktree(task):
+        if others := occupants(worktree, settings):
+            raise FleetError(f"the session {few(others)} is open in its worktree", f"fleet-kill {' '.join(others)}")
         said = save_work(task, worktree, settings)
     return remove(task, worktree), f"its work is on the branch {worktree['branch']}{said}"
 
 
 def after_landing(task: Task, settings: Settings) -> Task:
-    """Under the task's lock. A worktree stays while its session lives, and for good if it has changed since."""
+    """Under the task's lock. A worktree stays while a session lives in it, and for good if it has changed since."""
     worktree, delivered, said = task["worktree"], task["delivered"], ""
     assert worktree and delivered
-    if has_process(task, settings):
+    if occupants(worktree, settings):
         return task
     if present_worktree(task):
         try:

@@ -92,7 +92,7 @@ def furnish(task: Task, worktree: Worktree, settings: Settings) -> Worktree:
 
 def undo(task: Task) -> None:
     """Remove the worktree and the branch of a task that has had no session, and so holds no work."""
-    if worktree := task["worktree"]:
+    if (worktree := task["worktree"]) and not task["session"]:
         furnishing.remove(checkout_of(task), worktree["path"])
         if tip := branches.tip(checkout_of(task), worktree["branch"]):
             branches.delete(checkout_of(task), worktree["branch"], tip)

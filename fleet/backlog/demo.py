@@ -23,6 +23,7 @@ def records(now: float) -> list[TaskRecord]:
             "after": ["paging"] if name == "api-docs" else [],
             "id": None,
             "dir": "/demo/api",
+            "checkout": "/demo/api",
             "worktree": None,
             "branch": None if status in ("queued", "landed") else f"fleet/{name}",
             "onto": "night",

@@ -188,3 +188,30 @@ def in_round(drafts: list[Task]) -> list[Task]:
     """Each joins its repository's queue, or begins it anew."""
     rounds = {one["repository"]: one["round"] for one in tasks.unfinished() if rules.is_under_way(one)}
     return [{**one, "round": rounds.get(one["repository"], time.time())} for one in drafts]
+
+
+def ancestors(task: Task, known: dict[str, Task]) -> set[str]:
+    found, left = set(), list(task["after"])
+    while left:
+        if (key := left.pop()) not in found:
+            found.add(key)
+            left += known[key]["after"] if key in known else []
+    return found
+
+
+def take_over(new: list[Task]) -> None:
+    """Tasks that wait for one which came to nothing now wait for the one that has its name or its item."""
+    known = {one["task"]: one for one in tasks.unfinished()}
+    waiting = [one for one in known.values() if one["status"] == "queued" and not one["session"] and one["after"]]
+    heirs = {mark: one for one in new for mark in (one["name"], one["item"]) if mark}
+    for old in tasks.by_id({key for one in waiting for key in one["after"]}).values():
+        heir = heirs.get(old["item"] or "") or heirs.get(old["name"])
+        if not heir or old["status"] == "landed" or rules.holds_name(old) or heir["repository"] != old["repository"]:
+            continue
+        for key in {one["task"] for one in waiting if old["task"] in one["after"]} - {
+            heir["task"],
+            *ancestors(heir, known),
+        }:
+            after = [heir["task"] if one == old["task"] else one for one in known[key]["after"]]
+            known[key] = {**known[key], "after": list(dict.fromkeys(after))}
+            tasks.put(known[key])

@@ -3,7 +3,7 @@
 import shlex
 from collections.abc import Iterator, Mapping
 
-from fleet.agents.claude import flags, modes, payers
+from fleet.agents.claude import flags, modes, payers, permissions
 from fleet.agents.claude import settings as agent_settings
 from fleet.git import status
 from fleet.model.launch import Launch
@@ -69,8 +69,10 @@ def of(new: list[Task], batches: Mapping[str, Batch], arguments: list[str], sett
     if sum(not task["onto"] for task in new) > settings["queue.max_unreviewed"]:
         said.append(f"none starts once {settings['queue.max_unreviewed']} wait for your review (queue.max_unreviewed)")
     if not settings["resume.auto"]:
-        said.append("resume.auto is off, so a task that meets a usage limit fails")
+        said.append("resume.auto is off, so a task that meets a usage limit in mid-turn fails")
     for batch in batches.values():
+        if caveat := permissions.caveat(batch["launch"], batch["launch"]["mode"] or batch["default_mode"]):
+            said.append(caveat)
         if left_out := payers.left_out(batch["launch"]):
             said.append(f"tasks go without {few(left_out)}, as fleet stores no secrets")
         said += [f"{what}: {fix}" for what, fix in lacking(batch["launch"])]

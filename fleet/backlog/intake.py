@@ -117,6 +117,7 @@ class Intake:
             for key, batch in self.batches.items():
                 tasks.put_batch(key, batch)
             new = list(map(tasks.add, drafts.in_round(new)))
+            drafts.take_over(new)
             events.log(None, "human", "queue", ", ".join(task["name"] for task in new))
         return new
 

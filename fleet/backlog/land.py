@@ -128,13 +128,13 @@ class Lander:
         trees = {commits.tree_of(self.checkout, commit) for commit in (branches.ref(branch), delivered["base"])}
         with self.turn():
             self.check_unchanged()
-            task: Task = {**self.task, "in_vain": self.task["in_vain"] + 1 if len(trees) == 1 else 0}
+            redo: Redo = {"why": misfit.for_agent(), "target": branch, "check": misfit.check, "afresh": False}
+            task: Task = {**self.task, "redo": redo, "in_vain": self.task["in_vain"] + 1 if len(trees) == 1 else 0}
             if why := self.why_no_repair(task["in_vain"]):
                 reason = f"{misfit}, and {why}. {misfit.output}".strip()
                 self.task = status.put(task, "blocked", reason, "fleet-queue --retry TASK")
                 return NotNow(self.task["reason"], self.task["hint"])
-            redo: Redo = {"why": misfit.for_agent(), "target": branch, "check": misfit.check, "afresh": False}
-            self.task = status.put({**task, "redo": redo, "closed": None}, "queued", str(misfit))
+            self.task = status.put({**task, "closed": None}, "queued", str(misfit))
         return NotNow(f"{misfit}, so it goes back to its agent for a repair", "fleet-tasks TASK")
 
     def block(self, error: FleetError) -> None:

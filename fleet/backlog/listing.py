@@ -100,6 +100,7 @@ class Listing:
             "after": [after[key]["name"] for key in task["after"] if key in after],
             "id": task["session"],
             "dir": os.path.normpath(f"{task['checkout']}/{task['folder']}"),
+            "checkout": task["checkout"],
             "worktree": worktree["path"] if worktree and not task["removed"] else None,
             "branch": worktree["branch"] if worktree and not (landing and task["removed"]) else None,
             "onto": task["onto"],

@@ -34,7 +34,7 @@ def merged(alike: list[Task], old: str, head: str, furnishing: Callable[[str], F
     commands = list(dict.fromkeys(check for one in alike for check in one["terms"]["checks"]))[:MOST_CHECKS]
 
     def failing(path: str, among: list[str]) -> list[str]:
-        return [one for one in among if scratch.run_checks(furnishing(path), task["folder"], [one], seconds).failure]
+        return [one for one in among if scratch.first_failure(furnishing(path), task["folder"], [one], seconds)]
 
     with scratch.worktree(checkout, old, env) as path:
         if conflicts := merges.begin(path, head, env):

@@ -5,12 +5,12 @@ from graphlib import TopologicalSorter
 
 from fleet.actions.act import Act, NoSuchSession, perform
 from fleet.agents.claude import prompts
-from fleet.backlog import clearing, land, settle, status
+from fleet.backlog import clearing, cut, land, settle, status
 from fleet.model.rules import tasks as rules
 from fleet.model.settings import Settings
 from fleet.model.task import Redo, Task
 from fleet.night import person
-from fleet.store import database, events, tasks
+from fleet.store import database, events, goals, tasks
 from fleet.system import processes, times
 from fleet.system.errors import FleetError
 
@@ -22,35 +22,47 @@ def end_session(task: Task, settings: Settings) -> None:
             raise outcome
 
 
-def stop(task: Task, settings: Settings) -> Task:
-    """Under the task's lock. A start that is under way either has given it a session by then, or never will."""
-    end_session(task, settings)
+def is_starting(task: Task) -> bool:
+    return task["starter"] is not None and processes.lives(task["starter"])
+
+
+def mark_cancelled(task: Task) -> Task:
+    worktree = task["worktree"] if task["session"] and not task["removed"] else None
+    kept = f", and its work is in {worktree['path']}" if worktree else ""
+    return status.put(task, "cancelled", f"you cancelled it{kept}", actor="human")
+
+
+def call_off_start(task: Task) -> None:
+    """With no lock, which a repair holds through its set-up. A start then has given it a job already, or never will."""
     with database.Transaction():
-        now = tasks.get(task["task"])
-        kept = (
-            f", and its work is in {now['worktree']['path']}"
-            if now["session"] and now["worktree"] and not now["removed"]
-            else ""
-        )
-        now = status.put(now, "cancelled", f"you cancelled it{kept}", actor="human")
-    if now["session"] != task["session"]:
-        end_session(now, settings)
-    if starter := now["starter"]:
-        times.until(lambda: not processes.lives(starter) or not tasks.get(task["task"])["starter"], 10)
-    return tasks.get(task["task"])
+        if (now := tasks.get(task["task"]))["status"] == "queued":
+            mark_cancelled(now)
+    has_ended = times.until(lambda: not is_starting(tasks.get(task["task"])), 10)
+    if has_ended and (now := tasks.get(task["task"]))["status"] == "cancelled":
+        cut.undo(now)  # if its starter was killed
+
+
+def stop(task: Task, settings: Settings) -> Task:
+    """Under the task's lock."""
+    end_session(task, settings)
+    return task if task["status"] == "cancelled" else mark_cancelled(tasks.get(task["task"]))
 
 
 def cancel(task: Task, settings: Settings) -> str:
+    call_off_start(task)
     with status.turn_with(task):
         task = tasks.get(task["task"])
         if task["status"] == "landed":
             raise FleetError("it has landed")
-        return "it is cancelled already" if task["status"] == "cancelled" else stop(task, settings)["reason"]
+        return stop(task, settings)["reason"]
 
 
 def drop(task: Task, settings: Settings) -> str:
+    call_off_start(task)
     with status.turn_with(task):
         task = tasks.get(task["task"])
+        if task["status"] == "landed" and task["removed"]:
+            return "it has landed, and its worktree is gone"
         if task["status"] in ("queued", "running"):
             task = stop(task, settings)
         else:
@@ -62,28 +74,31 @@ def drop(task: Task, settings: Settings) -> str:
     return f"dropped: {said}"
 
 
+def redo_for(task: Task, remark: str | None) -> Redo:
+    is_fault = task["status"] in ("blocked", "failed") and task["session"]
+    lines = [prompts.inert(f"Your work was not accepted: {task['reason']}")] if is_fault else []
+    if remark:
+        lines.append(f"The user says: {remark}")
+    redo: Redo = {"why": "\n".join(lines), "target": None, "check": None, "afresh": True}
+    if unstarted := task["redo"]:
+        return {**redo, "target": unstarted["target"], "check": unstarted["check"]}
+    return redo
+
+
 def retry(task: Task, settings: Settings, remark: str | None) -> str:
     with status.turn_with(task):
         task = settle.if_behind(tasks.get(task["task"]), settings)
-        if task["status"] in ("queued", "running", "landed") or task["starter"]:
+        if task["status"] in ("queued", "running", "landed"):
             raise FleetError(f"it {'has' if task['status'] == 'landed' else 'is'} {task['status']}", "fleet-tasks TASK")
+        if is_starting(task):
+            raise FleetError("the start that you called off has yet to end", "fleet-queue --retry TASK")
+        if task["session"] and not goals.get(task["session"]):
+            raise FleetError("its goal is gone, so queue it anew", "fleet-queue --drop TASK")
         if any(rules.holds_name(other) and other["task"] != task["task"] for other in tasks.named(task["name"])):
             task = {**task, "name": f"{task['name']}-{task['task'][:4]}"}
-        is_fault = task["status"] in ("blocked", "failed") and task["session"]
-        lines = [prompts.inert(f"Your work was not accepted: {task['reason']}")] if is_fault else []
-        if remark:
-            lines.append(f"The user says: {remark}")
-        before = task["redo"]  # of a repair that did not get to start
-        redo: Redo = {"why": "\n".join(lines), "target": None, "check": None, "afresh": True}
-        if before:
-            redo = {**redo, "target": before["target"], "check": before["check"]}
-        task = {**task, "redo": redo, "closed": None, "stumbles": 0, "in_vain": 0, "apart": False}
-        status.put(
-            {**task, "removed": task["removed"] and task["session"] is not None},
-            "queued",
-            "you gave it another go",
-            actor="human",
-        )
+        task = {**task, "redo": redo_for(task, remark), "removed": task["removed"] and task["session"] is not None}
+        task = {**task, "closed": None, "starter": None, "stumbles": 0, "in_vain": 0, "apart": False}
+        status.put(task, "queued", "you gave it another go", actor="human")
     return "queued again"
 
 

@@ -1,6 +1,5 @@
 """A worktree for one landing or one trial, and checks in it."""
 
-import math
 import os
 import re
 from collections.abc import Iterator, Mapping
@@ -8,11 +7,10 @@ from contextlib import contextmanager, suppress
 
 from fleet.git import branches, checkouts, worktrees
 from fleet.git import commands as git
-from fleet.git import status as git_status
 from fleet.goals import checks, copies, furnishing, sites
 from fleet.goals.furnishing import Furnishing
-from fleet.goals.trials import Trial
-from fleet.system import files, paths, processes, programs
+from fleet.model.goal import CheckResult
+from fleet.system import paths, processes, programs
 
 
 def branch_of(path: str) -> str:
@@ -52,37 +50,8 @@ def worktree(checkout: str, commit: str, env: Mapping[str, str]) -> Iterator[str
         yield path
 
 
-def take_back_since(top: str, moment: int) -> None:
-    """What a check has written. One that mends a file and fails, as a formatter does, would pass the second time."""
-    found = git_status.listed(top, "--untracked-files=all")
-
-    def is_new(name: str) -> bool:
-        return not files.is_generated(name) and (files.changed_at(f"{top}/{name}") or math.inf) >= moment
-
-    for name in filter(is_new, found.untracked):
-        with suppress(OSError):
-            os.unlink(f"{top}/{name}")
-    if edited := "\0".join(filter(is_new, found.modes)):
-        git.run(
-            top,
-            "--literal-pathspecs",
-            "checkout",
-            "HEAD",
-            "--pathspec-from-file=-",
-            "--pathspec-file-nul",
-            stdin=edited,
-        )
-
-
-def run_checks(furnished: Furnishing, folder: str, commands: list[str], seconds: float) -> Trial:
-    """One that fails runs once more."""
-    flaky, site = False, sites.of(furnished.worktree, furnished.cwd(folder), commands, furnished.env)
+def first_failure(furnished: Furnishing, folder: str, commands: list[str], seconds: float) -> CheckResult | None:
+    site = sites.of(furnished.worktree, furnished.cwd(folder), commands, furnished.env)
     with checks.turn_in(checkouts.repository(site.top)), copies.with_own_environments(site) as site:
-        for command in commands:
-            began = files.clock_in(os.path.dirname(site.top))
-            if checks.run(command, site, seconds, lambda: True)["status"] != 0:
-                take_back_since(site.top, began)
-                if (second := checks.run(command, site, seconds, lambda: True))["status"] != 0:
-                    return Trial(second)
-                flaky = True
-    return Trial(None, flaky)
+        results = (checks.run(command, site, seconds, lambda: True) for command in commands)
+        return next((result for result in results if result["status"] != 0), None)

@@ -56,6 +56,8 @@ def close_session(act: Act, why: str) -> None:
 
 
 def with_delivery(task: Task, found: Standing, facts: Facts, settings: Settings) -> Task:
+    if goal := facts["notes"]["goal"]:  # which may have been amended
+        task = {**task, "terms": {**task["terms"], "goal": goal["goal"], "checks": goal["checks"]}}
     tests = found["reason"] if found["status"] == "blocked" else None
     try:
         delivered = deliver.run(task, facts["session"]["cwd"], tests, settings)
@@ -99,11 +101,13 @@ def if_behind(task: Task, settings: Settings) -> Task:
 
 
 def has_changed(task: Task, settings: Settings) -> bool:
-    """Its worktree, since that was judged."""
+    """Its worktree or its terms, since they were judged."""
     work, delivered = Work(task, settings), task["delivered"]
     if delivered and git.head(work.worktree["path"]) != delivered["commit"]:
         return True
     verdict = work.goal["verdict"]
+    if delivered and not verdict:
+        return True
     judged = delivered["tree"] if delivered else verdict and verdict["tree"]
     return bool(judged and work.has_changed(judged, work.tree_now()))
 

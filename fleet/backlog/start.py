@@ -137,8 +137,11 @@ def put_back(task: Task, error: Exception, settings: Settings) -> None:
         elif may_pass:
             tasks.put({**task, "stumbles": task["stumbles"] + 1})
         else:
-            why = f"it could not start{' again' if task['session'] else ''}, as {faults.explain(error)}"
-            task = status.put(task, "blocked" if task["session"] else "failed", why, "fleet-queue --retry TASK")
+            fault = faults.explain(error)
+            why = f"it could not start{' again' if task['session'] else ''}, as {fault}"
+            task = status.put(
+                task, "blocked" if task["session"] else "failed", why, fault.hint or "fleet-queue --retry TASK"
+            )
     status.tell(task, settings)
 
 
@@ -148,7 +151,8 @@ def run(key: str, settings: Settings) -> list[Result]:
     if not task["starter"] or task["starter"]["pid"] != os.getpid():
         return []
     try:
-        if task["session"] and task["redo"]:
+        if task["session"]:
+            assert task["redo"], "or it would not be queued again"
             again(task, task["redo"], settings)
         else:
             first(task, settings)

@@ -16,7 +16,7 @@ from fleet.goals.imports import WrongTree
 from fleet.goals.workspace import Workspace
 from fleet.model.goal import Goal, Terms
 from fleet.model.rules import busy
-from fleet.store import database, goals
+from fleet.store import database, goals, tasks
 from fleet.system import panes, paths, secrets
 from fleet.system.errors import FleetError
 from fleet.system.text import few
@@ -33,9 +33,8 @@ class Environment(NamedTuple):
 
 def judged_by(goal: Goal) -> object:
     """The terms without which a verdict says nothing."""
-    return [
-        goal[term] for term in ("checks", "protect", "may_change", "done_when", "rubric", "hidden_copy", "challenge")
-    ]
+    judged = ("goal", "checks", "protect", "may_change", "done_when", "rubric", "hidden_copy", "challenge")
+    return [value for term, value in goal.items() if term in judged]
 
 
 def environment(given: Mapping[str, str] = os.environ) -> Environment:
@@ -196,10 +195,14 @@ def put(
     return found
 
 
+def is_of_open_task(act: Act) -> bool:
+    return any(task["status"] != "landed" and not task["removed"] for task in tasks.of_sessions([act.id]))
+
+
 def bind(act: Act, terms: Terms) -> Outcome:
-    """Without a new text, the terms amend the present goal."""
+    """Without a new text, the terms amend the present goal. A task keeps its baseline with one, too."""
     old, cwd = act.facts["notes"]["goal"], act.session["cwd"]
-    amends = old is not None and terms.get("goal", old["goal"]) == old["goal"]
+    amends = old is not None and (terms.get("goal", old["goal"]) == old["goal"] or is_of_open_task(act))
     if not amends and "goal" not in terms:
         raise FleetError("it has no goal to amend", act.command("goal", "--goal", "TEXT"))
     if not cwd or not os.path.isdir(cwd):
@@ -220,6 +223,8 @@ def bind(act: Act, terms: Terms) -> Outcome:
 def clear(act: Act) -> Outcome:
     if not act.session["goal"]:
         return Outcome(None, "it has no goal")
+    if is_of_open_task(act):
+        raise FleetError("it is the goal of a task, which needs it", f"fleet-queue --drop {act.id}")
     if act.dry_run:
         return Outcome(None, "would clear its goal")
     goals.remove(act.id)

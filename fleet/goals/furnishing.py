@@ -10,7 +10,7 @@ from fleet.git import checkouts, worktrees
 from fleet.git import commands as git
 from fleet.goals import checks, copies, environments, relocation, sites
 from fleet.goals.sites import Site
-from fleet.system import files, paths, times
+from fleet.system import files, paths, secrets, times
 from fleet.system.errors import FleetError
 
 NAME_ONE = ("VIRTUAL_ENV", "UV_PROJECT_ENVIRONMENT")
@@ -100,7 +100,7 @@ class Furnishing:
         )
         if status != 0:
             how = f"did not end within {times.span(seconds)}" if status is None else f"failed with {status}"
-            raise SetupFailed(f"the set-up {setup!r} {how}: {output.strip() or 'it printed nothing'}")
+            raise SetupFailed(f"the set-up {secrets.mask(setup)!r} {how}: {output.strip() or 'it printed nothing'}")
 
     def cwd(self, folder: str) -> str:
         cwd = os.path.normpath(f"{self.worktree}/{folder}")

@@ -1,9 +1,12 @@
 """A shell command, as its syntax tree and as the simple commands in it."""
 
+import re
 from collections.abc import Iterator
 
 import tree_sitter_bash
 from tree_sitter import Language, Node, Parser
+
+INTERPRETERS = r"(\S*/)?((ba|da|z)?sh|python[\d.]*|node|perl|ruby|env|xargs)( +-\w+)*"
 
 
 def parse(source: bytes) -> Node:
@@ -30,3 +33,16 @@ def programs(line: str) -> list[str]:
     """Those that it starts, in order, as they are written."""
     nodes = commands_in(parse(line.encode(errors="surrogateescape")))
     return [name for node in nodes if (name := text_of(node.child_by_field_name("name")))]
+
+
+def is_fed(node: Node) -> bool:
+    """By a pipe."""
+    while node.parent and node.parent.type == "redirected_statement":
+        node = node.parent
+    return node.prev_sibling is not None and node.prev_sibling.type in ("|", "|&")
+
+
+def main_command(line: str) -> str | None:
+    """The one that further arguments would go to. A program by itself, such as `sh`, could be given any script."""
+    unfed = [text_of(node) for node in commands_in(parse(line.encode(errors="surrogateescape"))) if not is_fed(node)]
+    return unfed[-1] if unfed and not re.fullmatch(INTERPRETERS, unfed[-1]) else None

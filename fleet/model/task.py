@@ -156,6 +156,7 @@ class TaskRecord(TypedDict):
     after: list[str]
     id: str | None
     dir: str
+    checkout: str
     worktree: str | None
     branch: str | None
     onto: str | None

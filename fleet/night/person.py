@@ -11,6 +11,7 @@ from fleet.agents.claude import cache
 from fleet.goals import wording
 from fleet.model.remote import AttachOrder, HideOrder, SendOrder
 from fleet.model.rules import busy, line
+from fleet.model.rules import tasks as task_rules
 from fleet.model.rules.goals import between_cycles
 from fleet.night import presence, queue, wake
 from fleet.store import database, events, goals, jobs, notes, requests, runs, tasks
@@ -87,7 +88,7 @@ def forget(act: Act) -> None:
         jobs.forget(session)
         requests.forget(session)
         for task in tasks.of_sessions([session]):
-            tasks.put({**task, "terms": {"goal": "(forgotten)"}, "reason": "forgotten", "redo": None})
+            tasks.put(task_rules.forgotten(task, time.time()))
     for known_as in filter(None, (session, act.facts["notes"]["moved_from"])):
         paths.drop_from_logs(known_as[:8])
         cache.forget(act.session["account"], known_as)

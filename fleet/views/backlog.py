@@ -28,7 +28,7 @@ LOOKS: dict[TaskStatus, tuple[str, Style | None]] = {
 STATUS_CELLS, SHOWN_BESIDE_SESSIONS = 11, 10
 BLANK: Json = {
     **dict.fromkeys(("id", "worktree", "branch", "onto", "hint", "commit", "target", "size")),
-    **dict.fromkeys(("name", "goal", "reason", "dir"), ""),
+    **dict.fromkeys(("name", "goal", "reason", "dir", "checkout"), ""),
     **{"after": [], "conflicts_with": [], "needs_you": False, "dropped": False},
 }
 
@@ -55,7 +55,9 @@ def name_of(task: TaskRecord) -> str:
 
 
 def place_of(task: TaskRecord) -> str:
-    return text.line(os.path.basename(task["dir"]) + (f"→{task['target']}" if task["target"] else ""))
+    return text.line(
+        os.path.basename(task["checkout"] or task["dir"]) + (f"→{task['target']}" if task["target"] else "")
+    )
 
 
 def size_text(size: Size | None) -> str:

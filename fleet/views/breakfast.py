@@ -9,11 +9,11 @@ from fleet.model.quota import QuotaRecord
 from fleet.model.rules import state
 from fleet.model.session import Session
 from fleet.model.task import Size, TaskRecord
-from fleet.system import paths, text, times
+from fleet.system import paths, secrets, text, times
 from fleet.views import backlog, morning, table
 
 MOST_LINES = 40
-MOST_REST, MOST_WARNINGS = 10, 3
+MOST_REST, MOST_WARNINGS, MOST_TARGETS = 10, 3, 2
 MOST_FOR_ONE = 3  # lines, of one that needs the person
 LONGEST_NAME = 24
 INDENT = " " * (backlog.STATUS_CELLS + 1)
@@ -30,7 +30,7 @@ class Entry(NamedTuple):
 def of_task(task: TaskRecord, colour: bool) -> Entry:
     size = backlog.size_text(task["size"])
     if task["status"] == "landed":
-        said = f"{size}: {task['goal']}"
+        said = f"{size}: {secrets.excerpt(task['goal'])}"
     else:
         said = f"{task['reason']} ({size})" if size else task["reason"]
     command = task["hint"] if task["needs_you"] else None
@@ -56,8 +56,10 @@ def of_session(session: Session, colour: bool) -> Entry:
 def landed_headings(landed: list[TaskRecord]) -> Iterator[tuple[str, list[TaskRecord]]]:
     groups: dict[str, list[TaskRecord]] = {}
     for task in landed:
-        where = (f"{task['host']}:" if task.get("host") else "") + paths.tilde(task["dir"])
+        where = (f"{task['host']}:" if task.get("host") else "") + paths.tilde(task["checkout"])
         groups.setdefault(f"{task['target']} in {where}", []).append(task)
+    if len(groups) > MOST_TARGETS:
+        groups = {f"{len(groups)} branches": landed}
     for place, group in groups.items():
         sizes: list[Size] = [task["size"] for task in group if task["size"]]
         lines = f"+{sum(size['added'] for size in sizes)} -{sum(size['removed'] for size in sizes)}"

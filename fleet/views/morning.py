@@ -8,7 +8,7 @@ from fleet.model.job import JobRecord
 from fleet.model.rules import state
 from fleet.model.session import Session
 from fleet.model.task import TaskRecord
-from fleet.system import text, times
+from fleet.system import secrets, text, times
 from fleet.views import backlog, detail, table
 from fleet.views.detail import Labelled
 
@@ -81,7 +81,7 @@ def task_entry(task: TaskRecord, colour: bool) -> Iterator[str]:
     yield ""
     yield f"{backlog.mark(task, colour).rstrip()}  {backlog.name_of(task)}  {backlog.place_of(task)}"
     about: list[Labelled] = [
-        ("goal", task["goal"]),
+        ("goal", secrets.mask(task["goal"])),
         ("why", task["reason"]),
         ("change", backlog.size_text(task["size"])),
     ]

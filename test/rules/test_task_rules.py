@@ -89,7 +89,7 @@ def test_the_report_of_twenty_tasks_has_forty_lines_at_most_and_all_that_waits(w
     landed, _, blocked, running, _ = demo.records(NOW)
     kinds = [blocked] * waiting + [landed, landed, running] * 7
     tasks = [
-        kind | {"name": f"t{n}", "hint": f"fleet-land t{n}", "conflicts_with": ["x"]}
+        kind | {"name": f"t{n}", "hint": f"fleet-land t{n}", "conflicts_with": ["x"], "checkout": f"/{n}"}
         for n, kind in enumerate(kinds[:20])
     ]
     lines = list(breakfast.page(tasks, [], [], 3600, 80, False))

@@ -57,7 +57,23 @@ def for_rehearsal(launch: Launch) -> list[str]:
     return as_flags(launch, against_offer(launch) | {"disableAllHooks": True})
 
 
+def has_gateway(launch: Launch) -> bool:
+    """Unless it passes auto mode's check on, the first command that needs one opens a dialog."""
+    address = payers.set_for(launch).get("ANTHROPIC_BASE_URL")
+    return address is not None and not address.startswith("https://api.anthropic.com")
+
+
+def caveat(launch: Launch, mode: str | None) -> str | None:
+    remedy = f"-- --permission-mode {FOR_MANUAL} avoids that"
+    if mode == "plan":
+        return f"in plan mode a task can change nothing; {remedy}"
+    if mode == "auto" and has_gateway(launch):
+        return f"if your gateway does not pass auto mode's check on, tasks will stop at a dialog; {remedy}"
+    return None
+
+
 def for_task(launch: Launch, default: str | None) -> Launch:
     """`default` is the mode that Claude Code starts in by itself."""
-    mode = launch["mode"] or (FOR_MANUAL if default == "default" else None)
+    is_unusable = default == "auto" and has_gateway(launch) and "auto" not in default_modes(launch).values()
+    mode = launch["mode"] or (FOR_MANUAL if default == "default" or is_unusable else None)
     return {**launch, "mode": mode, "flags": [*launch["flags"], *as_flags(launch, against_offer(launch))]}

@@ -46,8 +46,11 @@ def of(facts: Facts, person: Sign | None, wants_job: bool, settings: Settings) -
     if not goal or not shown or not shown["task"]:
         return standing("failed", "its goal was cleared or replaced", "fleet-queue --drop TASK")
     waiting = line.in_line(facts["jobs"])
-    if waiting and session["gate"] and session["gate"]["kind"] == "dialog" and not busy.at_limit_menu(session):
-        return standing("blocked", "its prompt waits behind a dialog", f"fleet-attach {session['id'][:8]}")
+    at_dialog = session["gate"] is not None and session["gate"]["kind"] == "dialog" and not busy.at_limit_menu(session)
+    if at_dialog and (waiting or session["unattended"]):
+        return standing(
+            "blocked", "it stands at a dialog that only you can answer", f"fleet-attach {session['id'][:8]}"
+        )
     if busy.is_busy(session):
         return standing("running", AT_WORK)
     if waiting and waiting[0]["hold"]:

@@ -24,6 +24,19 @@ def become(task: Task, status: TaskStatus, reason: str, now: float, hint: str | 
     return {**task, "status": status, "reason": reason, "hint": hint, "changed": changed, "closed": closed}
 
 
+def forgotten(task: Task, now: float) -> Task:
+    """Without its words and its checks, it can neither go on nor land. Its worktree stays."""
+    task = task if task["status"] == "landed" else become(task, "cancelled", "", now)
+    return {
+        **task,
+        "terms": {"goal": "(forgotten)"},
+        "reason": "forgotten",
+        "setup": None,
+        "message": None,
+        "redo": None,
+    }
+
+
 def is_dropped(task: Task) -> bool:
     return task["closed"] is not None and task["removed"] and task["status"] != "landed"
 
