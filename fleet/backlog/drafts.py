@@ -1,4 +1,4 @@
-"""Make tasks of items: where each works, what it is called and what it comes after. Nothing is stored."""
+"""Make tasks of items: where each works, what it is called, and whether it is new. Nothing is stored."""
 
 import hashlib
 import os
@@ -6,10 +6,8 @@ import re
 import time
 import uuid
 from functools import cache
-from graphlib import CycleError, TopologicalSorter
 from typing import NamedTuple
 
-from fleet.backlog import naming
 from fleet.git import branches, checkouts
 from fleet.git import commands as git
 from fleet.goals import bind
@@ -166,52 +164,7 @@ def with_names(drafts: list[Task], unfinished: list[Task]) -> list[Task]:
     return named
 
 
-def with_dependencies(drafts: list[Task]) -> list[Task]:
-    own = {one["name"]: one["task"] for one in drafts}
-
-    @cache
-    def id_of(word: str) -> str:
-        if word in own:
-            return own[word]
-        if found := naming.find(word):
-            return found["task"]
-        raise FleetError(f"no task matches {word!r}, which one should come after", "fleet-tasks --all")
-
-    try:
-        TopologicalSorter({one["name"]: one["after"] for one in drafts}).prepare()
-    except CycleError as error:
-        raise FleetError(f"the tasks would wait for each other in a circle: {' → '.join(error.args[1])}") from None
-    return [{**one, "after": list(dict.fromkeys(map(id_of, one["after"])))} for one in drafts]
-
-
 def in_round(drafts: list[Task]) -> list[Task]:
     """Each joins its repository's queue, or begins it anew."""
     rounds = {one["repository"]: one["round"] for one in tasks.unfinished() if rules.is_under_way(one)}
     return [{**one, "round": rounds.get(one["repository"], time.time())} for one in drafts]
-
-
-def ancestors(task: Task, known: dict[str, Task]) -> set[str]:
-    found, left = set(), list(task["after"])
-    while left:
-        if (key := left.pop()) not in found:
-            found.add(key)
-            left += known[key]["after"] if key in known else []
-    return found
-
-
-def take_over(new: list[Task]) -> None:
-    """Tasks that wait for one which came to nothing now wait for the one that has its name or its item."""
-    known = {one["task"]: one for one in tasks.unfinished()}
-    waiting = [one for one in known.values() if one["status"] == "queued" and not one["session"] and one["after"]]
-    heirs = {mark: one for one in new for mark in (one["name"], one["item"]) if mark}
-    for old in tasks.by_id({key for one in waiting for key in one["after"]}).values():
-        heir = heirs.get(old["item"] or "") or heirs.get(old["name"])
-        if not heir or old["status"] == "landed" or rules.holds_name(old) or heir["repository"] != old["repository"]:
-            continue
-        for key in {one["task"] for one in waiting if old["task"] in one["after"]} - {
-            heir["task"],
-            *ancestors(heir, known),
-        }:
-            after = [heir["task"] if one == old["task"] else one for one in known[key]["after"]]
-            known[key] = {**known[key], "after": list(dict.fromkeys(after))}
-            tasks.put(known[key])

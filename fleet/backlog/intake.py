@@ -10,7 +10,7 @@ from typing import NamedTuple
 from fleet.actions import spawn
 from fleet.agents.claude import commands, launch, permissions
 from fleet.agents.claude.commands import Command
-from fleet.backlog import batches, drafts, forecast, onto, scratch, trial
+from fleet.backlog import batches, dependencies, drafts, forecast, onto, scratch, trial
 from fleet.git import commits
 from fleet.goals import checks, hidden, wording
 from fleet.goals.furnishing import Furnishing
@@ -66,7 +66,7 @@ class Intake:
             found.append(drafts.draft(item, file, self.account, next_reset() if at == "reset" else at, now))
             wording.first_prompt(found[-1]["terms"], None)  # which refuses one that cannot be typed
         found = drafts.only_new(found, file)
-        return drafts.with_dependencies(drafts.with_names(found, tasks.unfinished()))
+        return dependencies.resolved(drafts.with_names(found, tasks.unfinished()))
 
     def furnishing(self, alike: list[Task], path: str) -> Furnishing:
         task = alike[0]
@@ -117,7 +117,7 @@ class Intake:
             for key, batch in self.batches.items():
                 tasks.put_batch(key, batch)
             new = list(map(tasks.add, drafts.in_round(new)))
-            drafts.take_over(new)
+            dependencies.take_over(new)
             events.log(None, "human", "queue", ", ".join(task["name"] for task in new))
         return new
 
