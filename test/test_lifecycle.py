@@ -107,7 +107,7 @@ def test_spawn_keeps_the_focus_and_makes_a_worktree(lab):
     assert lab.tmux("list-windows", "-F", "#{window_active}").split() == ["1", "0"]
     (session,) = lab.states()
     assert (session["name"], session["last_prompt"]) == ("a #S; b", "exit.")
-    assert "/.claude/worktrees/" in session["cwd"]
+    assert "/fleet/worktrees/api/" in session["cwd"]
     assert spawn(lab, "--name", "a #S; b", "--worktree").record()["cwd"] != session["cwd"]
 
 

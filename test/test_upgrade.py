@@ -13,7 +13,7 @@ from lab import BIN, ROOT, parse, until
 from fleet.store import database
 
 FORMAT_1 = "e0489587b6de1353ed5f9d1747c6b7a48f740322"
-NEWER_FIELDS = {"may_change", "hidden_tests", "challenge", "retries", "retried"}
+NEWER_FIELDS = {"task", "may_change", "hidden_tests", "challenge", "retries", "retried"}
 NEWER_FIELDS |= {"lapsed", "due", "baseline", "findings"}
 GIT = ["git", "-c", "safe.directory=*", "-C", ROOT]
 pytestmark = pytest.mark.skipif(

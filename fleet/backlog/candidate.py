@@ -94,6 +94,7 @@ def make(task: Task, delivered: Delivered, target: str, tip: str, settings: Sett
     """The files are written as late as can be: git reads a file that it has only just written again at each step."""
     env, seconds = batches.environment_of(task), settings["oracle.check_timeout"]
     with scratch.empty_worktree(checkout_of(task), tip, env) as path:
+        worktrees.fill_attributes(path)
         if conflicts := merges.apply(path, delivered["base"], delivered["commit"], env):
             raise Misfit(f"it conflicts with {target} in {few(conflicts, 10)}")
         merged = git.run(path, "write-tree").strip()

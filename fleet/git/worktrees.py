@@ -45,6 +45,12 @@ def add_empty(top: str, path: str, commit: str, branch: str, env: Mapping[str, s
     git.run(path, "read-tree", "HEAD")
 
 
+def fill_attributes(path: str) -> None:
+    """The only files that a merge needs on disk."""
+    if names := git.run(path, "ls-files", "-z", "--", ":(glob)**/.gitattributes"):
+        git.run(path, "checkout-index", "-u", "-z", "--stdin", stdin=names)
+
+
 def fill(path: str, env: Mapping[str, str], tree: str = "HEAD") -> None:
     git.run(path, *PARALLEL, "read-tree", "--reset", "-u", "--no-recurse-submodules", tree, env=env, seconds=git.LONG)
 
