@@ -6,6 +6,7 @@ from pathlib import Path
 
 import soak_shop as shop
 from judged import write
+from lab import Session
 
 from fleet.goals.wording import OPENING
 
@@ -109,8 +110,11 @@ def starts(night):
     for name in shop.TASKS:
         # Only gutted tests are committed, and so give the next task something to start on.
         may_wait = name == shop.ON_A_CHEAT and shop.TASKS[night.after[name][0]].kind == "claim"
-        if (len(sessions[name]), firsts[name]) != ((0, 0) if may_wait else (1, 1)):
-            yield f"{name} had {len(sessions[name])} sessions, and its first prompt was answered {firsts[name]} times"
+        recorded = sum(OPENING in prompt for one in sessions[name] for prompt in Session(night.lab, one).prompts())
+        if recorded != (0 if may_wait else 1):
+            yield f"{name} had {len(sessions[name])} sessions, whose transcripts have {recorded} first prompts"
+        # A kill can come between a model call and the first line of a transcript, which leaves nothing to resume.
+        night.counts["first prompts lost unrecorded"] += max(0, firsts[name] - recorded)
     overlap = max((sum(start <= at < end for start, end in spans) for at, _ in spans), default=0)
     night.counts["at work at most"] = max(overlap, night.most_alive)
     if max(overlap, night.most_alive) > PARALLEL:

@@ -76,11 +76,14 @@ def first_misfit(guarding: list[Task], target: str, path: str, seconds: float) -
     return None
 
 
-def try_again(misfit: Misfit, guarding: list[Task], target: str, commit: str, seconds: float) -> None:
-    """Each check may fail once. It gets a new worktree, as what it has left, or mended, could make it pass."""
+def try_again(misfit: Misfit, guarding: list[Task], target: str, commit: str, path: str, seconds: float) -> None:
+    """Each check may fail once. It gets a new worktree, as what it has left, or mended, could make it pass.
+
+    That is in the same place, so that a cache outside it is warm.
+    """
     failed, task = {str(misfit)}, guarding[0]
     for _ in range(MOST_FLAKES):
-        with scratch.worktree(checkout_of(task), commit, batches.environment_of(task)) as path:
+        with scratch.worktree(checkout_of(task), commit, batches.environment_of(task), path):
             set_up(guarding, path, seconds)
             if not (again := first_misfit(guarding, target, path, seconds)):
                 return
@@ -108,5 +111,5 @@ def make(task: Task, delivered: Delivered, target: str, tip: str, settings: Sett
         commit = commit or commits.commit(path, message, furnished.env, seconds)
         misfit = first_misfit(guarding, target, path, seconds)
     if misfit:
-        try_again(misfit, guarding, target, commit, seconds)
+        try_again(misfit, guarding, target, commit, path, seconds)
     return Candidate(commit, sum(len(commands) for _, commands in distinct_checks(guarding)), flaky=misfit is not None)

@@ -32,10 +32,14 @@ def remove_abandoned(checkout: str) -> None:
             remove(checkout, path)
 
 
+def new_path() -> str:
+    return f"{paths.worktrees_dir()}/scratch/{os.getpid()}-{os.urandom(3).hex()}"
+
+
 @contextmanager
-def empty_worktree(checkout: str, commit: str, env: Mapping[str, str]) -> Iterator[str]:
+def empty_worktree(checkout: str, commit: str, env: Mapping[str, str], path: str | None = None) -> Iterator[str]:
     remove_abandoned(checkout)
-    path = f"{paths.worktrees_dir()}/scratch/{os.getpid()}-{os.urandom(3).hex()}"
+    path = path or new_path()
     try:
         worktrees.add_empty(checkout, path, commit, branch_of(path), env)
         yield path
@@ -44,8 +48,8 @@ def empty_worktree(checkout: str, commit: str, env: Mapping[str, str]) -> Iterat
 
 
 @contextmanager
-def worktree(checkout: str, commit: str, env: Mapping[str, str]) -> Iterator[str]:
-    with empty_worktree(checkout, commit, env) as path:
+def worktree(checkout: str, commit: str, env: Mapping[str, str], path: str | None = None) -> Iterator[str]:
+    with empty_worktree(checkout, commit, env, path) as path:
         worktrees.fill(path, env)
         yield path
 
