@@ -334,3 +334,20 @@ def test_a_task_that_takes_a_failed_ones_place_is_what_the_others_wait_for(q, la
     q.becomes("a", "failed")
     assert [task["name"] for task in q.add_all(("a", ["touch a"], {}), *items)] == ["a"]
     q.becomes("b", "done")
+
+
+def test_a_task_whose_process_is_lost_before_any_hook_ran_is_resumed(q, lab):
+    q.queue(
+        "--name",
+        "a",
+        "--goal",
+        q.goal("a", f"touch a; {q.gate('a')}"),
+        *ALLOW,
+        "--settings",
+        '{"disableAllHooks": true}',
+    )
+    q.reaches("a")
+    session = Session(lab, q.task("a")["id"])
+    until(session.prompts)
+    session.kill()
+    q.becomes("a", "done", sweep=True)

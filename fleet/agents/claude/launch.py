@@ -5,6 +5,7 @@ import os
 import time
 import zlib
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 
 import psutil
 
@@ -91,7 +92,13 @@ def of_process(pid: int, env: dict[str, str]) -> Launch:
 
 
 def observe(pid: int, account: str, in_its_hook: bool = False) -> Launch | None:
-    """The launch of a live Claude Code. None where the system hides its environment."""
+    """The launch of a live Claude Code. None where the system hides its environment, or it has just been killed."""
+    with suppress(psutil.NoSuchProcess):
+        return of_live(pid, account, in_its_hook)
+    return None
+
+
+def of_live(pid: int, account: str, in_its_hook: bool) -> Launch | None:
     entry = registry.load(f"{account}/sessions/{pid}.json") or {}
     as_hooked = dict(os.environ) if in_its_hook else {}  # nearly the same
     env = inspection.environment(pid) or as_hooked

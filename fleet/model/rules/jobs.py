@@ -191,7 +191,10 @@ def in_doubt(job: Job, situation: Situation) -> str | None:
     if branch and job["branch"] and branch not in (job["branch"], session["branch"]):
         return f"its directory has changed from the branch {job['branch']} to {branch}"
     unasked = job["by"] == "auto" and (job["kind"] == "cycle" or job["cause"] == "lost")
-    if unasked and session["process"] is None and session["ended"] is None:
+    run, goal = situation["facts"]["notes"]["run"], session["goal"]
+    # A task's process can be killed before its hooks have run. fleet started it, and nobody has touched it.
+    untouched = job["cause"] == "lost" and bool(goal and goal["task"] and run and run["own"])
+    if unasked and not untouched and session["process"] is None and session["ended"] is None:
         return "its process has ended, and no hook saw whether you exited it"
     return None
 
