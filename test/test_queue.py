@@ -9,6 +9,8 @@ from judged import write
 from lab import Session, until
 from queued import ALLOW, CHECK, Queue
 
+from fleet.agents.claude import launch
+
 
 @pytest.fixture
 def q(lab):
@@ -336,16 +338,15 @@ def test_a_task_that_takes_a_failed_ones_place_is_what_the_others_wait_for(q, la
     q.becomes("b", "done")
 
 
+def test_a_process_that_ends_while_its_hook_reads_its_launch_has_none(bare):
+    ended = bare.popen(["true"])
+    ended.wait()
+    assert launch.observe(ended.pid, str(bare.account), in_its_hook=True) is None
+
+
 def test_a_task_whose_process_is_lost_before_any_hook_ran_is_resumed(q, lab):
-    q.queue(
-        "--name",
-        "a",
-        "--goal",
-        q.goal("a", f"touch a; {q.gate('a')}"),
-        *ALLOW,
-        "--settings",
-        '{"disableAllHooks": true}',
-    )
+    unhooked = json.dumps({"disableAllHooks": True, "permissions": {"defaultMode": "default"}})
+    q.queue("--name", "a", "--goal", q.goal("a", f"touch a; {q.gate('a')}"), *ALLOW, "--settings", unhooked)
     q.reaches("a")
     session = Session(lab, q.task("a")["id"])
     until(session.prompts)
