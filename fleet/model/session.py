@@ -34,6 +34,14 @@ class Tool(TypedDict):
     since: str | None
 
 
+class TmuxWindow(TypedDict):
+    """The window that holds a session's process, by the names that tmux shows."""
+
+    session: str
+    window: str
+    index: int
+
+
 class Condition(TypedDict):
     """What fleet-state adds."""
 
@@ -45,6 +53,7 @@ class Condition(TypedDict):
 class Session(TypedDict):
     id: str
     name: str | None
+    title: str | None
     cwd: str | None
     branch: str | None
     transcript: str | None
@@ -59,6 +68,7 @@ class Session(TypedDict):
     context_tokens: int
     turn: Turn | None
     process: Process | None
+    tmux: TmuxWindow | None
     ended: Ending | None
     gate: Gate | None
     tool: Tool | None

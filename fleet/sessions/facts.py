@@ -103,7 +103,8 @@ def record(sources: Sources, holder: Holder | None, gates: list[Gate], failure: 
     ended_turn = summary["replied"] if summary["turn"] == "ended" else None
     return {
         "id": sources.session,
-        "name": (holder["name"] if holder else None) or summary["title"],
+        "name": (holder["name"] if holder else None) or summary["name"],
+        "title": summary["title"],
         "cwd": cwd,
         "branch": summary["branch"] or (checkouts.branch(cwd) if cwd else None),
         "transcript": summary["path"],
@@ -118,6 +119,7 @@ def record(sources: Sources, holder: Holder | None, gates: list[Gate], failure: 
         "context_tokens": summary["context_tokens"],
         "turn": summary["turn"],
         "process": holder["process"] if holder else None,
+        "tmux": None,
         "ended": None if holder else ending(notes),
         "gate": gates[0] if gates else None,
         "tool": activity.running_tool(holder, calls) if holder else None,

@@ -13,7 +13,7 @@ STATUSES: tuple[ProcessStatus, ...] = ("idle", "busy", "waiting", "shell", "susp
 BLANK: Json = {
     **dict.fromkeys(("name", "cwd", "branch", "transcript", "host", "model", "permission_mode", "last_prompt")),
     **dict.fromkeys(("last_reply", "last_activity", "turn", "process", "ended", "gate", "tool", "failure", "job")),
-    **dict.fromkeys(("goal", "quota")),
+    **dict.fromkeys(("goal", "quota", "title", "tmux")),
     **dict.fromkeys(("output_tokens", "context_tokens", "subagents"), 0),
     "account": "",
     "unattended": False,
@@ -21,6 +21,7 @@ BLANK: Json = {
 BLANK_PARTS: dict[str, Json] = {
     "process": {"pid": None, "status": "idle", "kind": None},
     "gate": dict.fromkeys(("id", "kind", "tool", "summary", "since", "input", "agent", "hook")),
+    "tmux": {"session": "", "window": "", "index": 0},
     "tool": {"since": None},
     "failure": dict.fromkeys(("kind", "message", "at", "resets_at")),
     "job": {"status": None, "kind": "job", "held": False, "text": None},

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from collections.abc import Collection
     from typing import Any
 
-FORMAT = 3  # seeds the checksum: raise it when a digest's meaning changes
+FORMAT = 4  # seeds the checksum: raise it when a digest's meaning changes
 
 
 def folder(account: str) -> str:

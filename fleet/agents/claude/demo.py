@@ -1,14 +1,39 @@
 """The records of a made-up fleet of Claude Code sessions, one in every state."""
 
+from collections import Counter
+
 from fleet import Json
 from fleet.model.goal import CheckResult
 from fleet.model.rules import verdicts
+from fleet.model.session import TmuxWindow
 from fleet.system.times import iso
+
+TITLES = {
+    "migration": "Move orders to the new schema",
+    "routes": "Version the public API",
+    "search": "Add typo tolerance to search",
+    "rounding": "Round taxes per line",
+    "flaky-login": "Fix the flaky login test",
+    "parser": "Port the parser to the new grammar",
+    "upgrade": "Upgrade the Terraform providers",
+    "refactor": "Split the order service",
+    "csv-export": "Export invoices as CSV",
+    "readme": "Shorten the quick start",
+    "dark-mode": "Add a dark theme",
+    "audit": "Audit the IAM roles",
+    "typos": "Fix typos in the guides",
+}
 
 
 def records(now: float) -> list[Json]:
     def ago(minutes: float) -> str | None:
         return iso(now - minutes * 60)
+
+    windows: Counter[str] = Counter()
+
+    def window(project: str, name: str) -> TmuxWindow:
+        windows[project] += 1
+        return {"session": project, "window": name, "index": windows[project]}
 
     def session(name: str, place: str, status: str | None, minutes: float, tokens: int, **more: object) -> Json:
         project, branch = place.split(":")
@@ -21,6 +46,7 @@ def records(now: float) -> list[Json]:
             "id": f"demo-{name}",
             "demo": True,
             "name": name,
+            "title": TITLES[name],
             "cwd": f"/demo/{project}",
             "branch": branch,
             "model": "claude-sonnet-4-5",
@@ -32,6 +58,7 @@ def records(now: float) -> list[Json]:
             "context_tokens": tokens // 12,
             "turn": "failed" if "failure" in more else turn,
             "process": process,
+            "tmux": window(project, name) if process else None,
             "subagents": 0,
             "unattended": False,
             **empty,

@@ -24,6 +24,7 @@ LOCAL = (
     "/compact",
 )
 KEPT_TEXT = 500  # characters of a prompt or a reply in a record
+KEPT_TITLE = 80
 CUT_OFF = "[Tool call interrupted: the session ended"  # a result that a resume adds, with no call behind it
 SUMMARY = "This session is being continued from a previous conversation"
 
@@ -59,8 +60,14 @@ def checksum(text: str) -> str:
     return f"{zlib.crc32(text.encode(errors='replace')):08x}"
 
 
-def cut(text: str) -> str:
-    return text if len(text) <= KEPT_TEXT else text[: KEPT_TEXT - 1] + "…"
+def cut(text: str, most: int = KEPT_TEXT) -> str:
+    return text if len(text) <= most else text[: most - 1] + "…"
+
+
+def as_title(text: str) -> str | None:
+    """Its start, on one line."""
+    words = text.split(maxsplit=KEPT_TITLE)[:KEPT_TITLE]
+    return cut(" ".join(words), KEPT_TITLE) or None
 
 
 def user_input(record: Json) -> tuple[InputKind, str]:

@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 
     class Summary(Transcript):
         path: str | None
+        name: str | None
         title: str | None
         cwd: str | None
         branch: str | None
@@ -66,7 +67,8 @@ def of(facts: Json) -> Summary:
     moved_to, continued = facts.get("moved_to"), facts.get("continued")
     return {
         "path": None,
-        "title": facts.get("custom-title") or facts.get("agent-name") or facts.get("ai-title"),
+        "name": facts.get("custom-title") or facts.get("agent-name") or facts.get("ai-title"),
+        "title": messages.as_title(facts.get("ai-title", "")) or facts.get("first_prompt"),
         "cwd": moved_to["value"] if moved_to else facts.get("cwd"),
         "branch": facts.get("branch"),
         "version": facts.get("version"),

@@ -264,6 +264,8 @@ class Fold:
                 at = facts.get("queued", {}).get(messages.fingerprint(text), at)
             facts["prompt"], facts["prompted"] = text, at
             facts.setdefault("first_prompted", at)
+            if not facts.get("first_prompt"):
+                facts["first_prompt"] = messages.as_title(text)
         elif kind == "interrupt":
             facts["interrupted"] = at
             if facts["turn"] == "ended":  # it met only the turn's Stop hooks, and cut no work short
