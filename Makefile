@@ -6,7 +6,7 @@ ifeq ($(shell uname),Linux)
 LINUX_TOOLS := ps tzdata cron systemd-analyze ssh sshd kitty Xvfb
 endif
 
-.PHONY: run test quick lint tools bench bench-oracle bench-replay soak fuzz releases docs picture
+.PHONY: run test quick lint tools bench bench-oracle bench-replay soak fuzz releases systemd docs picture
 
 run: .venv/installed
 	@if [ -n "$$("$(BIN)/fleet-scan")" ] || [ -n "$$("$(BIN)/fleet-scan" --all)" ]; then "$(BIN)/fleet"; \
@@ -55,6 +55,10 @@ fuzz: tools
 
 releases: tools
 	scripts/releases.sh $(ONLY)
+
+# fleet under a real systemd --user, in a guest. It needs Debian's user-mode-linux, and installs nothing.
+systemd: .venv/installed-test
+	scripts/real_systemd.sh
 
 docs: .venv/installed
 	"$(BIN)/python" scripts/command_docs.py > docs/commands.md

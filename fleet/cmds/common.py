@@ -1,9 +1,10 @@
 """What the commands share: the error handler, the way in for another machine, and the kinds of option."""
 
+import os
 import sys
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import BinaryIO, TypeVar
+from typing import BinaryIO, NoReturn, TypeVar
 
 import click
 
@@ -21,13 +22,22 @@ Callback = Callable[..., None]
 class Command(click.Command):
     serve: Callable[[], None] | None = None
 
-    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        if self.serve and args == [protocol.FLAG]:
-            errors.run(self.serve)
-        return super().parse_args(ctx, args)
+    def __call__(self, *_args: object, **_options: object) -> NoReturn:
+        """In place of click's own, so that reading the options and printing the help have the same handler."""
+        errors.run(lambda: self.carry_out(sys.argv[1:]))
 
-    def invoke(self, ctx: click.Context) -> None:
-        errors.run(partial(super().invoke, ctx))
+    def carry_out(self, arguments: list[str]) -> None:
+        if self.serve and arguments == [protocol.FLAG]:
+            self.serve()
+            return
+        try:
+            with self.make_context(os.path.basename(sys.argv[0]), arguments) as context:
+                self.invoke(context)
+        except click.exceptions.Exit as ending:
+            errors.fail(ending.exit_code)
+        except click.ClickException as error:
+            errors.fail(error.exit_code)
+            error.show()
 
 
 def command(function: Callback) -> Command:

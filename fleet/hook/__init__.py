@@ -46,13 +46,14 @@ def log_fault() -> None:
 
 
 def main() -> None:
+    errors.open_closed_streams()
     if sys.argv[1:2] in (["-h"], ["--help"]) or sys.stdin.isatty():
-        print(hooks.USAGE)
-        return
+        errors.run(lambda: print(hooks.USAGE))
     try:
         handle()
     except BrokenPipeError:  # the session has ended
         os._exit(0)
     except (Exception, KeyboardInterrupt):
         log_fault()
+        errors.discard(sys.stdout)  # which may be what failed
     errors.leave(0)

@@ -16,10 +16,10 @@ from fleet.model.machine import Sweep
 from fleet.model.rules import changes, line, pace
 from fleet.model.rules import jobs as rules
 from fleet.model.settings import Settings
-from fleet.night import delivery, faults, presence, queue, situation
+from fleet.night import delivery, presence, queue, situation
 from fleet.store import accounts, events, jobs, moves
 from fleet.store.database import StoreError
-from fleet.system import times
+from fleet.system import errors, times
 from fleet.system.errors import FleetError
 from fleet.system.locks import Busy
 
@@ -66,7 +66,7 @@ class Dispatcher:
                     break
                 time.sleep(max(0, wait["until"] - time.time()))  # here, so that no later job gets ahead
         except Exception as error:
-            fault = faults.explain(error)
+            fault = errors.explain(error)
             self.tell(act, fault)
             with suppress(Exception):  # which the same fault may raise again
                 self.crashed(act, fault)

@@ -10,7 +10,7 @@ from fleet.actions import notify
 from fleet.agents.claude import registry
 from fleet.model.rules import attention, launches, news
 from fleet.model.rules import runs as rules
-from fleet.night import faults, ledger, presence, runs, situation, tidy
+from fleet.night import ledger, presence, runs, situation, tidy
 from fleet.sessions import scan
 from fleet.store import notes
 from fleet.store import runs as stored
@@ -92,7 +92,7 @@ def run(settings: Settings, dry_run: bool) -> Iterator[Result]:
         try:
             result = look_after(facts, settings, dry_run)
         except Exception as error:
-            errors.complain(f"{session[:8]}: {faults.explain(error)}")
+            errors.complain(f"{session[:8]}: {errors.explain(error)}")
             continue
         if result:
             yield result

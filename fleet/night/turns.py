@@ -9,7 +9,7 @@ from fleet.model.event import Result
 from fleet.model.rules import busy
 from fleet.model.rules import goals as rules
 from fleet.model.settings import Settings
-from fleet.night import awake, faults, reap, sleeper, wake
+from fleet.night import awake, reap, sleeper, wake
 from fleet.night.dispatch import Dispatcher
 from fleet.sessions import scan
 from fleet.store import goals, machine
@@ -63,7 +63,7 @@ def judge_all(settings: Settings) -> Iterator[Result]:
         try:
             return follow_up(session, settings, sweep=True)
         except Exception as error:
-            errors.complain(f"{session[:8]}: {faults.explain(error)}")
+            errors.complain(f"{session[:8]}: {errors.explain(error)}")
             return []
 
     now = time.time()

@@ -7,11 +7,12 @@ import os
 import sys
 
 from fleet import TYPE_CHECKING
+from fleet.system import paths
 from fleet.system.text import visible
 
 if TYPE_CHECKING:
     from collections.abc import Callable
-    from typing import NoReturn
+    from typing import NoReturn, TextIO
 
 # What data of an unexpected shape raises, wherever it is first touched.
 MALFORMED = (AttributeError, LookupError, OverflowError, RecursionError, TypeError, ValueError)
@@ -38,7 +39,11 @@ def fail(code: int = 1) -> None:
 
 
 def warn(message: str) -> None:
-    print(f"{os.path.basename(sys.argv[0])}: {visible(message)}", file=sys.stderr)
+    """A message that cannot be written stops no work."""
+    try:
+        print(f"{os.path.basename(sys.argv[0])}: {visible(message)}", file=sys.stderr, flush=True)
+    except OSError:
+        discard(sys.stderr)
 
 
 def complain(message: str) -> None:
@@ -54,22 +59,77 @@ def complain_once(message: str) -> None:
         complain(message)
 
 
+def explain(error: Exception) -> FleetError:
+    """Any exception as a refusal. An unexpected one leaves its traceback in the sweep's log."""
+    if isinstance(error, FleetError):
+        return error
+    import traceback  # noqa: PLC0415 - 3 ms
+
+    paths.append_log("sweep.log", "".join(traceback.format_exception(error)))
+    return FleetError(f"fleet met a fault of its own: {error!r}", f"tail -n 40 {paths.tilde(paths.log_file())}")
+
+
+def open_closed_streams() -> None:
+    """Put /dev/null in the place of each, or the next file to be opened would become stdin, stdout or stderr."""
+    for name, mode in ("stdin", "r"), ("stdout", "w"), ("stderr", "w"):
+        if getattr(sys, name) is None:
+            descriptor = os.open(os.devnull, os.O_RDWR)
+            os.set_inheritable(descriptor, True)
+            setattr(sys, name, os.fdopen(descriptor, mode, errors="replace"))
+
+
+def discard(stream: TextIO) -> None:
+    """Give up on a stream, which Python would otherwise try again at the exit, and loudly."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+
+
+def flush_stdout() -> bool:
+    """False if it takes no more. A reader that has left is no fault."""
+    try:
+        sys.stdout.flush()
+    except OSError as error:
+        discard(sys.stdout)
+        if not isinstance(error, BrokenPipeError):
+            complain(f"cannot write to stdout: {error.strerror}")
+        return False
+    return True
+
+
+def has_working_directory() -> bool:
+    try:
+        os.getcwd()
+    except FileNotFoundError:
+        return False
+    return True
+
+
+def report(error: Exception) -> None:
+    """As one message, and the exit status."""
+    if isinstance(error, OSError):
+        if not flush_stdout() or isinstance(error, BrokenPipeError):
+            return
+        if isinstance(error, FileNotFoundError) and not error.filename and not has_working_directory():
+            error = FleetError("the working directory has been deleted", "cd")
+        else:
+            error = FleetError(str(error))
+    refusal = explain(error)
+    warn(str(refusal) + (f"\nTry: {refusal.hint}" if refusal.hint else ""))
+    fail(2 if isinstance(refusal, Misuse) else 1)
+
+
 def leave(code: int) -> NoReturn:
     gc.freeze()  # or Python's last act is to search all its objects for cycles, which takes 2 ms
     sys.exit(code)
 
 
 def run(work: Callable[[], object]) -> NoReturn:
-    """Run a command, turning each expected failure into one message and an exit status."""
+    """Run a command, turning any failure into one message and an exit status."""
+    open_closed_streams()
     try:
         work()
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except KeyboardInterrupt:
         fail(130)
-    except FleetError as error:
-        warn(str(error) + (f"\nTry: {error.hint}" if error.hint else ""))
-        fail(2 if isinstance(error, Misuse) else 1)
-    except OSError as error:
-        complain(str(error))
+    except Exception as error:
+        report(error)
+    flush_stdout()
     leave(status)
