@@ -1,29 +1,75 @@
 """What reaches the terminal."""
 
 import re
+import time
 
 import pytest
 from lab import ROOT, until
 from made_up import ID, call, reply, user
 from wcwidth import wcwidth
 
+from fleet.agents.claude import demo
 from fleet.model.rules import state
+from fleet.sessions import piped
+from fleet.setup import config
 from fleet.system import text
+from fleet.views import table
 
 HOSTILE = "a\x1b]0;title\x07\x1b[2J\x9b31m\r\x08\u202eb"
 
 
-@pytest.mark.parametrize("columns", [40, 60, 80, 120, 200])
-def test_the_table_fits_and_aligns(bare, columns):
-    sessions = bare.records("fleet-demo")
-    assert {session["state"] for session in sessions} == set(state.STATES)
+def table_of(lab, sessions, columns):
+    return lab.run("fleet-fmt", stdin=sessions, env={"COLUMNS": str(columns)}).stdout.splitlines()
+
+
+def awkward_demo():
+    sessions = [state.add(piped.session_from(one), config.defaults(), time.time()) for one in demo.records(time.time())]
     sessions[0]["name"], sessions[1]["name"] = "日本語のとても長いセッションの名前", "cafe\u0301 👩‍💻"
-    sessions[9]["last_reply"] = "long " * 99
-    lines = bare.run("fleet-fmt", stdin=sessions, env={"COLUMNS": str(columns)}).stdout.splitlines()
+    sessions[2]["tmux"] = {"session": "とても長いセッションの名前", "window": "w" * 50, "index": 12}
+    sessions[9]["last_reply"], sessions[10]["title"] = "long " * 99, "題名" * 40
+    return sessions
+
+
+@pytest.mark.parametrize("columns", [45, 60, 80, 120, 200])
+def test_the_table_fits_and_aligns(bare, columns):
+    sessions = awkward_demo()
+    assert {session["state"] for session in sessions} == set(state.STATES)
+    lines = table_of(bare, sessions, columns)[2:]
     assert max(map(text.width, lines)) in (columns, columns - 1)
-    rows = lines[2 : 2 + len(sessions)]
-    assert len({text.width(re.split(r"\b(?:api|web|cli|inf|bil|doc)\w*…?:", row)[0]) for row in rows}) == 1
+    rows = [line for line in lines[: lines.index("")] if not line.startswith(" ")]
+    assert len({text.width(re.match(r".*? \d+[mh]\b", row)[0]) for row in rows}) == 1
     assert [row.split()[1] for row in rows] == sorted((s["state"] for s in sessions), key=state.STATES.index)
+
+
+@pytest.mark.parametrize("columns", [45, 60, 80, 120, 200])
+def test_the_table_says_what_each_session_is_about_where_it_is_and_what_it_asks(bare, columns):
+    records = bare.records("fleet-demo")
+    command = "terraform apply -auto-approve -var-file=staging.tfvars -target=module.orders.aws_db_instance.main"
+    records[1]["gate"] |= {"kind": "permission", "tool": "Bash", "summary": command}
+    lines = table_of(bare, records, columns)
+    assert max(map(text.width, lines)) <= columns
+    shown = "\n".join(lines)
+    for session in (record for record in records if "task" not in record):
+        assert session["title"][:15] in shown
+        assert not session["tmux"] or "{session}:{index}".format(**session["tmux"]) in shown
+    assert "make migrate ENV=staging" in shown
+    assert "".join(command.split()) in "".join(shown.split())
+    assert "waits for paging, which is running" in shown
+
+
+def test_no_width_makes_a_line_too_long():
+    rows = [table.row(session, config.defaults(), time.time()) for session in awkward_demo()]
+    for columns in range(20, 170):
+        one_line = table.Layout(rows, columns, False)
+        lines = [*table.lines(rows, columns, False, True), one_line.header(), *map(one_line.line, rows)]
+        assert max(map(text.width, lines)) <= columns, columns
+
+
+def test_a_row_of_one_line_shows_what_a_gate_asks_on_a_phone():
+    rows = [table.row(session, config.defaults(), time.time()) for session in awkward_demo()]
+    layout = table.Layout(rows, 41, False)
+    assert layout.line(rows[0]).endswith(" make migrate ENV=staging")
+    assert "Shorten the qui" in layout.line(rows[9])
 
 
 def test_the_demo_shows_a_backlog_and_its_morning(bare):

@@ -15,7 +15,7 @@ def run(order: KillOrder) -> None:
 @click.option("--discard-draft", is_flag=True, help="End it even if it has a draft that fleet cannot save.")
 @common.dry_run
 def main(words: tuple[str, ...], discard_draft: bool, dry_run: bool) -> None:
-    """End the process: SIGTERM, and SIGKILL if that does not do. The conversation stays.
+    """End a session's process, and keep its conversation. It sends SIGTERM, and SIGKILL if that does not do.
 
     A draft in its box goes into the result and the log.
 

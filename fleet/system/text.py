@@ -15,10 +15,13 @@ if TYPE_CHECKING:
 
     Style = Literal["bold", "dim", "red", "green", "yellow", "blue", "magenta", "cyan"]
 
-ESCAPES = r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)"
+# A colour or a move, a title or a link, a character set, and one of the first kind that a cut has left unfinished.
+ESCAPES = r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)|\x1b[()][0-B]|\x9b[0-?]*m|\x1b\[[0-?]*(?=…|$)"
 HIDDEN = ("Cc", "Cf", "Cs", "Zl", "Zp")
 # Terminals disagree on the width of an emoji that has a variation selector or a skin tone.
 MODIFIERS = "[\ufe0e\ufe0f\U0001f3fb-\U0001f3ff]"
+# Unicode counts these as marks and letters, but they show as nothing.
+BLANKS = "[\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u2800\u3164\ufe00-\ufe0f\uffa0\U000e0100-\U000e01ef]"
 STYLES: dict[Style, int]
 STYLES = {"bold": 1, "dim": 2, "red": 31, "green": 32, "yellow": 33, "blue": 34, "magenta": 35, "cyan": 36}
 # Latin letters, common punctuation and fleet's own signs are each one cell wide, so most tables do without wcwidth.
@@ -26,18 +29,46 @@ NOT_PLAINLY_NARROW = "[^ -~\xa0-\xac\xae-\u024f\u2010-\u2027→◆✗≠■◌�
 BRIEF = 160  # characters
 
 
+def spelled(char: str) -> str:
+    return ascii(char)[1:-1]
+
+
+def is_hidden(char: str) -> bool:
+    return unicodedata.category(char) in HIDDEN
+
+
 def visible(text: str) -> str:
     """The whole text, with each character that a terminal would obey or hide spelled out."""
-    return "".join(
-        ascii(char)[1:-1] if char not in "\n\t" and unicodedata.category(char) in HIDDEN else char
-        for char in text.replace("\r\n", "\n")
-    )
+    text = text.replace("\r\n", "\n")
+    if not text.replace("\n", "").replace("\t", "").isprintable():
+        for char in filter(is_hidden, set(text) - {"\n", "\t"}):
+            text = text.replace(char, spelled(char))
+    return text
+
+
+def exact(text: str) -> str:
+    """As `visible`, for what a person approves: line ends, odd spaces and blank letters are spelled out too."""
+    text = visible(text.replace("\r", spelled("\r")))
+    return text if text.isascii() else re.sub(rf"{BLANKS}|[^\S \t\n]", lambda found: spelled(found[0]), text)
+
+
+def uncoloured(text: str) -> str:
+    return re.sub(ESCAPES, "", text) if "\x1b" in text or "\x9b" in text else text
+
+
+def prose(text: str) -> str:
+    """As `visible`, for a prompt, a reply or a program's output, whose colour codes mean nothing to a reader."""
+    return visible(uncoloured(text))
 
 
 def line(text: str) -> str:
     """The text as one plain line."""
-    words = " ".join(re.sub(f"{ESCAPES}|{MODIFIERS}", "", text).split())
-    return "".join(char for char in words if unicodedata.category(char) not in HIDDEN)
+    if not text.isascii():
+        text = re.sub(MODIFIERS, "", text)
+    if text.isprintable() and "  " not in text:
+        return text.strip()
+    words = " ".join(uncoloured(text).split())
+    return words if words.isprintable() else "".join(char for char in words if not is_hidden(char))
 
 
 def brief(text: object) -> str:
@@ -54,27 +85,63 @@ def few(items: Collection[str], most: int = 5, between: str = ", ") -> str:
     return between.join([*shown, f"and {len(items) - most} more"] if len(items) > most else shown)
 
 
-def width(text: str) -> int:
-    if text.isascii() or not re.search(NOT_PLAINLY_NARROW, text):
-        return len(text)
-    from wcwidth import wcwidth  # noqa: PLC0415 - 29 ms
+class Widths(dict[str, int]):
+    """Cells by character, as terminals place them: few join a sequence of emoji into one."""
 
-    # By character, as terminals place them: few join a sequence of emoji into one.
-    return sum(max(0, wcwidth(char)) for char in text)
+    def __missing__(self, char: str) -> int:
+        if char.isascii() or not re.match(NOT_PLAINLY_NARROW, char):
+            self[char] = 1
+        else:
+            from wcwidth import wcwidth  # noqa: PLC0415 - 29 ms
+
+            self[char] = max(0, wcwidth(char))
+        return self[char]
+
+
+char_width = Widths().__getitem__
+
+
+def width(text: str) -> int:
+    return len(text) if text.isascii() else sum(map(char_width, text))
+
+
+def opening(text: str, cells: int) -> str:
+    """As much of a line as fits."""
+    if text.isascii():
+        return text[:cells]
+    for end, char in enumerate(text):
+        cells -= char_width(char)
+        if cells < 0:
+            return text[:end]
+    return text
+
+
+def cut(text: str, cells: int) -> str:
+    """One line in at most that many cells, with an ellipsis for the rest."""
+    if cells <= 0:
+        return ""
+    if text.isascii():
+        return text if len(text) <= cells else text[: cells - 1] + "…"
+    kept = opening(text, cells - 1)
+    return text if opening(text[len(kept) :], cells - width(kept)) == text[len(kept) :] else kept + "…"
 
 
 def fit(text: str, cells: int) -> str:
     """Cut or pad one line to exactly that many cells."""
-    if cells <= 0:
-        return ""
-    if width(text) > cells:
-        used = 0
-        for end, char in enumerate(text):
-            used += width(char)
-            if used >= cells:
-                text = text[:end] + "…"
-                break
+    if text.isascii() and len(text) <= cells:
+        return text.ljust(cells)
+    text = cut(text, cells)
     return text + " " * (cells - width(text))
+
+
+def wrap(text: str, cells: int, most: int) -> list[str]:
+    """One line as several, broken at spaces where it has any. The last is cut."""
+    lines: list[str] = []
+    while len(lines) < most - 1 and (first := opening(text, cells)) != text:
+        words, _, _ = text[: len(first) + 1].rpartition(" ")
+        lines.append(words if len(words) > len(first) // 2 else first)
+        text = text[len(lines[-1]) :].lstrip()
+    return [*lines, cut(text, cells)]
 
 
 def count(number: float) -> str:
@@ -103,3 +170,15 @@ def tick(ok: bool, colour: bool) -> str:
 
 def paint(text: str, style: Style | None, colour: bool) -> str:
     return f"\x1b[{STYLES[style]}m{text}\x1b[0m" if colour and style and text.strip() else text
+
+
+def tally(heading: str, counts: list[tuple[str, Style | None]], cells: int, colour: bool) -> list[str]:
+    """A heading and its counts, on as many lines as they need."""
+    lines, used = [heading], len(heading)
+    for count, style in counts:
+        if used + len(count) + 2 > cells:
+            lines.append("")
+            used = 0
+        lines[-1] += f"  {paint(count, style, colour)}"
+        used += len(count) + 2
+    return lines

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 
 from fleet import TYPE_CHECKING, Json
 from fleet.system import paths, text
+from fleet.views.columns import MEDIUM, widest
 
 if TYPE_CHECKING:
     from typing import Any
@@ -64,48 +65,53 @@ def size_text(size: Size | None) -> str:
     return f"{text.counted(size['files'], 'file')} +{size['added']} -{size['removed']}" if size else ""
 
 
-def mark(task: TaskRecord, colour: bool) -> str:
-    glyph, style = LOOKS[task["status"]]
-    return text.paint(f"{glyph} {task['status']}".ljust(STATUS_CELLS), style, colour)
+def mark(status: TaskStatus, colour: bool) -> str:
+    glyph, style = LOOKS[status]
+    return text.paint(f"{glyph} {status}".ljust(STATUS_CELLS), style, colour)
 
 
 def in_order(tasks: list[TaskRecord]) -> list[TaskRecord]:
-    return sorted(tasks, key=lambda task: (task["dropped"], list(LOOKS).index(task["status"])))
+    rank = list(LOOKS).index
+    return sorted(tasks, key=lambda task: (task["dropped"], rank(task["status"])))
 
 
-def summary(tasks: list[TaskRecord], colour: bool) -> str:
+def summary(tasks: list[TaskRecord], columns: int, colour: bool) -> list[str]:
     counts = Counter(task["status"] for task in tasks)
-    parts = [
-        text.paint(f"{counts[status]} {status}", style, colour)
-        for status, (_, style) in LOOKS.items()
-        if counts[status]
-    ]
-    return "  ".join([text.counted(len(tasks), "demo task" if tasks[0].get("demo") else "task") + ":", *parts])
+    parts = [(f"{counts[status]} {status}", style) for status, (_, style) in LOOKS.items() if counts[status]]
+    heading = text.counted(len(tasks), "demo task" if tasks[0].get("demo") else "task") + ":"
+    return text.tally(heading, parts, columns, colour)
 
 
 def lines(tasks: list[TaskRecord], columns: int, colour: bool, most: int | None = None) -> Iterator[str]:
-    shown = in_order(tasks)[:most]
-    name = min(max(8, columns // 3), max(text.width(one) for one in ["TASK", *map(name_of, shown)]))
-    place = min(max(7, columns // 6), max(text.width(one) for one in ["PROJECT", *map(place_of, shown)]))
+    """On a narrow terminal, the reason has a line of its own."""
+    shown, stacked = in_order(tasks)[:most], columns < MEDIUM
+    names, places = list(map(name_of, shown)), list(map(place_of, shown))
+    room = columns - STATUS_CELLS - 1
+    name_cells = widest("TASK", set(names), min(room, max(8, columns // 3)))
+    place_cells = widest("PROJECT", set(places), room - name_cells - 1 if stacked else columns // 6)
+    why_cells = room - name_cells - place_cells - 2
+    marks = {status: mark(status, colour) for status in LOOKS}
 
-    def rest(*cells: str) -> str:
-        line = f"{text.fit(cells[0], name)} {text.fit(cells[1], place)} {cells[2]}"
-        return text.fit(line, columns - STATUS_CELLS - 1).rstrip()
+    def row(status: str, name: str, place: str, why: str) -> str:
+        line = f"{status} {text.fit(name, name_cells)} {text.fit(place, place_cells)}"
+        return (line if stacked else f"{line} {text.cut(why, why_cells)}").rstrip()
 
-    yield text.paint(f"{'  STATUS':<{STATUS_CELLS}} {rest('TASK', 'PROJECT', 'WHY')}", "dim", colour)
-    for task in shown:
-        yield f"{mark(task, colour)} {rest(name_of(task), place_of(task), text.line(task['reason'][:1000]))}"
+    yield text.paint(row("  STATUS".ljust(STATUS_CELLS), "TASK", "PROJECT", "WHY"), "dim", colour)
+    for task, name, place in zip(shown, names, places, strict=True):
+        why = text.line(task["reason"][:1000])
+        yield row(marks[task["status"]], name, place, why)
+        if stacked and why:
+            yield "  " + text.cut(why, columns - 2)
     if len(tasks) > len(shown):
-        yield text.paint(
-            text.fit(f"· and {len(tasks) - len(shown)} more (fleet tasks lists them)", columns).rstrip(), "dim", colour
-        )
+        more = f"· and {len(tasks) - len(shown)} more (fleet tasks lists them)"
+        yield text.paint(text.cut(more, columns), "dim", colour)
     yield ""
-    yield summary(tasks, colour) if len(summary(tasks, False)) <= columns else text.fit(summary(tasks, False), columns)
+    yield from summary(tasks, columns, colour)
 
 
 def page(task: TaskRecord, colour: bool) -> Iterator[str]:
-    yield f"{mark(task, colour).rstrip()} {name_of(task)}"
-    yield from text.visible(task["reason"]).split("\n")
+    yield f"{mark(task['status'], colour).rstrip()} {name_of(task)}"
+    yield from text.prose(task["reason"]).split("\n")
     yield ""
     yield text.paint("Goal", "bold", colour)
     yield from (f"  {line}" for line in text.visible(task["goal"]).split("\n"))

@@ -10,7 +10,7 @@ from fleet.model.rules import state
 from fleet.model.session import Session
 from fleet.model.task import Size, TaskRecord
 from fleet.system import paths, secrets, text, times
-from fleet.views import backlog, morning, table
+from fleet.views import backlog, morning, quota, table
 
 MOST_LINES = 40
 MOST_REST, MOST_WARNINGS, MOST_TARGETS = 10, 3, 2
@@ -36,7 +36,7 @@ def of_task(task: TaskRecord, colour: bool) -> Entry:
     command = task["hint"] if task["needs_you"] else None
     if command and command.startswith("fleet-land ") and task["status"] == "blocked" and task["size"]:
         command += READ_FIRST
-    return Entry(backlog.mark(task, colour), backlog.name_of(task), said, command)
+    return Entry(backlog.mark(task["status"], colour), backlog.name_of(task), said, command)
 
 
 def of_session(session: Session, colour: bool) -> Entry:
@@ -80,7 +80,7 @@ def costs(sessions: list[Session], readings: list[QuotaRecord]) -> Iterator[str]
     unattended = sum(session["report"]["spent"] or 0 for session in sessions)
     yield f"Spent: {unattended:,} output tokens unattended, {sum(one['output_tokens'] for one in sessions):,} in all"
     several = len({reading["account"] for reading in readings}) > 1
-    yield from (table.quota_line(reading, several, time.time()) for reading in readings)
+    yield from (quota.line(reading, several, time.time()) for reading in readings)
 
 
 class Screen:

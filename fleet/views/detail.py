@@ -37,7 +37,7 @@ Labelled = tuple[str, str | None]  # a label, and its text if it has any
 
 def block(title: str, body: str, colour: bool, style: Style) -> Iterator[str]:
     yield text.paint(text.line(title), style, colour)
-    for line in text.visible(body).split("\n"):
+    for line in text.prose(body).split("\n"):
         yield f"  {line}".rstrip()
 
 
@@ -118,6 +118,7 @@ def top(session: Session, colour: bool) -> Iterator[str]:
 def plain_facts(session: Session, now: float) -> Iterator[Labelled]:
     process, job, account, active = session["process"], session["job"], session["account"], session["last_activity"]
     yield "id", session["id"]
+    yield "tmux", " ".join(table.tmux_of(session)).strip()
     yield "host", session["host"]
     if account and accounts.label(account) != "default":
         yield "account", paths.tilde(account)
@@ -138,6 +139,7 @@ def page(session: Session, colour: bool) -> Iterator[str]:
     session, now = words.whole(session), time.time()
     goal, tool, failure = session["goal"], session["tool"], session["failure"]
     yield from top(session, colour)
+    yield from section("Title", session["title"], colour)
     if goal:
         facts = [f"{label}: {body}" for label, body in goal_facts(goal, handle_of(session)) if body]
         yield from section("Goal", "\n".join(facts), colour)

@@ -17,7 +17,7 @@ from fleet.model.session import Session
 from fleet.model.settings import Settings
 from fleet.sessions import piped
 from fleet.system import records, text, times
-from fleet.views import backlog, table
+from fleet.views import backlog, quota, table
 
 if TYPE_CHECKING:
     from fleet.model.task import TaskRecord
@@ -83,7 +83,7 @@ class Page:
 
     def quota(self, reading: QuotaRecord) -> None:
         several = len(self.settings["scan.config_dirs"]) > 1
-        self.quotas[reading.get("host"), reading["account"]] = table.quota_line(reading, several, time.time())
+        self.quotas[reading.get("host"), reading["account"]] = quota.line(reading, several, time.time())
 
     def other(self, record: Mapping[str, object]) -> None:
         now = time.time()

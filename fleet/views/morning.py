@@ -79,7 +79,7 @@ def labelled(about: Iterable[Labelled], colour: bool) -> Iterator[str]:
 
 def task_entry(task: TaskRecord, colour: bool) -> Iterator[str]:
     yield ""
-    yield f"{backlog.mark(task, colour).rstrip()}  {backlog.name_of(task)}  {backlog.place_of(task)}"
+    yield f"{backlog.mark(task['status'], colour).rstrip()}  {backlog.name_of(task)}  {backlog.place_of(task)}"
     about: list[Labelled] = [
         ("goal", secrets.mask(task["goal"])),
         ("why", task["reason"]),
@@ -102,7 +102,7 @@ def page(sessions: list[Session], tasks: list[TaskRecord], since: float, colour:
             yield from entry(session, colour)
     if tasks:
         yield ""
-        yield text.paint(backlog.summary(tasks, False), "bold", colour)
+        yield from (text.paint(line, "bold", colour) for line in backlog.summary(tasks, text.columns(), False))
     for task in backlog.in_order(tasks):
         yield from task_entry(task, colour)
 
