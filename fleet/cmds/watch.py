@@ -1,6 +1,5 @@
 from fleet.cmds import common
-from fleet.model.session import Session
-from fleet.sessions import choose, everywhere, watch
+from fleet.sessions import choose, watch
 from fleet.setup import config
 from fleet.system import records
 
@@ -8,22 +7,19 @@ from fleet.system import records
 @common.command
 @common.sessions
 @common.folder
-@common.duration("--every", default="0.5s", help="How often to look.")
-def main(words: tuple[str, ...], folder: str | None, every: float) -> None:
-    """Print each session now, and again at each change of state, with the one before in `previous`.
+@common.duration("--every", help="Look at least this often. It wakes on changes without this.")
+def main(words: tuple[str, ...], folder: str | None, every: float | None) -> None:
+    """Print each session now, and again at each change of state.
 
-    A new request at a gate, or a whole turn between two looks, counts as a change.
+    The state before is in `previous`. A new request at a gate, or a whole turn, counts as a change.
 
     \b
     Example:
       fleet-watch | jq -r --unbuffered 'select(.state == "gate") | .name'
     """
     settings = config.load()
-    named = {session["id"]: session for session in choose.sessions(settings, words)} if words else {}
-
-    def listing() -> list[Session]:
-        sessions = list(everywhere.refreshed(settings, named).values() if words else everywhere.recent(settings))
-        return choose.in_folder(sessions, folder) if folder else sessions
-
-    if named or not words:
-        records.emit_all(watch.changes(settings, listing, max(every, 0.05)))
+    named = {session["id"]: session for session in choose.sessions(settings, words)} if words else None
+    if words and not named:
+        return
+    for news in watch.changes(settings, named, None if every is None else max(every, 0.05)):
+        records.emit_all(choose.in_folder(news, folder) if folder and news else news)

@@ -7,6 +7,7 @@ import json
 import os
 import sqlite3
 from _thread import _local  # `threading.local` itself, without the 1 ms that its module takes to import
+from contextlib import suppress
 
 from fleet import TYPE_CHECKING
 from fleet.system import paths
@@ -87,7 +88,7 @@ def connect() -> sqlite3.Connection:
         except BaseException:
             connection.close()
             raise
-        connections.path, connections.current = path, connection
+        connections.path, connections.current, connections.announced = path, connection, 0
     current: sqlite3.Connection = connections.current
     return current
 
@@ -120,13 +121,24 @@ def decoded(value: str) -> Any:
         raise failed(sqlite3.DataError("a row is damaged")) from None
 
 
+def announce(connection: sqlite3.Connection) -> None:
+    """Touch the file, for those who watch it. The write-ahead log changes too early for them: before the commit."""
+    connections.announced = connection.total_changes
+    with suppress(OSError):
+        os.utime(connections.path)
+
+
 def run(statement: str, *values: object) -> list[Any]:
     """One statement and its rows. Reading creates no store."""
     if statement.startswith("SELECT") and not os.path.exists(paths.store_file()):
         return []
     storable = [value.encode(errors="replace").decode() if isinstance(value, str) else value for value in values]
     try:
-        return connect().execute(statement, storable).fetchall()
+        connection = connect()
+        rows = connection.execute(statement, storable).fetchall()
+        if connection.total_changes != connections.announced and not connection.in_transaction:
+            announce(connection)
+        return rows
     except (sqlite3.Error, OSError, StoreError, UnicodeError) as error:
         found = failed(error)
         if on_spare and getattr(connections, "path", None) != SPARE:
