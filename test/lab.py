@@ -144,6 +144,7 @@ class Lab:
             assert done.returncode == status, (argv, done.returncode, done.stdout, done.stderr)
             assert status or not done.stderr, (argv, done.stderr)
         assert "Traceback" not in done.stderr, done.stderr
+        assert "a fault of its own" not in done.stderr, (done.stderr, self.faults())
         return done
 
     def sh(self, script, **options):

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
     from fleet.system.process_id import ProcessId
 
-    Step = Literal["after-turn", "sleeper", "first-prompt", "baseline", "backlog", "start-task", "land"]
+    Step = Literal["after-turn", "sleeper", "first-prompt", "baseline", "backlog", "start-task", "land", "lookout"]
 
 
 def environment() -> dict[str, str]:
@@ -27,7 +27,7 @@ def fingerprint() -> str:
     return hashlib.sha256(ascii(sorted(environment().items())).encode()).hexdigest()[:8]
 
 
-def start(step: Step, argument: str, stdin: str = "") -> ProcessId:
+def start(step: Step, argument: str, stdin: str | int = "") -> ProcessId:
     paths.private(paths.state_dir())
     argv = [sys.executable, "-P", "-m", "fleet.cmds.step", step, argument]
     return programs.detach(argv, environment(), paths.log_file(), stdin)

@@ -113,6 +113,12 @@ def land(repository: str) -> None:
     shift.land_all(repository, load_settings())
 
 
+def look_out(_: str) -> None:
+    from fleet.night import lookout  # noqa: PLC0415 - 50 ms, for watchfiles
+
+    lookout.run(sys.stdin.fileno())
+
+
 DETACHED: dict[str, Callable[[str], None]] = {
     "after-turn": after_turn,
     "sleeper": sleep,
@@ -121,6 +127,7 @@ DETACHED: dict[str, Callable[[str], None]] = {
     "backlog": backlog,
     "start-task": start_task,
     "land": land,
+    "lookout": look_out,
 }
 
 

@@ -4,11 +4,13 @@ import signal
 import sys
 import time
 from contextlib import suppress
+from typing import TypedDict
 
 from fleet.actions import notify
-from fleet.agents.claude import releases, tools
-from fleet.agents.claude.dialogs import NO_DIALOG, UNANSWERABLE, Dialog
+from fleet.agents.claude import dialogs, releases, tools
+from fleet.agents.claude.dialogs import NO_DIALOG, UNANSWERABLE, Dialog, Sightings
 from fleet.agents.claude.hooks import Hook
+from fleet.hook.nap import Waiting
 from fleet.model.event import News
 from fleet.model.gate import Answer
 from fleet.model.rules.news import GATE_PATIENCE
@@ -20,6 +22,7 @@ from fleet.setup import config
 from fleet.store import database, events, intents, notes, requests, runs
 from fleet.system import processes, times
 from fleet.system.errors import FleetError
+from fleet.system.process_id import ProcessId
 from fleet.system.secrets import excerpt
 
 DENIAL: Answer = {
@@ -28,17 +31,27 @@ DENIAL: Answer = {
     'Go on with what is allowed, and list this under "## Blocked".',
     "choices": [],
 }
-POLL = 0.1
+TELL_AFTER = GATE_PATIENCE + 2  # seconds
 MOST_DENIED = 200
+
+
+class Memory(TypedDict):
+    """What a request's hook keeps through its sleeps. Times are by the monotonic clock."""
+
+    owner: ProcessId
+    dialog: Sightings
+    request: int  # its number
+    tell_at: float | None  # None once the person has been told
+    deny_at: float | None  # None if it waits for as long as the person takes
 
 
 class Asking:
     """One request, for as long as its hook runs."""
 
-    def __init__(self, hook: Hook) -> None:
+    def __init__(self, hook: Hook, owner: ProcessId, seen: Sightings) -> None:
         self.hook, self.call = hook, hook.call(time.time())
         self.about = f"{self.call['tool']}: {excerpt(tools.summary(self.call['tool'], self.call['input']))}"
-        self.owner, self.dialog = processes.identify(hook.pid), Dialog(hook)
+        self.owner, self.dialog = owner, Dialog(hook, seen)
 
     def goes_on(self, grace: float = NO_DIALOG) -> bool:
         """A subagent's dialog is not shown while its hook waits, so that goes on only until the person is back."""
@@ -57,7 +70,7 @@ class Asking:
 
     def has_seen_dialog(self) -> bool:
         """As it is before any key, so that a later look can tell of one. It may be drawn seconds after the request."""
-        glance = notes.glance(self.hook.session) if self.dialog.opened and self.is_unattended() else None
+        glance = notes.glance(self.hook.session) if self.dialog.seen["opened"] and self.is_unattended() else None
         return bool(glance and glance["choice"])
 
     def deny(self) -> None:
@@ -86,25 +99,44 @@ class Asking:
         if facts := scan.facts_of(settings, self.hook.session):
             notify.about(settings, facts)
 
-    def wait_for_answer(self, number: int, patience: float | None) -> None:
-        """With no `patience`, for as long as the person takes."""
-        began, told, seen = time.monotonic(), False, False
+    def post(self) -> Memory:
+        number = requests.post(self.hook.session, self.call)
+        try:
+            run = self.is_unattended()
+            patience = self.warn_of_denial(run, number) if run else None
+        except BaseException:
+            requests.withdraw(number)
+            raise
+        now = time.monotonic()
+        return {
+            "owner": self.owner,
+            "dialog": self.dialog.seen,
+            "request": number,
+            "tell_at": now + TELL_AFTER,
+            "deny_at": None if patience is None else now + patience,
+        }
+
+    def wait_for_answer(self, memory: Memory) -> None:
+        number, deny_at = memory["request"], memory["deny_at"]
+        files = [] if self.hook.subagent else [dialogs.status_file(self.hook), self.hook.transcript]
+        waiting = Waiting(self.hook, self.owner, files, number)
+        look_until = time.monotonic() + NO_DIALOG if deny_at and not self.hook.memory else 0
         while self.goes_on():
-            waited = time.monotonic() - began
+            now = time.monotonic()
             if answer := requests.take(number):
                 self.hook.answer(answer)
                 return
-            if patience is not None and not seen and waited < NO_DIALOG:
-                seen = self.has_seen_dialog()
-            overdue = patience is not None and waited > patience and self.is_unattended()
-            if overdue and requests.answer(number, DENIAL):
+            if now < look_until and self.has_seen_dialog():
+                look_until = 0
+            if deny_at and now >= deny_at and self.is_unattended() and requests.answer(number, DENIAL):
                 self.deny()
                 return
-            if waited > GATE_PATIENCE + 2 and not told:
-                told = True
+            if memory["tell_at"] and now >= memory["tell_at"]:
+                memory["tell_at"] = None
                 self.tell_of_wait()
-            time.sleep(POLL)
-        if patience is not None and releases.hides_answers(self.dialog.release) and self.dialog.opened:
+            ahead = [at for at in (memory["tell_at"], deny_at) if at and at > now]
+            waiting.pause(memory, until=min(ahead, default=None))
+        if deny_at and releases.hides_answers(self.dialog.release) and self.dialog.seen["opened"]:
             self.note_answer_by_hand()
 
     def note_answer_by_hand(self) -> None:
@@ -114,19 +146,25 @@ class Asking:
             presence.note(self.hook.session, "present", sign["what"])
 
 
-def request(hook: Hook) -> None:
-    run, asking = runs.unattended(hook.session), Asking(hook)
+def begin(hook: Hook) -> Memory | None:
+    """None for a request that is not waited at."""
+    run, asking = runs.unattended(hook.session), Asking(hook, processes.identify(hook.pid), dialogs.no_sightings())
     if hook.scripted or (hook.subagent and not run):
-        return
+        return None
     if hook.mode:
         notes.put_mode(hook.session, {"mode": hook.mode, "at": time.time()})
-    if run and run["impatient"] and (run := asking.is_unattended()):
+    if run and run["impatient"] and asking.is_unattended():
         asking.deny()
-        return
+        return None
+    return asking.post()
+
+
+def request(hook: Hook) -> None:
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
-    number = requests.post(hook.session, asking.call)
+    memory: Memory | None = hook.memory or begin(hook)
+    if not memory:
+        return
     try:
-        run = asking.is_unattended()
-        asking.wait_for_answer(number, asking.warn_of_denial(run, number) if run else None)
+        Asking(hook, memory["owner"], memory["dialog"]).wait_for_answer(memory)
     finally:
-        requests.withdraw(number)
+        requests.withdraw(memory["request"])

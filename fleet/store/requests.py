@@ -39,6 +39,10 @@ def answer(number: int, given: Answer) -> bool:
         return bool(database.run("SELECT changes()")[0][0])
 
 
+def is_open(number: int) -> bool:
+    return bool(database.run("SELECT 1 FROM gates WHERE number = ? AND answer IS NULL", number))
+
+
 def take(number: int) -> Answer | None:
     rows = database.run("SELECT answer FROM gates WHERE number = ? AND answer IS NOT NULL", number)
     if not rows:

@@ -42,16 +42,20 @@ def end(process: ProcessId, number: int, seconds: float) -> bool:
 
 
 def detach(
-    argv: Sequence[str], env: Mapping[str, str] | None = None, log: str = os.devnull, stdin: str = ""
+    argv: Sequence[str], env: Mapping[str, str] | None = None, log: str = os.devnull, stdin: str | int = ""
 ) -> ProcessId:
-    """Start a program that outlives this one, and holds none of its terminal, pipes or directory."""
+    """Start a program that outlives this one, and holds none of its terminal, pipes or directory.
+
+    `stdin` is a text, or a descriptor.
+    """
+    source = subprocess.PIPE if isinstance(stdin, str) else stdin
     with open(os.open(log, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600), "wb") as out:
         child = subprocess.Popen(
-            argv, stdin=subprocess.PIPE, stdout=out, stderr=out, env=env, cwd=os.sep, start_new_session=True
+            argv, stdin=source, stdout=out, stderr=out, env=env, cwd=os.sep, start_new_session=True
         )
-    assert child.stdin
-    with suppress(BrokenPipeError), child.stdin:
-        child.stdin.write(stdin.encode())
+    if child.stdin and isinstance(stdin, str):
+        with suppress(BrokenPipeError), child.stdin:
+            child.stdin.write(stdin.encode())
     return processes.identify(child.pid)
 
 

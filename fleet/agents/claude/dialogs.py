@@ -2,6 +2,7 @@
 
 import os
 import time
+from typing import TypedDict
 
 from fleet import Json
 from fleet.agents.claude import accounts, registry, tools, transcript
@@ -11,13 +12,27 @@ NO_DIALOG = 3  # seconds after which a request that opened none is left alone
 UNANSWERABLE = 0.8  # seconds for which a new dialog takes no key
 
 
+class Sightings(TypedDict):
+    """What has been seen of a request so far."""
+
+    began: float  # by the monotonic clock
+    opened: object  # the registry's stamp of the wait
+    was_in_transcript: bool
+
+
+def no_sightings() -> Sightings:
+    return {"began": time.monotonic(), "opened": None, "was_in_transcript": False}
+
+
+def status_file(hook: Hook) -> str:
+    return f"{accounts.current()}/sessions/{hook.pid}.json"
+
+
 class Dialog:
-    def __init__(self, hook: Hook) -> None:
-        self.hook, self.began = hook, time.monotonic()
-        self.opened: object = None  # the registry's stamp of the wait
+    def __init__(self, hook: Hook, seen: Sightings) -> None:
+        self.hook, self.seen = hook, seen
         self.release: str | None = None
         self.digest: Json | None = None
-        self.was_in_transcript = False
 
     def in_transcript(self) -> bool:
         """Whether the transcript has this call, without a result."""
@@ -32,11 +47,12 @@ class Dialog:
 
     def is_open(self, grace: float) -> bool:
         """For its first `grace` seconds, one that has not been seen yet counts as open."""
+        seen = self.seen
         if self.in_transcript():
-            self.was_in_transcript = True
-        elif self.was_in_transcript:
+            seen["was_in_transcript"] = True
+        elif seen["was_in_transcript"]:
             return False
-        entry = registry.load(f"{accounts.current()}/sessions/{self.hook.pid}.json") or {}
+        entry = registry.load(status_file(self.hook)) or {}
         stamp = entry.get("statusUpdatedAt") if entry.get("status") == "waiting" else None
-        self.opened, self.release = self.opened or stamp, entry.get("version")
-        return stamp == self.opened if self.opened else time.monotonic() < self.began + grace
+        seen["opened"], self.release = seen["opened"] or stamp, entry.get("version")
+        return stamp == seen["opened"] if seen["opened"] else time.monotonic() < seen["began"] + grace

@@ -10,7 +10,7 @@ from fleet import TYPE_CHECKING, Json
 from fleet.agents.claude import messages, tools
 
 if TYPE_CHECKING:
-    from typing import Literal, NoReturn
+    from typing import Any, Literal, NoReturn
 
     from fleet.model.gate import Answer, Call
 
@@ -27,10 +27,11 @@ KINDS: dict[str, HookKind] = {
 }
 EXITS = {"clear": "you cleared it", "resume": "you left it for another session"}
 QUIET = "FLEET_INTERNAL"  # set for fleet's own runs of Claude Code
+MEMORY = "fleet_memory"  # a field of our own
 MAX_PAYLOAD = 64 << 20
 USAGE = """Usage: fleet-hook < PAYLOAD
 
-  Every Claude Code hook, told apart by the payload's hook_event_name.
+  Handle any of Claude Code's hooks. The payload's hook_event_name says which.
   fleet-install registers it. On a fault of its own it exits 0 in silence,
   and writes to hook.log in fleet's state directory."""
 
@@ -118,6 +119,15 @@ class Hook:
             "agent": self.subagent,
             "at": at,
         }
+
+    @property
+    def memory(self) -> Any:
+        """What this call knew before it slept. None at its start."""
+        return self.payload.get(MEMORY)
+
+    def again(self, memory: object) -> bytes:
+        """The input with which this call goes on after a sleep."""
+        return json.dumps({**self.payload, MEMORY: memory}).encode()
 
     def tell(self, model: str | None = None, person: str | None = None) -> None:
         reply = self.specific({"additionalContext": model}) if model else {}
