@@ -1,5 +1,5 @@
-"""Stand-ins for the terminals that cannot run here. Each keeps to its program's documented commands and
-shapes, and rejects the rest. The panes behind them are a hidden tmux server's, and hold the real Claude Code.
+"""Stand-ins for the terminals that cannot run here. Each keeps to what its program's source does, with the habits
+that could trip fleet, and rejects the rest.
 
     stand_ins.py PROGRAM ARG...
 """
@@ -9,56 +9,20 @@ import json
 import os
 import re
 import shlex
-import subprocess
 import sys
+import time
 import urllib.parse
 from pathlib import Path
 
-TMP = Path(os.environ.get("TMPDIR", "/nowhere"))
-VARIABLES = {
-    "cmux": "CMUX_SURFACE_ID=UUID-{} TERM_PROGRAM=ghostty",
-    "orca": "ORCA_PANE_KEY=tab:leaf{} TERM_PROGRAM=Orca",
-    "wezterm": "WEZTERM_PANE={} WEZTERM_UNIX_SOCKET=/wez TERM_PROGRAM=WezTerm",
-    "zellij": "ZELLIJ_SESSION_NAME=work ZELLIJ_PANE_ID={}",
-    "iterm2": "ITERM_SESSION_ID=w0t0p0:GUID-{} TERM_PROGRAM=iTerm.app",
-    "terminal": "TERM_PROGRAM=Apple_Terminal",
-    "ghostty": "TERM_PROGRAM=ghostty",
-    "warp": "TERM_PROGRAM=WarpTerminal WARP_FOCUS_URL=warp://session/{}",
-}
+from stand_in_applescript import osascript
+from stand_in_panes import TMP, VARIABLES, about, close, focus, new, panes, read, setting, unwrapped, write
+
 PROGRAMS = ("cmux", "orca", "orca-ide", "wezterm", "zellij", "osascript", "open", "xdg-open")
-
-
-def tmux(*arguments, stdin=None):
-    argv = ["tmux", "-u", "-f", "/dev/null", "-S", str(TMP / "behind"), *arguments]
-    return subprocess.run(argv, input=stdin, stdout=subprocess.PIPE, check=True).stdout.decode()
-
-
-def panes():
-    """Each pane's tty, by number."""
-    return dict(row[1:].split() for row in tmux("list-panes", "-a", "-F", "#{pane_id} #{pane_tty}").splitlines())
-
-
-def known(pane):
-    assert pane in panes(), f"the real program would have used its focused pane for {pane!r}"
-    return f"%{pane}"
-
-
-def write(pane, text):
-    tmux("load-buffer", "-", ";", "paste-buffer", "-r", "-d", "-t", known(pane), stdin=text.encode())
-
-
-def read(pane):
-    return tmux("capture-pane", "-p", "-t", known(pane))
-
-
-def focus(pane):
-    (TMP / "focused").write_text(known(pane))
-
-
-def new(terminal, command, cwd="/"):
-    variables = VARIABLES[terminal].format("${TMUX_PANE#%}")
-    script = f"export {variables}; unset TMUX TMUX_PANE; {command}"
-    return tmux("new-session", "-dPF#{pane_id}", "-x120", "-y40", "-c", cwd, "sh", "-c", script).strip()[1:]
+CMUX_MODES = {
+    "cmuxOnly": "Error: Failed to write to socket (Broken pipe, errno 32)",
+    "password": "ERROR: Authentication required — send auth <password> first",
+    "off": "Error: Socket not found at /cmux",
+}
 
 
 def options(arguments, *required, flags=(), rest=0):
@@ -73,22 +37,42 @@ def options(arguments, *required, flags=(), rest=0):
 
 
 def cmux(verb, *arguments):
+    if verb == "--version":
+        return "cmux 0.64.25 (105)"
+    if os.environ.get("CMUX_SOCKET", "/cmux") != os.environ["CMUX_SOCKET_PATH"]:
+        sys.exit("Error: CMUX_SOCKET_PATH and CMUX_SOCKET differ")
+    if mode := setting("cmux"):
+        sys.exit(CMUX_MODES[mode])
     if (verb, *arguments) == ("--id-format", "both", "tree", "--all", "--json"):
         surfaces = [{"id": f"UUID-{pane}", "type": "terminal", "tty": None} for pane in panes()]
         return {"windows": [{"id": "WINDOW", "workspaces": [{"panes": [{"surfaces": surfaces}]}]}]}
     if verb == "rpc":
         assert arguments[0] == "surface.send_text"
         sent = json.loads(arguments[1])
-        assert not re.search("[\x1b\t\n\x13]", sent["text"]), "these would become keys, or be dropped"
-        return write(sent["surface_id"][5:], sent["text"])
+        assert not re.search("(?s)\x1b.", sent["text"]), "the ESC would become a key of its own"
+        return write(sent["surface_id"][5:], re.sub("\r?\n", "\r", sent["text"]))
     if verb == "new-workspace":
         given = options(arguments, "--name", "--cwd", "--command", "--focus")
         return f"OK workspace:{new('cmux', given.command, given.cwd)}"
     if verb == "focus-panel":
         return focus(options(arguments, "--panel", "--window").panel[5:])
     given = options(arguments, "--surface", "--window", rest={"send-key": 1, "read-screen": 0}[verb])
-    keys = {"enter": "\r", "escape": "\x1b", "ctrl+s": "\x13"}
-    return write(given.surface[5:], keys[given.rest[0]]) if verb == "send-key" else read(given.surface[5:])
+    if verb == "read-screen":
+        return unwrapped(given.surface[5:])
+    if re.search(r"❯ \d\. ", read(given.surface[5:])):
+        sys.exit("Error: the agent has a dialog open; pass --force")
+    return write(given.surface[5:], {"enter": "\r", "escape": "\x1b", "ctrl+s": "\x13"}[given.rest[0]])
+
+
+def orca_screen(pane, limit):
+    """It takes a draft out of the screen, and leaves out every blank row."""
+    rows, cursor, shown = read(pane).splitlines(), int(about(pane, "cursor_y")), {}
+    first = max((number for number, row in enumerate(rows[: cursor + 1]) if row[:1].strip()), default=0)
+    if re.match(r"❯\s+(?!Try \")\S", rows[first]) and rows[first - 1].startswith("─"):
+        end = next((number for number in range(first + 1, len(rows)) if rows[number][:1].strip()), len(rows))
+        shown["draft"] = "\n".join(row[2:] for row in rows[first:end]).strip()
+        rows[first:end] = ["❯"]
+    return shown | {"tail": [row for row in rows if row.strip()][-limit:], "source": "screen"}
 
 
 def orca(noun, verb, *arguments):
@@ -101,28 +85,34 @@ def orca(noun, verb, *arguments):
         if not Path(given.worktree.removeprefix("path:"), ".git").exists():
             return {"ok": False, "error": {"code": "selector_not_found", "message": given.worktree}}
         result = {"terminal": {"handle": f"term_{new('orca', given.command, given.worktree[5:])}"}}
+    elif verb == "read":
+        given = options(arguments, "--terminal", "--limit?", flags=["--json", "--screen"])
+        assert given.screen
+        result = {"terminal": orca_screen(given.terminal[5:], int(given.limit or 120))}
+    elif verb == "switch":
+        result = {"focus": focus(options(arguments, "--terminal", flags=["--json"]).terminal[5:])}
     else:
+        assert verb == "send"
         at = arguments.index("--text") if "--text" in arguments else len(arguments)
         text = "".join(arguments[at + 1 : at + 2])
-        assert not text.startswith("--")
-        given = options(arguments[:at] + arguments[at + 2 :], "--terminal", flags=["--json", "--enter", "--screen"])
-        pane = given.terminal[5:]
-        if verb == "send":
-            write(pane, text + "\r" * given.enter)
-        elif verb == "switch":
-            focus(pane)
-        shown = {"tail": read(pane).splitlines(), "source": "screen" if given.screen else "stream"}
-        result = {"send": {"send": {"accepted": True}}, "switch": {"focus": {}}, "read": {"terminal": shown}}[verb]
+        assert not text.startswith("--"), "it would be taken for a flag"
+        given = options(arguments[:at] + arguments[at + 2 :], "--terminal", flags=["--json", "--enter"])
+        write(given.terminal[5:], text + "\r" * given.enter)
+        result = {"send": {"accepted": True}}
     return {"id": "x", "ok": True, "result": result}
 
 
-def wezterm(cli, no_start, verb, *arguments):
+def wezterm(*words):
+    if words == ("--version",):
+        return "wezterm 20240203-110809-5046fc22"
+    cli, no_start, verb, *arguments = words
     assert (cli, no_start, os.environ["WEZTERM_UNIX_SOCKET"]) == ("cli", "--no-auto-start", "/wez")
     if (verb, *arguments) == ("list", "--format", "json"):
         return [{"pane_id": int(pane), "tty_name": tty} for pane, tty in panes().items()]
     if verb == "spawn":
         given = options(arguments, "--cwd", "--pane-id?", flags=["--new-window"], rest="+")
-        return new("wezterm", "exec " + shlex.join(given.rest), given.cwd)
+        focus(pane := new("wezterm", "exec " + shlex.join(given.rest), given.cwd))
+        return pane
     given = options(arguments, "--pane-id", flags=["--no-paste"])
     if verb == "send-text":
         text = sys.stdin.buffer.read().decode()
@@ -130,49 +120,81 @@ def wezterm(cli, no_start, verb, *arguments):
     return {"get-text": read, "activate-pane": focus}[verb](given.pane_id)
 
 
-def zellij(flag, session, action, verb, *arguments):
-    assert (flag, session, action) == ("--session", "work", "action")
+def zellij_client():
+    """It shows the focused pane, and has pressed no key."""
+    (TMP / "zellij").write_text("attached")
+    print("ready", flush=True)
+    while True:
+        if focused := setting("focused"):
+            print(read(focused[1:]).strip(), flush=True)
+        time.sleep(0.1)
+
+
+def zellij_action(verb, *arguments):
+    """Each pane has a tab to itself. Unless a test says otherwise, a client is attached and has pressed a key."""
+    client = setting("zellij") or "typed"
     if (verb, *arguments) == ("list-panes", "--json"):
-        return [{"id": int(pane), "is_plugin": False} for pane in panes()]
+        listed = [{"id": int(pane), "tab_position": place} for place, pane in enumerate(panes())]
+        return [pane | {"is_plugin": is_plugin} for is_plugin in (True, False) for pane in listed]
+    if verb == "list-clients":
+        return "CLIENT_ID ZELLIJ_PANE_ID RUNNING_COMMAND" + ("" if client == "detached" else "\n1 terminal_0 N/A")
     if verb == "new-tab":
         given = options(arguments, "--cwd", "--name", rest="+")
         return new("zellij", "exec " + shlex.join(given.rest), given.cwd)
+    if verb == "go-to-tab":
+        return None if client == "detached" else focus(list(panes())[int(arguments[0]) - 1])
     if verb == "focus-pane-id":
-        return focus(*arguments)
-    given = options(arguments, "--pane-id", rest={"write-chars": 1, "dump-screen": 0}[verb])
-    return write(given.pane_id, *given.rest) if verb == "write-chars" else read(given.pane_id)
+        if client == "typed" and setting("focused") == f"%{arguments[0]}":
+            sys.exit(f"Pane Terminal({arguments[0]}) is already focused")
+        return focus(*arguments) if client == "typed" else None
+    given = options(arguments, "--pane-id", rest={"write-chars": 1, "dump-screen": 0, "close-pane": 0}[verb])
+    if verb == "write-chars":
+        return write(given.pane_id, *given.rest)
+    return {"dump-screen": unwrapped, "close-pane": close}[verb](given.pane_id)
 
 
-def osascript(*arguments):
-    """It has no AppleScript: it recognises the phrases, and holds that all data comes as arguments."""
-    end = arguments.index("--")
-    script, argv = "\n".join(arguments[1:end:2]), arguments[end + 1 :]
-    assert not any(item in script for item in argv if len(item) > 5)
-    bundle = re.search(r'if application id "(.*)" is running then\ntell application id "\1"', script)[1]
-    terminal = {"com.googlecode.iterm2": "iterm2", "com.apple.Terminal": "terminal"}.get(bundle, "ghostty")
-    if re.search("with default profile|do script|with configuration", script):
-        return new(terminal, argv[0]) and "ok"
-    pane = next((pane for pane, tty in panes().items() if tty == argv[0]), None)
-    if pane and "write s text (item 2 of argv) newline no" in script:
-        write(pane, argv[1])
-    elif pane and re.search("activate|focus t", script):
-        focus(pane)
-    elif pane and re.search("text of s|history of t", script):
-        return "40\n" * (terminal == "iterm2") + "old scrollback\n" * 50 + read(pane)
-    return "ok" if pane else "absent"
+def zellij(*words):
+    match words:
+        case ["--version"]:
+            return "zellij 0.45.0"
+        case ["kill-session", "fleet-test"]:
+            return None
+        case ["attach", "work"] | ["--session", "fleet-test", "--new-session-with-layout", _]:
+            assert "ZELLIJ_SESSION_NAME" not in os.environ
+            return zellij_client()
+        case ["--session", "work" | "fleet-test", "action", *action]:
+            return zellij_action(*action)
+    raise SystemExit(f"error: Found argument {words[0]!r} which wasn't expected")
 
 
-def open_url(url):
-    kind, _, rest = url.removeprefix("warp://").partition("/")
+def open_url(*words):
+    """Warp takes a launch configuration's own name, and passes over a URL that it does not know in silence."""
+    if words == ("-a", "cmux"):
+        return None
+    kind, _, rest = words[0].removeprefix("warp://").partition("/")
     if kind == "session":
         return focus(rest)
     assert kind == "launch"
-    layout = json.loads(Path(urllib.parse.unquote(rest)).read_text())["windows"][0]["tabs"][0]["layout"]
-    return new("warp", layout["commands"][0]["exec"], layout["cwd"])
+    folder = ".warp" if sys.platform == "darwin" else ".local/share/warp-terminal"
+    for path in Path.home().glob(f"{folder}/launch_configurations/*.yaml"):
+        assert "\\ud" not in path.read_text(), "YAML has no surrogate pairs"
+        configuration = json.loads(path.read_text())
+        if configuration["name"].lower() == urllib.parse.unquote(rest).lower():
+            layout = configuration["windows"][0]["tabs"][0]["layout"]
+            new("warp", layout["commands"][0]["exec"], layout["cwd"])
+    return None
+
+
+def install(lab, terminal, command="exec sleep 999"):
+    """Put the stand-ins into a lab and open a first pane. Returns the variables of a shell in it."""
+    for program in (*PROGRAMS, "stand-in-pane"):
+        lab.program(program, f'STAND_INS="{lab.tmp}" exec "{sys.executable}" -S "{__file__}" {program} "$@"')
+    pane = lab.run("stand-in-pane", terminal, command, lab.project).stdout.strip()
+    return dict(pair.split("=") for pair in VARIABLES[terminal].format(pane).split())
 
 
 if __name__ == "__main__":
     programs = {"cmux": cmux, "orca": orca, "orca-ide": orca, "wezterm": wezterm, "zellij": zellij}
-    programs |= {"osascript": osascript, "open": open_url, "xdg-open": open_url, "new": new}
+    programs |= {"osascript": osascript, "open": open_url, "xdg-open": open_url, "stand-in-pane": new}
     answer = programs[sys.argv[1]](*sys.argv[2:])
     print(answer if isinstance(answer, str) else json.dumps(answer) if answer else "")

@@ -1,6 +1,7 @@
 """Start the agent, in a new pane or else in the background, and see it come up."""
 
 import json
+import os
 import re
 import shutil
 import signal
@@ -49,9 +50,15 @@ class Started(NamedTuple):
     pane: Pane | None
 
 
+def socket_folder() -> tempfile.TemporaryDirectory[str]:
+    """A private one. A socket's whole path can have 103 bytes on macOS, and 107 on Linux."""
+    parent = tempfile.gettempdir()
+    return tempfile.TemporaryDirectory(prefix="fleet", dir=parent if len(os.fsencode(parent)) <= 50 else "/tmp")
+
+
 def hand_over(command: Command, opener: Opener, title: str, before: Callable[[Started], None]) -> Started:
     """Open a pane on the starter and, after `before`, tell that what to become."""
-    with tempfile.TemporaryDirectory(prefix="fleet") as folder, socket.socket(socket.AF_UNIX) as door:
+    with socket_folder() as folder, socket.socket(socket.AF_UNIX) as door:
         door.bind(f"{folder}/s")
         door.listen()
         door.settimeout(STARTUP / 2)

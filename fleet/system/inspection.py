@@ -10,7 +10,7 @@ from fleet.system import programs
 
 def environment(pid: int) -> dict[str, str]:
     """Empty where the system hides it, as macOS may."""
-    with suppress(psutil.Error, OSError):
+    with suppress(psutil.Error, OSError, SystemError):  # the last is how psutil before 7.2.2 can say so there
         return psutil.Process(pid).environ()
     return {}
 

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Mapping
 
-from fleet.system import inspection
+from fleet.system import inspection, programs
 from fleet.system.errors import MALFORMED, FleetError
 from fleet.terminals import apple, cmux, ghostty, iterm2, kitty, orca, tmux, warp, wezterm, zellij
 from fleet.terminals.base import Occupant, Pane, Refused, Terminal, Unreachable
@@ -30,6 +30,11 @@ def claim(terminal: Terminal, inside: Occupant) -> Pane | None:
         return None
     try:
         return terminal.find(inside)
+    except programs.Failed as error:
+        if not str(error).startswith("cannot run") or not terminal.around(inside.env):
+            raise
+        fix = "put its command on PATH, and run fleet-install again so that the sweep has it too"
+        raise Refused(f"{terminal.NAME} is out of reach ({error}); {fix}") from None
     except (OSError, *MALFORMED) as error:
         raise FleetError(f"{terminal.NAME} gave an answer that fleet cannot read: {error!r}") from None
 
@@ -39,7 +44,7 @@ def find(pid: int, recorded: Mapping[str, str]) -> Pane:
     inside, nowhere = occupant(pid, recorded), f"it runs (pid {pid}) in no terminal that fleet can reach"
     if not inside:
         raise Unreachable(nowhere)
-    troubles: list[FleetError] = []
+    troubles: dict[Terminal, FleetError] = {}
     for rank in RANKS:
         panes = []
         for terminal in rank:
@@ -47,14 +52,15 @@ def find(pid: int, recorded: Mapping[str, str]) -> Pane:
                 if pane := claim(terminal, inside):
                     panes.append(pane)
             except FleetError as error:
-                troubles.append(error)
+                troubles[terminal] = error
         if len(panes) > 1:
             raise Unreachable(f"both {panes[0].terminal} and {panes[1].terminal} claim to hold it")
         if panes:
             return panes[0]
-    if refusals := [trouble for trouble in troubles if isinstance(trouble, Refused)]:
-        raise refusals[0]
-    raise Unreachable("; ".join([nowhere, *map(str, troubles)]))
+    for terminal in INSIDE_OUT:  # the innermost is the likeliest to hold it
+        if isinstance(trouble := troubles.get(terminal), Refused):
+            raise trouble
+    raise Unreachable("; ".join([nowhere, *map(str, troubles.values())]))
 
 
 def here() -> Terminal | None:

@@ -81,6 +81,9 @@ class Pane(ABC):
     def linger(self, on: bool) -> None:  # noqa: B027 - where the terminal can
         """Keep the pane readable after its program ends, or stop doing so."""
 
+    def remove(self, mark: str) -> None:  # noqa: B027 - most terminals close such a pane themselves
+        """Close a scratch pane whose program has ended, if it has the mark on its screen or as its title."""
+
     def close(self) -> None:  # noqa: B027 - most panes need nothing
         """Let go of it."""
 
@@ -113,6 +116,24 @@ def shown_on(pane: Pane, tty: str) -> Pane | None:
     finally:
         os.write(device, b"\x1b7\x1b[H\x1b[8P\x1b8")
         os.close(device)
+
+
+def height(tty: str) -> int:
+    """How many rows a pane has, which its terminal has told the tty."""
+    try:
+        device = os.open(tty, os.O_RDONLY | os.O_NOCTTY | os.O_NONBLOCK)
+        try:
+            return os.get_terminal_size(device).lines
+        finally:
+            os.close(device)
+    except OSError:
+        raise FleetError("the pane has gone") from None
+
+
+def as_screen(rows: Sequence[str], tty: str) -> str:
+    """As many rows as the pane has, from a terminal that gives more (its history) or fewer (no blank ones)."""
+    wanted = height(tty) or len(rows)
+    return "\n".join([*[""] * wanted, *rows][-wanted:])
 
 
 def typed(argv: Sequence[str]) -> str:

@@ -2,25 +2,39 @@
 
 import json
 import os
+import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
 from fleet.system import programs
-from fleet.terminals.base import ENTER, ESCAPE, Occupant, Pane, Refused, shown_on, typed
+from fleet.terminals.base import Occupant, Pane, Refused, shown_on, typed
 
 NAME, SOCKET = "cmux", "CMUX_SOCKET_PATH"
 TYPES = True
-KEYS = {ENTER: "enter", ESCAPE: "escape", "\x13": "ctrl+s"}
+OLD_SOCKET = "CMUX_SOCKET"  # cmux refuses to run if the two differ
+FIX = 'set its automation.socketControlMode to "automation", and restart it'
+REFUSALS = {
+    "Access denied|Broken pipe": f"cmux lets only its own children control it; {FIX}",
+    "Authentication required|auth_required|Invalid password": f"cmux wants a password that this program lacks; {FIX}",
+    "Socket not found|Failed to connect": f"cmux is not running, or has its socket turned off; start it, or {FIX}",
+}
+
+
+def program() -> str:
+    return programs.locate("cmux", "cmux.app/Contents/Resources/bin")
 
 
 def call(env: Mapping[str, str], *arguments: str) -> str:
-    argv = [programs.locate("cmux", "cmux.app/Contents/Resources/bin"), *arguments]
+    own = dict(os.environ)
+    if SOCKET in env:
+        own[SOCKET] = env[SOCKET]
+        own.pop(OLD_SOCKET, None)
     try:
-        return programs.output(argv, env={**os.environ, **({SOCKET: env[SOCKET]} if SOCKET in env else {})})
+        return programs.output([program(), *arguments], env=own)
     except programs.Failed as error:
-        if "Access denied" in str(error) or "Broken pipe" in str(error):
-            setting = 'set its automation.socketControlMode to "automation", and restart it'
-            raise Refused(f"cmux lets only its own children control it; {setting}") from None
+        for words, refusal in REFUSALS.items():
+            if re.search(words, str(error)):
+                raise Refused(refusal) from None
         raise
 
 
@@ -34,14 +48,8 @@ class Surface(Pane):
         return call(self.env, "read-screen", "--surface", self.id, *self.window)
 
     def type(self, text: str) -> None:
-        # `send` would rewrite a backslash and an n into Enter.
+        # `send` would rewrite a backslash and an n into Enter, and both it and `send-key` refuse at a dialog.
         call(self.env, "rpc", "surface.send_text", json.dumps({"surface_id": self.id, "text": text}))
-
-    def key(self, key: str) -> None:
-        if key in KEYS:
-            call(self.env, "send-key", "--surface", self.id, *self.window, KEYS[key])
-        else:
-            self.type(key)
 
     def focus(self, watch: bool) -> None:
         call(self.env, "focus-panel", "--panel", self.id, *self.window)

@@ -4,19 +4,24 @@ import shlex
 import shutil
 from collections.abc import Mapping, Sequence
 
+from fleet.system.errors import FleetError
 from fleet.terminals import applescript
 from fleet.terminals.base import Occupant, Pane
 
-NAME, BUNDLE = "ghostty", "com.mitchellh.ghostty"
+NAME, APP = "ghostty", applescript.Application("Ghostty", "com.mitchellh.ghostty")
 TYPES = False
-ON_TTY = """
+NO_TTY = "no tty"
+ON_TTY = f"""
 repeat with t in terminals
 try
-if tty of t is item 1 of argv then
-{}
+set d to tty of t
+on error
+return "{NO_TTY}"
+end try
+if d is item 1 of argv then
+{{}}
 return "ok"
 end if
-end try
 end repeat
 """
 OPEN = """
@@ -25,6 +30,14 @@ set initial working directory of c to item 2 of argv
 set command of c to item 1 of argv
 new window with configuration c
 return "ok"
+"""
+REMOVE = """
+repeat with t in terminals
+if name of t is item 1 of argv then
+close t
+return "ok"
+end if
+end repeat
 """
 
 
@@ -35,7 +48,10 @@ class Surface(Pane):
         self.tty = tty
 
     def focus(self, watch: bool) -> None:
-        applescript.demand(BUNDLE, ON_TTY.format("focus t"), self.tty)
+        applescript.demand(APP, ON_TTY.format("focus t"), self.tty)
+
+    def remove(self, mark: str) -> None:
+        applescript.tell(APP, REMOVE, mark)
 
 
 def around(env: Mapping[str, str]) -> bool:
@@ -44,8 +60,12 @@ def around(env: Mapping[str, str]) -> bool:
 
 
 def find(occupant: Occupant) -> Pane | None:
-    return Surface(occupant.tty) if applescript.tell(BUNDLE, ON_TTY.format("get id of t"), occupant.tty) else None
+    answer = applescript.tell(APP, ON_TTY.format("get id of t"), occupant.tty)
+    if answer == NO_TTY:
+        raise FleetError("this Ghostty does not tell which pane has which tty, as releases after 1.3.1 do")
+    return Surface(occupant.tty) if answer else None
 
 
 def open(argv: Sequence[str], cwd: str, title: str) -> None:
-    applescript.demand(BUNDLE, OPEN, shlex.join(argv), cwd)
+    # Its `exec -l` puts a dash before the program's name, by which Python would look for its virtual environment.
+    applescript.demand(APP, OPEN, shlex.join(["/usr/bin/env", *argv]), cwd)

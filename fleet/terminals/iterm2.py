@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from fleet.terminals import applescript
 from fleet.terminals.base import Occupant, Pane, typed
 
-NAME, BUNDLE = "iterm2", "com.googlecode.iterm2"
+NAME, APP = "iterm2", applescript.Application("iTerm2", "com.googlecode.iterm2")
 TYPES = True
 ON_TTY = """
 repeat with w in windows
@@ -39,7 +39,7 @@ class Session(Pane):
         self.tty = tty
 
     def do(self, action: str, *arguments: str) -> str:
-        return applescript.demand(BUNDLE, ON_TTY.format(action), self.tty, *arguments)
+        return applescript.demand(APP, ON_TTY.format(action), self.tty, *arguments)
 
     def read(self) -> str:
         rows, *lines = self.do("return ((rows of s) as text) & linefeed & (text of s)").split("\n")
@@ -49,7 +49,8 @@ class Session(Pane):
         self.do('write s text (item 2 of argv) newline no\nreturn "ok"', text)
 
     def focus(self, watch: bool) -> None:
-        self.do('select w\nselect t\nselect s\nactivate\nreturn "ok"')
+        # The loop knows each by its window's place, which selecting the window changes. So that comes last.
+        self.do('select s\nselect t\nselect w\nactivate\nreturn "ok"')
 
 
 def around(env: Mapping[str, str]) -> bool:
@@ -57,8 +58,8 @@ def around(env: Mapping[str, str]) -> bool:
 
 
 def find(occupant: Occupant) -> Pane | None:
-    return Session(occupant.tty) if applescript.tell(BUNDLE, ON_TTY.format("return id of s"), occupant.tty) else None
+    return Session(occupant.tty) if applescript.tell(APP, ON_TTY.format("return id of s"), occupant.tty) else None
 
 
 def open(argv: Sequence[str], cwd: str, title: str) -> None:
-    applescript.demand(BUNDLE, OPEN, typed(argv))
+    applescript.demand(APP, OPEN, typed(argv))

@@ -12,14 +12,16 @@ TYPES = True
 SETTINGS = "set `allow_remote_control socket-only` and `listen_on unix:/tmp/kitty` in kitty.conf, and restart it"
 
 
+def program() -> str:
+    return programs.locate("kitty", "kitty.app/Contents/MacOS")
+
+
 def call(env: Mapping[str, str], *arguments: str, stdin: str = "") -> str:
     address = env.get("KITTY_LISTEN_ON", "")
     if not address.startswith(("unix:", "tcp:")):
         raise Refused(f"kitty does not listen for remote control; {SETTINGS}")
     try:
-        return programs.output(
-            [programs.locate("kitty", "kitty.app/Contents/MacOS"), "@", "--to", address, *arguments], stdin
-        )
+        return programs.output([program(), "@", "--to", address, *arguments], stdin)
     except programs.Failed as error:
         if "remote control" in str(error).lower():
             raise Refused(f"kitty's remote control is off; {SETTINGS}") from None
@@ -54,4 +56,4 @@ def find(occupant: Occupant) -> Pane | None:
 
 
 def open(argv: Sequence[str], cwd: str, title: str) -> None:
-    call(os.environ, "launch", "--type", "tab", "--cwd", cwd, "--keep-focus", *argv)
+    call(os.environ, "launch", "--type", "tab", "--tab-title", title, "--cwd", cwd, "--keep-focus", *argv)

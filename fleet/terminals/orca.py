@@ -8,16 +8,17 @@ from fleet import Json
 from fleet.git import checkouts
 from fleet.system import programs
 from fleet.system.errors import FleetError
-from fleet.terminals.base import ENTER, Occupant, Pane, shown_on, typed
+from fleet.terminals.base import ENTER, Occupant, Pane, as_screen, height, shown_on, typed
 
 NAME = "orca"
 TYPES = True
 PROGRAM = "orca" if sys.platform == "darwin" else "orca-ide"  # on Linux, `orca` is the screen reader
+USUAL_ROWS = 120  # the most that it gives unless it is asked for more
 
 
 def call(*arguments: str) -> Json:
     """Its exit status is not to be relied on."""
-    done = programs.run([PROGRAM, "terminal", *arguments, "--json"])
+    done = programs.run([programs.locate(PROGRAM, "Orca.app/Contents/Resources/bin"), "terminal", *arguments, "--json"])
     if not done.stdout.lstrip().startswith("{"):
         raise FleetError(f"{PROGRAM}: {(done.stderr or done.stdout).strip()[:300]}")
     if not (answer := json.loads(done.stdout)).get("ok"):
@@ -28,18 +29,20 @@ def call(*arguments: str) -> Json:
 class OrcaPane(Pane):
     terminal = NAME
 
-    def __init__(self, handle: str) -> None:
-        self.handle = ("--terminal", handle)
+    def __init__(self, handle: str, tty: str) -> None:
+        self.handle, self.tty = ("--terminal", handle), tty
 
     def read(self) -> str:
-        shown = call("read", *self.handle, "--screen")["terminal"]
+        tall = height(self.tty)
+        limit = ["--limit", str(tall)] if tall > USUAL_ROWS else []
+        shown = call("read", *self.handle, "--screen", *limit)["terminal"]
         if shown.get("source") != "screen":
             raise FleetError("orca cannot show this pane's screen")
         rows = list(shown["tail"])
         if shown.get("draft"):  # it takes unsent input out of the screen
             box = max((number for number, row in enumerate(rows) if row.startswith("❯")), default=len(rows))
             rows[box : box + 1] = ["❯ " + shown["draft"].replace("\n", "\n  ")]
-        return "\n".join(rows)
+        return as_screen(rows, self.tty)
 
     def type(self, text: str) -> None:
         sent = call("send", *self.handle, *(["--enter"] if text == ENTER else ["--text", text]))["send"]
@@ -57,7 +60,7 @@ def around(env: Mapping[str, str]) -> bool:
 def find(occupant: Occupant) -> Pane | None:
     for pane in call("list", "--limit", "1000")["terminals"]:
         if f"{pane['tabId']}:{pane['leafId']}" == occupant.env["ORCA_PANE_KEY"]:
-            return shown_on(OrcaPane(pane["handle"]), occupant.tty)
+            return shown_on(OrcaPane(pane["handle"], occupant.tty), occupant.tty)
     return None
 
 

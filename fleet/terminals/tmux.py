@@ -83,7 +83,8 @@ class TmuxPane(Pane):
         return self.call("display-message", "-p", "-t", self.id, keys_lately()).strip() == "1"
 
     def focus(self, watch: bool) -> Callable[[], None] | None:
-        if socket_of(os.environ.get("TMUX")) == self.socket:
+        own = socket_of(os.environ.get("TMUX"))
+        if own and os.path.realpath(own) == os.path.realpath(self.socket):  # on macOS, /tmp is a link
             self.call("switch-client", "-t", self.id)
             return None
         if not programs.terminal():

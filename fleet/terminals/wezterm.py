@@ -11,8 +11,12 @@ NAME, SOCKET = "wezterm", "WEZTERM_UNIX_SOCKET"
 TYPES = True
 
 
+def program() -> str:
+    return programs.locate("wezterm", "WezTerm.app/Contents/MacOS")
+
+
 def call(env: Mapping[str, str], *arguments: str, stdin: str = "") -> str:
-    argv = [programs.locate("wezterm", "WezTerm.app/Contents/MacOS"), "cli", "--no-auto-start", *arguments]
+    argv = [program(), "cli", "--no-auto-start", *arguments]
     return programs.output(argv, stdin, env={**os.environ, **({SOCKET: env[SOCKET]} if SOCKET in env else {})})
 
 

@@ -10,7 +10,7 @@ from contextlib import suppress
 import psutil
 
 from fleet import Json
-from fleet.agents.claude import PROGRAM, accounts, flags, payers, registry, variables
+from fleet.agents.claude import PROGRAM, accounts, flags, payers, registry, shims, variables
 from fleet.model.launch import Launch
 from fleet.system import inspection, panes, processes, secrets
 
@@ -29,6 +29,7 @@ def wrapped(launch: Launch) -> dict[str, str]:
 
 def describe(command: Sequence[str], arguments: Sequence[str], env: Mapping[str, str], cwd: str) -> Launch:
     own = panes.without_pane(variables.changed({"PWD": None, variables.WRAPPER: None}, env))
+    own = shims.with_lasting_path(own)
     hidden = {name for name, value in own.items() if secrets.is_secret(name, value)}
     program = os.path.join(cwd, command[0]) if "/" in command[0] else command[0]
     return {
@@ -40,7 +41,7 @@ def describe(command: Sequence[str], arguments: Sequence[str], env: Mapping[str,
         "variables": {name: value for name, value in own.items() if name not in hidden},
         "secrets": {name: payers.mark_if_paying(name, own[name]) for name in sorted(hidden)},
         "terminal": panes.clues(env),
-        **flags.understand(arguments, cwd),
+        **flags.understand(shims.with_settings_read(arguments), cwd),
     }
 
 
@@ -62,7 +63,8 @@ def wrapper_of(pid: int, argv: list[str], arguments: list[str]) -> tuple[psutil.
         except psutil.Error:  # `login`, which is root's
             break
         end = len(outer) - len(arguments)
-        if end > 1 and outer[end:] == arguments and os.path.basename(outer[end - 1]) == os.path.basename(argv[0]):
+        wraps = end > 1 and outer[end:] == arguments and os.path.basename(outer[end - 1]) == os.path.basename(argv[0])
+        if wraps and not shims.is_shim(outer[:end]):
             found = parent, outer[:end]
     return found
 
@@ -80,6 +82,7 @@ def of_process(pid: int, env: dict[str, str]) -> Launch:
     argv = process.cmdline()
     start = 2 if os.path.basename(argv[0]) in ("node", "bun") else 1
     command = [PROGRAM] if "/versions/" in argv[0] else argv[:start]  # the next update deletes that file
+    command = shims.real_program(command, process, env)
     if wrapper := wrapper_of(pid, argv, argv[start:]):
         parent, command = wrapper
         env = inspection.environment(parent.pid) or env
@@ -87,13 +90,15 @@ def of_process(pid: int, env: dict[str, str]) -> Launch:
     launch = describe(command, argv[start:], env, began_in)
     if variables.WRAPPER in env and "CLAUDECODE" not in env:  # else it is that of the session which started this one
         outside = json.loads(env[variables.WRAPPER])
-        launch["command"], launch["secrets"] = outside["command"], outside.get("secrets", launch["secrets"])
+        launch["secrets"] = outside.get("secrets", launch["secrets"])
+        if outside["command"] != [PROGRAM] or shims.stays_on_path(env):
+            launch["command"] = outside["command"]
     return launch
 
 
 def observe(pid: int, account: str, in_its_hook: bool = False) -> Launch | None:
     """The launch of a live Claude Code. None where the system hides its environment, or it has just been killed."""
-    with suppress(psutil.NoSuchProcess):
+    with suppress(psutil.NoSuchProcess, psutil.AccessDenied):
         return of_live(pid, account, in_its_hook)
     return None
 
