@@ -74,7 +74,7 @@ def test_the_real_zellij_passes_or_is_told_to_be_too_old(bare):
 
 @pytest.mark.parametrize("name", [name for name in terminals.NAMED if name not in ("tmux", "kitty")])
 def test_each_stand_in_passes_and_keeps_only_the_persons_pane(bare, name):
-    env = stand_ins.install(bare, name)
+    env = stand_ins.install(bare.repository(), name)
     steps = ["open", "find", "focus", "close"] if name in LOOK_ONLY else STEPS
     assert passed(checks(bare, name, env=env)) == steps
     assert (bare.tmp / "focused").read_text() == "%1"
@@ -99,7 +99,7 @@ def test_the_result_as_it_is_pasted(lab):
     shown = lab.run("fleet-selftest", env=env, cwd=lab.home, status=1).stdout  # where orca knows no worktree
     assert re.search(r"(?m)^fleet +\d.*\nsystem +\S.*\nPython +3.*\nClaude Code +2\.1\.\d+\nrun in +orca$", shown)
     assert re.search(r"(?m)^tmux \d\S+\n  ✓ open ", shown)
-    assert "✗ open   orca-ide: selector_not_found: path:PATH\n" in shown
+    assert "✗ open   orca opens panes only in its own worktrees, and PATH is none\n" in shown
     assert re.search("not tested .*kitty", shown)
     assert str(lab.root) not in shown
     assert lab.requests() == []

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections.abc import Mapping, Sequence
 
 from fleet.system import programs
@@ -23,7 +24,7 @@ def call(env: Mapping[str, str], *arguments: str, stdin: str = "") -> str:
     try:
         return programs.output([program(), "@", "--to", address, *arguments], stdin)
     except programs.Failed as error:
-        if "remote control" in str(error).lower():
+        if re.search("(?i)remote control|no listen on socket", str(error)):
             raise Refused(f"kitty's remote control is off; {SETTINGS}") from None
         raise
 

@@ -65,4 +65,10 @@ def find(occupant: Occupant) -> Pane | None:
 
 
 def open(argv: Sequence[str], cwd: str, title: str) -> None:
-    call("create", "--worktree", f"path:{checkouts.root(cwd) or cwd}", "--title", title, "--command", typed(argv))
+    worktree = checkouts.root(cwd) or cwd
+    try:
+        call("create", "--worktree", f"path:{worktree}", "--title", title, "--command", typed(argv))
+    except FleetError as error:
+        if "selector_not_found" in str(error):
+            raise FleetError(f"orca opens panes only in its own worktrees, and {worktree} is none") from None
+        raise
