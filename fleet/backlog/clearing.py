@@ -48,13 +48,13 @@ def occupants(worktree: Worktree, settings: Settings) -> list[str]:
     return [one["id"][:8] for one in inside if one["process"]]
 
 
-def remove(task: Task, worktree: Worktree) -> Task:
-    path = worktree["path"]
-    if not task["removed"] and os.path.isdir(path) and not os.path.exists(f"{path}/.git"):  # git can tell nothing of it
-        leftovers.move_aside(task, path, os.listdir(path))
+def remove(task: Task, worktree: Worktree) -> tuple[Task, str]:
+    """Returns the task to store, and what is to be said of files that were moved aside."""
+    moved = ""
     if not task["removed"]:
+        moved = leftovers.rescue(task, worktree)
         furnishing.remove(checkout_of(task), worktree["path"])
-    return {**task, "removed": True, "to_remove": False}
+    return {**task, "removed": True, "to_remove": False}, moved
 
 
 def save_work(task: Task, worktree: Worktree, settings: Settings) -> str:
@@ -74,14 +74,16 @@ def save_work(task: Task, worktree: Worktree, settings: Settings) -> str:
 
 def drop(task: Task, settings: Settings) -> tuple[Task, str]:
     """Its work stays on its branch. Returns the task to store, and what is to be said."""
-    worktree, said = task["worktree"], ""
+    worktree, moved = task["worktree"], ""
     if not worktree:
         return {**task, "removed": True}, "it has no worktree"
     if present_worktree(task):
         if others := occupants(worktree, settings):
             raise FleetError(f"the session {few(others)} is open in its worktree", f"fleet-kill {' '.join(others)}")
-        said = save_work(task, worktree, settings)
-    return remove(task, worktree), f"its work is on the branch {worktree['branch']}{said}"
+        moved = save_work(task, worktree, settings)
+    task, rescued = remove(task, worktree)
+    moved += rescued
+    return task, f"{'what is committed' if moved else 'its work'} is on the branch {worktree['branch']}{moved}"
 
 
 def after_landing(task: Task, settings: Settings) -> Task:
@@ -102,9 +104,9 @@ def after_landing(task: Task, settings: Settings) -> Task:
             task = {**task, "to_remove": False, "reason": reason, "hint": "fleet-queue --drop TASK"}
             tasks.put(task)
             return task
-    task = remove(task, worktree)
+    task, rescued = remove(task, worktree)
     with suppress(programs.Failed):
         branches.delete(checkout_of(task), worktree["branch"], delivered["commit"])
-    task = {**task, "reason": task["reason"] + said}
+    task = {**task, "reason": task["reason"] + said + rescued}
     tasks.put(task)
     return task

@@ -49,8 +49,8 @@ def of(worktree: Worktree, output: Collection[str]) -> list[str]:
     return [name for name in names if name not in output]
 
 
-def move_aside(task: Task, top: str, names: list[str]) -> str:
-    """Returns what is to be said of them."""
+def keep(task: Task, top: str, names: list[str]) -> str:
+    """Returns the folder that they are moved to."""
     folder = f"{paths.state_dir()}/kept/{worktrees.slug(task['name'])}-{task['task'][:8]}"
     while any(os.path.lexists(f"{folder}/{name}") for name in names):
         folder += "+"
@@ -58,4 +58,19 @@ def move_aside(task: Task, top: str, names: list[str]) -> str:
         target = f"{folder}/{name}".rstrip("/")
         paths.private(os.path.dirname(target))
         shutil.move(f"{top}/{name}".rstrip("/"), target)
+    return folder
+
+
+def move_aside(task: Task, top: str, names: list[str]) -> str:
+    """Returns what is to be said of them."""
+    folder = keep(task, top, names)
     return f"; {few(names, 3)}, which git does not hold, moved to {paths.tilde(folder)}" if names else ""
+
+
+def rescue(task: Task, worktree: Worktree) -> str:
+    """Move aside all that is in a folder which has lost its `.git`, as git can tell nothing of it."""
+    path = worktree["path"]
+    if not os.path.isdir(path) or os.path.exists(f"{path}/.git") or not (names := sorted(os.listdir(path))):
+        return ""
+    folder = keep(task, path, names)
+    return f"; its worktree had lost its .git file, so all that was in it is moved to {paths.tilde(folder)}"

@@ -5,7 +5,7 @@ from graphlib import TopologicalSorter
 
 from fleet.actions.act import Act, NoSuchSession, perform
 from fleet.agents.claude import prompts
-from fleet.backlog import clearing, cut, land, settle, status
+from fleet.backlog import clearing, cut, land, leftovers, settle, status
 from fleet.model.rules import tasks as rules
 from fleet.model.settings import Settings
 from fleet.model.task import Redo, Task
@@ -98,8 +98,9 @@ def retry(task: Task, settings: Settings, remark: str | None) -> str:
             task = {**task, "name": f"{task['name']}-{task['task'][:4]}"}
         task = {**task, "redo": redo_for(task, remark), "removed": task["removed"] and task["session"] is not None}
         task = {**task, "closed": None, "starter": None, "stumbles": 0, "in_vain": 0, "apart": False}
-        status.put(task, "queued", "you gave it another go", actor="human")
-    return "queued again"
+        moved = leftovers.rescue(task, task["worktree"]) if task["worktree"] and task["session"] else ""
+        status.put(task, "queued", f"you gave it another go{moved}", actor="human")
+    return f"queued again{moved}"
 
 
 def in_order(chosen: list[Task]) -> list[Task]:

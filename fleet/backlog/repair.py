@@ -4,14 +4,14 @@ import os
 from contextlib import suppress
 from typing import NamedTuple
 
-from fleet.backlog import batches, cut, deliver
+from fleet.backlog import batches, cut, deliver, leftovers
 from fleet.backlog.home import checkout_of
 from fleet.backlog.work import Work, present_worktree
 from fleet.git import merges, worktrees
 from fleet.goals import furnishing
 from fleet.model.settings import Settings
 from fleet.model.task import Task, Worktree
-from fleet.store import tasks
+from fleet.store import events, tasks
 from fleet.system import files
 
 
@@ -27,6 +27,8 @@ def bring_back(task: Task, worktree: Worktree) -> Task:
     tip = cut.tip_of(task, branch)
     if os.path.exists(f"{path}/.git"):
         raise FileExistsError(f"another worktree has taken its place, {path}")
+    if moved := leftovers.rescue(task, worktree):
+        events.log(task["session"], "auto", "task", f"{task['name']}: its worktree is made again{moved}")
     furnishing.remove(checkout_of(task), path)
     worktrees.add(checkout_of(task), path, tip, branch, batches.environment_of(task))
     return tasks.update(task["task"], lambda now: {**now, "removed": False})
