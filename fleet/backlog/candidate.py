@@ -11,6 +11,7 @@ from fleet.goals.furnishing import SetupFailed
 from fleet.model.settings import Settings
 from fleet.model.task import Check, Delivered, Task
 from fleet.store import tasks
+from fleet.system import secrets
 from fleet.system.errors import FleetError
 from fleet.system.text import few
 
@@ -67,12 +68,13 @@ def distinct_checks(guarding: list[Task]) -> list[tuple[Task, list[str]]]:
 def first_misfit(guarding: list[Task], target: str, path: str, seconds: float) -> Misfit | None:
     for one, commands in distinct_checks(guarding):
         if failure := scratch.first_failure(batches.furnishing_of(one, path), one["folder"], commands, seconds):
-            command, is_own = failure["command"], one is guarding[0]
+            command, is_own = secrets.mask(failure["command"]), one is guarding[0]
             whose = "" if is_own else f", the check of {one['name']},"
             reason = (
                 f"`{command}`{whose} fails with {failure['status']} once it is merged with {target} in a new worktree"
             )
-            return Misfit(reason, failure["output"], None if is_own else {"command": command, "folder": one["folder"]})
+            check: Check = {"command": failure["command"], "folder": one["folder"]}
+            return Misfit(reason, failure["output"], None if is_own else check)
     return None
 
 

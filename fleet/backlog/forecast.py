@@ -34,7 +34,7 @@ def allowed(new: list[Task], batch: Batch, arguments: list[str]) -> str:
     mode = modes.spoken(launch["mode"] or batch["default_mode"] or "your default")
     lines = (line for task in new for line in [*task["terms"].get("checks", []), task["setup"]] if line)
     commands = few([f"`{secrets.excerpt(line)}`" for line in dict.fromkeys(lines)], 4)
-    more = f", with {shlex.join(arguments)}" if arguments else ""
+    more = f", with {secrets.mask(shlex.join(arguments))}" if arguments else ""
     may = f" and are allowed {commands}" if commands else ""
     return f"tasks run in {mode} mode{may}{more}. Any other request is denied, unless your settings allow it"
 

@@ -21,7 +21,7 @@ from fleet.model.settings import Settings
 from fleet.model.task import Batch, Task
 from fleet.night import quota, wake
 from fleet.store import database, events, tasks
-from fleet.system import locks, times
+from fleet.system import locks, secrets, times
 from fleet.system.errors import FleetError
 
 REHEARSAL_KEPT = 600  # seconds, for a script that queues one task after another
@@ -90,7 +90,7 @@ class Intake:
         task, env = alike[0], self.furnishing(alike, alike[0]["checkout"]).env
         commits.check_identity(task["checkout"], env)
         if task["setup"] and (error := checks.syntax_error(task["setup"])):
-            raise FleetError(f"the set-up {task['setup']!r} is no shell command: {error}")
+            raise FleetError(f"the set-up {secrets.quoted(task['setup'])} is no shell command: {error}")
         with scratch.worktree(task["checkout"], commit, env) as path:
             furnished = self.furnishing(alike, path)
             furnished.apply(task["folder"], self.settings["oracle.check_timeout"])

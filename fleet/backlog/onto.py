@@ -10,7 +10,7 @@ from fleet.git import commands as git
 from fleet.goals.furnishing import Furnishing
 from fleet.model.settings import Settings
 from fleet.model.task import Task
-from fleet.system import paths
+from fleet.system import paths, secrets
 from fleet.system.errors import FleetError
 from fleet.system.text import few
 
@@ -51,7 +51,8 @@ def merged(alike: list[Task], old: str, head: str, furnishing: Callable[[str], F
                 failed_before = failing(path, broken)
                 broken = [one for one in broken if one not in failed_before]
     if broken:
-        raise FleetError(f"{broken[0]!r} passes on {onto} and on {source}, but fails once they are merged", by_hand)
+        check = secrets.quoted(broken[0])
+        raise FleetError(f"{check} passes on {onto} and on {source}, but fails once they are merged", by_hand)
     return new
 
 

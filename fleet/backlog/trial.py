@@ -16,7 +16,7 @@ from fleet.goals.furnishing import Furnishing
 from fleet.goals.sites import Site
 from fleet.model.launch import Launch
 from fleet.model.task import Task
-from fleet.system import files, locks, paths
+from fleet.system import files, locks, paths, secrets
 from fleet.system.errors import FleetError
 from fleet.system.text import few
 
@@ -68,7 +68,8 @@ def refuse_missing_programs(alike: list[Task], furnished: Furnishing) -> None:
         if missing:
             where = "after the set-up" if furnished.setup else "in a new worktree"
             remedy = "install it with --setup, or name its folder in .worktreeinclude"
-            raise FleetError(f"the check {check!r} cannot start, as {missing} is not found {where}; {remedy}")
+            why = f"{missing} is not found {where}"
+            raise FleetError(f"the check {secrets.quoted(check)} cannot start, as {why}; {remedy}")
 
 
 def default_mode(command: Command, launch: Launch, furnished: Furnishing, folder: str) -> str | None:

@@ -13,7 +13,7 @@ from fleet.model.goal import CheckResult, Finding, Goal
 from fleet.model.rules import verdicts
 from fleet.model.settings import Settings
 from fleet.store import events, goals
-from fleet.system import lifeline, processes, programs, times
+from fleet.system import lifeline, processes, programs, secrets, times
 from fleet.system.text import brief, counted
 
 LEFTOVERS = (".log", ".out", ".tmp", ".bak", ".orig")  # which are no work, as new files
@@ -81,7 +81,8 @@ def run_in_copy(workspace: Workspace, name: str | None) -> None:
             result = workspace.run(check, site)
             keep(workspace, [*workspace.goal["baseline"], result])
             if verdicts.cannot_start(result):
-                tell(workspace, name, f"Its check {check!r} cannot start: {brief(result['output'][-400:])}")
+                why = brief(result["output"][-400:])
+                tell(workspace, name, f"Its check {secrets.quoted(check)} cannot start: {why}")
 
 
 def what_happened(workspace: Workspace, work: Work, others: set[str]) -> Finding:

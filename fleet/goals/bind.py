@@ -99,7 +99,7 @@ def checked(terms: Terms, old: Goal | None, cwd: str) -> Terms:
     terms = {**terms}
     for check in terms.get("checks", []):
         if error := checks.syntax_error(check):
-            raise FleetError(f"the check {check!r} is no shell command: {error}")
+            raise FleetError(f"the check {secrets.quoted(check)} is no shell command: {error}")
     if ("hidden_tests" in terms or "challenge" in terms) and not ("checks" in terms or (old and old["checks"])):
         raise FleetError("--hidden-tests and --challenge add tests for a --check to run, and there is none")
     if "hidden_tests" in terms:
@@ -138,7 +138,7 @@ def check_caveats(workspace: Workspace) -> list[str]:
     for check, command in site.commands.items():
         program = re.match(r"\s*([\w./+-]+)(\s|$)", command)
         if program and not checks.is_found(program[1], site.cwd, site.env):
-            found.append(f"the check {check!r} cannot start, as {program[1]} is not found")
+            found.append(f"the check {secrets.quoted(check)} cannot start, as {program[1]} is not found")
         if used := [name for name in workspace.goal["secrets"] if re.search(rf"\$\{{?{re.escape(name)}\b", check)]:
             found.append(f"checks get no secrets, such as {few(used)}")
     own = map(workspace.name_of, filter(os.path.isfile, scripts.of(list(site.commands.values()), site.cwd, {})))

@@ -99,7 +99,7 @@ def run(command: str, site: Site, seconds: float, is_wanted: Callable[[], bool])
 @cache
 def syntax_error(command: str) -> str | None:
     parsed = programs.run([SHELL, "-O", "extglob", "-n"], command, env={})
-    return parsed.stderr.strip().splitlines()[0].partition(": ")[2] if parsed.returncode else None
+    return secrets.mask(parsed.stderr.strip().splitlines()[0].partition(": ")[2]) if parsed.returncode else None
 
 
 def is_found(program: str, cwd: str, env: dict[str, str]) -> bool:

@@ -100,7 +100,7 @@ class Furnishing:
         )
         if status != 0:
             how = f"did not end within {times.span(seconds)}" if status is None else f"failed with {status}"
-            raise SetupFailed(f"the set-up {secrets.mask(setup)!r} {how}: {output.strip() or 'it printed nothing'}")
+            raise SetupFailed(f"the set-up {secrets.quoted(setup)} {how}: {output.strip() or 'it printed nothing'}")
 
     def cwd(self, folder: str) -> str:
         cwd = os.path.normpath(f"{self.worktree}/{folder}")

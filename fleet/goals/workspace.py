@@ -19,6 +19,7 @@ from fleet.model.rules import goals as rules
 from fleet.model.rules import verdicts
 from fleet.model.settings import Settings
 from fleet.store import goals
+from fleet.system import secrets
 from fleet.system.errors import FleetError
 from fleet.system.text import brief, few
 
@@ -121,7 +122,7 @@ class Workspace:
     def run_here(self, check: str, site: Site) -> CheckResult:
         result = self.run(check, site)
         if result["status"] in verdicts.SHELL_CANNOT_START:
-            raise FleetError(f"the check {check!r} could not start: {brief(result['output'])}")
+            raise FleetError(f"the check {secrets.quoted(check)} could not start: {brief(result['output'])}")
         return result
 
     def run_checks_once(self, work: Work, site: Site) -> tuple[Work, list[CheckResult]]:

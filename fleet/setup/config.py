@@ -225,6 +225,10 @@ def read() -> tuple[Settings, list[str]]:
             given[name] = SETTINGS[name][0](value)
         except ValueError as error:
             faults.append(f"{source}: {name}: {error}")
+    if faults:
+        from fleet.system import secrets  # noqa: PLC0415 - 1 ms
+
+        faults = list(map(secrets.mask, faults))
     if REMOTE:
         given["scan.hosts"] = []
     return with_defaults(given), faults

@@ -50,6 +50,11 @@ def mask(text: str) -> str:
     return text
 
 
+def quoted(command: str) -> str:
+    """For a message that names it."""
+    return repr(mask(command))
+
+
 def tokens_in(text: str) -> set[str]:
     """Whole ones of a well-known shape."""
     return {
