@@ -5,12 +5,13 @@ import time
 from collections.abc import Sequence
 from contextlib import suppress
 
-from fleet.actions import send
+from fleet.actions import replies, send
 from fleet.actions.act import Act
 from fleet.actions.keyboard import PATIENCE, Keyboard
 from fleet.actions.results import Outcome
 from fleet.agents.claude import keys, prompts, screen, tools
 from fleet.model.gate import Answer, Gate
+from fleet.model.rules import answers as rules
 from fleet.store import requests
 from fleet.system import times
 from fleet.system.errors import FleetError
@@ -141,23 +142,35 @@ def subject(gate: Gate) -> str:
     return f"{gate['tool']}: {excerpt(gate['summary'])}" if gate["tool"] else "its dialog"
 
 
-def approve(act: Act, answers: Sequence[str]) -> Outcome:
+def meanings(act: Act, gate: Gate, typed: Sequence[str]) -> list[str]:
+    """What the agent gets as the answer to each question."""
+    questions, hint = tools.asked(gate), replies.approval(act.id[:8], gate)
+    if gate["kind"] == "question" and not questions:
+        raise FleetError("fleet cannot read its question", act.command("attach"))
+    if typed and not questions:
+        raise FleetError("it is no question: drop --answer", hint)
+    if len(typed) != len(questions):
+        listed = "; ".join(excerpt(f"{question.text} {rules.numbered(question)}") for question in questions)
+        raise FleetError(f"give one --answer, a number or your own text, for each of: {listed}", hint)
+    try:
+        return list(map(rules.meaning, questions, typed))
+    except ValueError as error:
+        raise FleetError(str(error), act.command("show")) from None
+
+
+def approve(act: Act, typed: Sequence[str]) -> Outcome:
     gate = chosen(act)
     if not gate["tool"]:
         raise FleetError("fleet cannot see what this dialog asks, so it approves nothing", act.command("attach"))
-    questions = tools.questions(gate["input"]) if gate["kind"] == "question" else []
-    if answers and not questions:
-        raise FleetError("it is no question: drop --answer", act.command("approve"))
-    if len(answers) != len(questions):
-        flags = ["--answer", "TEXT"] * len(questions)
-        raise FleetError(f"give one --answer for each of: {gate['summary']}", act.command("approve", *flags))
+    questions, answers = tools.asked(gate), meanings(act, gate, typed)
     if act.dry_run:
-        return Outcome("hook" if gate["hook"] else None, f"would approve {subject(gate)}")
+        deed = f"answer {excerpt(', '.join(answers))!r} to" if answers else "approve"
+        return Outcome("hook" if gate["hook"] else None, f"would {deed} {subject(gate)}")
     if gate["hook"]:
-        via = by_hook(act, gate["hook"], {"allow": True, "message": None, "choices": list(answers)})
+        via = by_hook(act, gate["hook"], {"allow": True, "message": None, "choices": answers})
     elif not questions:
         via = by_keys(act, gate, screen.APPROVALS[gate["kind"]])
-    elif tools.takes_one_key(gate):
+    elif len(questions) == 1 and not questions[0].several:
         text = prompts.typable(answers[0])
         via = by_keys(act, gate, f"(?i){re.escape(text)}", text)
     else:

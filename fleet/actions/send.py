@@ -61,6 +61,12 @@ class Expected:
         return f"{how}, but changed ({changes})" if changes and self.intent else how
 
 
+def caveats(text: str) -> list[str]:
+    """For an action that types a prompt and reports on something else."""
+    changes = prompts.changes(text, text.replace("\t", "    "))
+    return [f"its prompt was changed ({changes})"] if changes else []
+
+
 def type_in(keyboard: Keyboard, text: str, asked: str | None, slash: bool, commit: Commit) -> str:
     act, sight = keyboard.act, keyboard.reach_box()
     glance.note(act, sight, time.time())

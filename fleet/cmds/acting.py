@@ -48,6 +48,12 @@ def target_for(settings: Settings, word: str) -> Target:
     return Target(session["id"], session["host"])
 
 
+def at_gate(target: Target, gate: str) -> Target:
+    """As if a record that shows this request had been piped in."""
+    piped = None if target.refusal else choose.take({"id": target.id, "gate": {"id": gate}})
+    return target._replace(piped=piped)
+
+
 def targets(settings: Settings, words: list[str]) -> Iterator[Target]:
     """Each session once."""
     seen, demo = set(), FleetError("it is a demo session, and nothing acts on those")
@@ -76,7 +82,7 @@ def on_host(host: str, session: str | None, action: Action, ask: Callable[[], li
 
 def forward(verb: str, order: Order, host: str, target: Target) -> list[Result]:
     if target.piped:
-        return hosts.ask(host, verb, order, [target.piped.record])
+        return hosts.ask(host, verb, {**order, "sessions": []}, [target.piped.record])
     return hosts.ask(host, verb, {**order, "sessions": [target.id]})
 
 
@@ -86,6 +92,7 @@ def each(
     deed: Callable[[Act], Outcome],
     *,
     alone: bool = False,
+    gate: str | None = None,
     needs_store: bool = True,
     workers: int = 20,
     actor: Actor = "human",
@@ -93,6 +100,8 @@ def each(
     remotely: Callable[[str, Target], list[Result]] | None = None,
 ) -> None:
     """`alone` allows one session at most, and `only` says which piped ones are meant at all.
+
+    `gate` is the id of the request that is meant, of the one session that is named.
 
     A session on a host goes to the command of the action's name there, unless `remotely` has another way.
     """
@@ -117,6 +126,10 @@ def each(
 
     chosen: Iterable[Target] = targets(settings, order["sessions"])
     chosen = (target for target in chosen if target.refusal or not target.piped or only(target.piped))
+    if gate is not None:
+        if len(order["sessions"]) != 1 or not gate.strip():
+            raise Misuse("--gate takes a request's id, and goes with exactly one named session")
+        chosen = [at_gate(target, gate) for target in chosen]
     if alone:
         chosen = list(chosen)
         if len(chosen) > 1:

@@ -7,12 +7,14 @@ from contextlib import suppress
 
 from fleet.agents.claude import tools
 from fleet.model.event import Result
-from fleet.system import paths, programs, records
+from fleet.model.gate import Question
+from fleet.model.rules import answers
+from fleet.system import paths, programs, records, text
 from fleet.views import backlog, table
 from fleet.views.picker import Picker
 
 TERMINAL = "/dev/tty"
-AT_ONCE = {"D": ["deny"], "r": ["send", "--again", "--resume"], "p": ["stop"], "d": ["hide"]}
+AT_ONCE = {"r": ["send", "--again", "--resume"], "p": ["stop"], "d": ["hide"]}
 ABOUT_A_GOAL = {
     "Done when": "--done-when",
     "Rubric": "--rubric",
@@ -42,10 +44,23 @@ def ask_option(question: str, flag: str) -> list[str]:
     return [f"{flag}={answer}"] if answer else []
 
 
-def page(text: bytes, less: str) -> bool:
+def ask_for_answer(question: Question, prompt: str) -> str:
+    """Until it is one that cannot be misread, or none."""
+    picks = "options' numbers, such as 1,3" if question.several else "an option's number"
+    typed = ask(f"Type {picks}, or your own text.\n{prompt}").strip()
+    while True:
+        try:
+            answers.meaning(question, typed)
+        except ValueError as error:
+            typed = ask(f"✗ {text.line(str(error))}\n{prompt}").strip()
+        else:
+            return typed
+
+
+def page(content: bytes, less: str) -> bool:
     with open(TERMINAL, "wb") as screen:
         pager, env = os.environ.get("PAGER") or "less", {**os.environ, "LESS": less}
-        return subprocess.run(pager, shell=True, input=text, stdout=screen, env=env).returncode == 0
+        return subprocess.run(pager, shell=True, input=content, stdout=screen, env=env).returncode == 0
 
 
 class Keys:
@@ -82,10 +97,10 @@ class Keys:
     def act(self, verb: str, *arguments: str) -> None:
         self.tell(self.run(verb, *arguments))
 
-    def prompt_file(self, text: str) -> str:
+    def prompt_file(self, prompt: str) -> str:
         """As an option. The picker's folder is private, which a process's arguments are not."""
         path = f"{os.environ['FLEET_PICK']}/prompt"
-        paths.replace(path, text.encode(), durable=False)
+        paths.replace(path, prompt.encode(), durable=False)
         return f"--file={path}"
 
     def approve(self) -> None:
@@ -96,20 +111,25 @@ class Keys:
             return
         if not page(unseen.encode(errors="replace"), "-FRX"):
             return
-        asking = [gate for gate in (one["gate"] for one in self.chosen) if gate and gate["kind"] == "question"]
-        if asking:
-            self.answer(len(tools.questions(asking[0]["input"])) or 1)
+        questions = next(filter(None, (tools.asked(one["gate"]) for one in self.chosen if one["gate"])), [])
+        if questions and len(self.chosen) > 1:
+            self.picker.say("✗ A question is answered by itself: mark only that session.", ok=False)
+        elif questions:
+            self.answer(questions)
         elif confirm("Approve?"):
             self.act("approve")
 
-    def answer(self, questions: int) -> None:
-        answers = []
-        for number in range(1, questions + 1):
-            answer = ask_option(f"Answer {number} of {questions}:", "--answer")
-            if not answer:
+    def answer(self, questions: list[Question]) -> None:
+        options = []
+        for number, question in enumerate(questions, 1):
+            typed = ask_for_answer(question, f"Answer {number} of {len(questions)}:")
+            if not typed:
                 return
-            answers += answer
-        self.act("approve", *answers)
+            options.append(f"--answer={typed}")
+        self.act("approve", *options)
+
+    def deny(self) -> None:
+        self.act("deny", *ask_option(f"Deny {self.names}. What should it do instead (optional):", "--message"))
 
     def spawn(self) -> None:
         if self.picker.demo:
@@ -149,6 +169,8 @@ class Keys:
             self.tell(self.run("attach", messages=None))  # its stderr is how it finds the terminal
         elif key == "a":
             self.approve()
+        elif key == "D":
+            self.deny()
         elif key == "i" and (message := ask(f"Prompt for {self.names}:")):
             self.act("send", "--resume", self.prompt_file(message))
         elif key == "k" and confirm(f"Kill {self.names}?"):

@@ -2,6 +2,8 @@
 
 from typing import Literal, NotRequired, TypedDict
 
+from fleet.model.gate import GateKind
+
 Actor = Literal["human", "auto"]
 Action = Literal[
     "approve",
@@ -45,6 +47,7 @@ NewsKind = Literal[
     "finished",
     "settings",
     "store",
+    "test",
 ]
 
 
@@ -81,10 +84,22 @@ class News(TypedDict):
     detail: str
 
 
+class GateNotice(TypedDict):
+    """The request that a notification is about."""
+
+    id: str
+    kind: GateKind
+    tool: str | None
+    summary: str | None  # masked, and cut
+    approve: str | None  # the command that approves this request and no other, as is:
+    deny: str
+
+
 class Notification(Event):
     name: str | None
     kind: NewsKind
     hint: str | None
+    gate: GateNotice | None
 
 
 class Finding(TypedDict):

@@ -1,6 +1,6 @@
 """A session's wait for a person, and the request behind it."""
 
-from typing import Literal, TypedDict
+from typing import Literal, NamedTuple, TypedDict
 
 from fleet.system.process_id import ProcessId
 
@@ -16,6 +16,18 @@ class Gate(TypedDict):
     input: object  # every argument, in the agent's own format
     agent: str | None  # the subagent that asks
     hook: int | None  # the number of the request whose hook waits
+
+
+class Option(NamedTuple):
+    label: str
+    description: str
+    preview: str
+
+
+class Question(NamedTuple):
+    text: str
+    options: list[Option]
+    several: bool  # more than one option may be picked
 
 
 class Call(TypedDict):

@@ -6,7 +6,8 @@ import time
 from collections.abc import Iterator
 
 from fleet import TYPE_CHECKING
-from fleet.agents.claude import accounts, tools
+from fleet.actions import replies
+from fleet.agents.claude import accounts
 from fleet.agents.claude import conversation as words
 from fleet.model.event import Event
 from fleet.model.goal import CheckResult, GoalRecord, VerdictKind
@@ -14,7 +15,7 @@ from fleet.model.rules import verdicts
 from fleet.model.session import Session
 from fleet.store import events
 from fleet.system import paths, text, times
-from fleet.views import table
+from fleet.views import request, table
 
 if TYPE_CHECKING:
     from fleet.system.text import Style
@@ -108,11 +109,7 @@ def goal_facts(goal: GoalRecord, handle: str) -> Iterator[Labelled]:
 def top(session: Session, colour: bool) -> Iterator[str]:
     """The state and, at a gate, the whole request."""
     yield table.title(session, colour)
-    gate = session["gate"]
-    if gate and (request := tools.in_full(gate)):
-        yield from block(f"Request: {gate['tool'] or gate['kind']}", request, colour, "yellow")
-    else:
-        yield text.line(session["reason"])
+    yield from request.lines(session, colour) or [text.line(session["reason"])]
 
 
 def plain_facts(session: Session, now: float) -> Iterator[Labelled]:
@@ -139,6 +136,9 @@ def page(session: Session, colour: bool) -> Iterator[str]:
     session, now = words.whole(session), time.time()
     goal, tool, failure = session["goal"], session["tool"], session["failure"]
     yield from top(session, colour)
+    if gate := session["gate"]:
+        commands = replies.approval(handle_of(session), gate), replies.denial(handle_of(session), gate)
+        yield from section("To answer", "\n".join(filter(None, commands)), colour)
     yield from section("Title", session["title"], colour)
     if goal:
         facts = [f"{label}: {body}" for label, body in goal_facts(goal, handle_of(session)) if body]

@@ -8,10 +8,12 @@ from fleet.model.rules.state import JUDGED
 from fleet.model.session import Session
 from fleet.system import text, times
 
+LONGEST_CALL, LONGEST_NOTE = 400, 1000  # characters
+
 
 def call(tool: str | None, summary: str) -> str:
     """On one line. Line breaks and hidden characters show, as they change what a command does."""
-    shown = text.visible(summary[:400]).strip().replace("\n", " ↵ ")
+    shown = text.exact(summary[:LONGEST_CALL]).strip().replace("\n", " ↵ ") + ("…" if summary[LONGEST_CALL:] else "")
     return shown if tools.speaks_for_itself(tool) else f"{tool} {shown}"
 
 
@@ -73,4 +75,4 @@ def goal_mark(session: Session) -> str:
 
 def of(session: Session, now: float) -> str:
     note = str(particulars(session, now) or session.get("reason") or "")
-    return goal_mark(session) + text.line(note[:1000])
+    return goal_mark(session) + text.line(note if len(note) <= LONGEST_NOTE else note[:LONGEST_NOTE] + "…")

@@ -5,9 +5,10 @@ from __future__ import annotations
 import json
 
 from fleet import TYPE_CHECKING, Json
+from fleet.system.errors import MALFORMED
 
 if TYPE_CHECKING:
-    from fleet.model.gate import Gate, GateKind
+    from fleet.model.gate import Gate, GateKind, Question
 
 QUESTION = "AskUserQuestion"
 DELEGATING = ("Agent", "Task")
@@ -41,26 +42,26 @@ def questions(given: object) -> list[str]:
     return [str(item.get("question")) for item in asked if isinstance(item, dict)]
 
 
-def takes_one_key(gate: Gate) -> bool:
-    """Whether a question's dialog is answered by a single choice."""
-    asked = arguments_of(gate["input"])["questions"]
-    return len(asked) == 1 and not asked[0].get("multiSelect")
+def asked(gate: Gate) -> list[Question]:
+    """None unless the gate is a question, of the shape that fleet knows."""
+    from fleet.model.gate import Option, Question  # noqa: PLC0415 - 4 ms, for typing
+
+    def option(given: Json) -> Option:
+        return Option(str(given["label"]), str(given.get("description") or ""), str(given.get("preview") or ""))
+
+    try:
+        return [
+            Question(str(one["question"]), list(map(option, one.get("options", []))), bool(one.get("multiSelect")))
+            for one in (arguments_of(gate["input"])["questions"] if gate["kind"] == "question" else [])
+        ]
+    except MALFORMED:
+        return []
+
+
+def besides_questions(arguments: Json) -> Json:
+    return {name: value for name, value in arguments.items() if name != "questions"}
 
 
 def choice_count(gate: Gate) -> int:
     """Of its first question."""
-    return len(arguments_of(gate["input"])["questions"][0].get("options", []))
-
-
-def in_full(gate: Gate) -> str | None:
-    """Every argument of the call that waits, so that nothing is approved unseen."""
-    parts = []
-    for key, value in arguments_of(gate["input"]).items():
-        if key == "questions" and gate["kind"] == "question":
-            for question in value:
-                parts.append(question["question"])
-                parts += [f"  - {one['label']}: {one.get('description', '')}" for one in question.get("options", [])]
-        else:
-            shown = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, indent=2)
-            parts.append(f"{key}:\n{shown}" if "\n" in shown else f"{key}: {shown}")
-    return "\n".join(parts) or gate["summary"]
+    return sum(len(question.options) for question in asked(gate)[:1])

@@ -9,21 +9,33 @@ from fleet.system import times
 if TYPE_CHECKING:
     from fleet.model.event import News
     from fleet.model.facts import Facts
+    from fleet.model.gate import Gate
     from fleet.model.run import Run
     from fleet.model.settings import Settings
 
 GATE_PATIENCE = 60  # seconds
 
 
+def overdue_gates(facts: Facts, settings: Settings, now: float) -> list[Gate]:
+    """The requests that have waited long enough. After the first, only one with a hook is known to wait at all."""
+    session, found = facts["session"], state.of(facts["session"], settings, now)
+
+    def is_overdue(gate: Gate) -> bool:
+        since = gate["since"] or found["since"]
+        told_by_hook = session["unattended"] and gate["hook"]
+        return bool(
+            since and now - times.epoch(since) >= GATE_PATIENCE and gate["kind"] != "dialog" and not told_by_hook
+        )
+
+    waiting = [gate for gate in facts["gates"] if gate["hook"]] or facts["gates"][:1]
+    return list(filter(is_overdue, waiting)) if found["state"] == "gate" else []
+
+
 def of_state(facts: Facts, installed: float, settings: Settings, now: float) -> News | None:
     session, found = facts["session"], state.of(facts["session"], settings, now)
-    gate, failure, goal = session["gate"], session["failure"], session["goal"]
+    failure, goal = session["failure"], session["goal"]
     since = times.epoch(found["since"]) if found["since"] else now
-    if found["state"] == "gate" and gate:
-        told_by_hook = session["unattended"] and gate["hook"]
-        if now - since >= GATE_PATIENCE and gate["kind"] != "dialog" and not told_by_hook:
-            return {"kind": "gate", "key": gate["id"], "detail": found["reason"]}
-    elif found["state"] == "error" and failure:
+    if found["state"] == "error" and failure:
         if failure["kind"] == "fatal" and since >= max(int(installed), now - times.DAY):
             return {"kind": "error", "key": str(failure["at"]), "detail": found["reason"]}
     elif (found["state"] == "done" or found["state"] == "drift" or found["state"] == "blocked") and goal:
