@@ -4,7 +4,7 @@ import json
 import re
 
 import pytest
-from lab import QUESTION, agent, until
+from lab import OPTIONS, QUESTION, agent, until
 
 
 @pytest.fixture(params=["hook", "tmux"])
@@ -44,17 +44,60 @@ def test_a_denial_carries_its_message(lab, via, claude):
 
 
 @pytest.mark.parametrize("marked", ["1. pg", "3. Type something"])
-@pytest.mark.parametrize("answer", ["sqlite", "mysql, 8 or later"])
-def test_a_question(lab, via, claude, answer, marked):
+@pytest.mark.parametrize(("typed", "answer"), [("2", "sqlite"), ("mysql, 8 or later", "mysql, 8 or later")])
+def test_a_question(lab, via, claude, typed, answer, marked):
     claude.ask(QUESTION, "gate")
     claude.sees("❯ 1. pg")
     claude.choose(marked, "Down")
     assert "--answer" in lab.refusal("fleet-approve", "one")["hint"]
-    assert lab.one("fleet-approve", "one", "--answer", answer)["via"] == via
+    assert "no option 3" in lab.refusal("fleet-approve", "one", "--answer", "3")["detail"]
+    assert lab.one("fleet-approve", "one", "--answer", typed)["via"] == via
     claude.becomes("idle")
     assert [r["toolUseResult"]["answers"] for r in claude.transcript() if "toolUseResult" in r] == [
         {"Which db?": answer}
     ]
+
+
+def test_several_questions_and_several_options(lab):
+    steps = [{"label": label, "description": "A step"} for label in ("lint", "test", "docs")]
+    questions = [
+        {"question": "Which db?", "header": "DB", "multiSelect": False, "options": OPTIONS},
+        {"question": "Which steps?", "header": "CI", "multiSelect": True, "options": steps},
+    ]
+    claude = lab.install().start("one")
+    claude.ask("@tool AskUserQuestion " + json.dumps({"questions": questions}), "gate")
+    assert "Which steps? (one or several)\n    1. lint: A step\n" in lab.run("fleet-show", "one").stdout
+    lab.run("fleet-approve", "one", "--answer", "sqlite", "--answer", "3,1")
+    claude.becomes("idle")
+    assert [r["toolUseResult"]["answers"] for r in claude.transcript() if "toolUseResult" in r] == [
+        {"Which db?": "sqlite", "Which steps?": "lint, docs"}
+    ]
+
+
+def test_an_answer_by_id_does_not_reach_a_request_about_the_same_file(lab, via, claude):
+    writes = [{"file_path": str(lab.project / "n.txt"), "content": content} for content in "ab"]
+    first = claude.ask("@tool Write " + json.dumps(writes), "gate")["gate"]["id"]
+    assert lab.one("fleet-approve", "one", "--gate", first)["via"] == via
+    until(lambda: (claude.record()["gate"] or {}).get("input") == writes[1])
+    for command in "fleet-approve", "fleet-deny":
+        assert "has gone" in lab.refusal(command, "one", "--gate", first)["detail"]
+    lab.run("fleet-deny", "one", "--gate", claude.record()["gate"]["id"])
+    assert (lab.project / "n.txt").read_text() == "a"
+
+
+def test_requests_that_wait_side_by_side_have_ids_of_their_own(lab):
+    (path := lab.tmp / "outside.txt").write_text("a\nb\n")
+    claude = lab.install().start("one")
+    claude.ask("@tool Read " + json.dumps([{"file_path": str(path), "limit": limit} for limit in (1, 2)]), "gate")
+    claude.sees("1 of 2")
+    first = claude.record()["gate"]["id"]
+    lab.run("fleet-approve", "one", "--gate", first)
+    assert "another waits" in lab.refusal("fleet-approve", "one", "--gate", first)["detail"]
+
+
+@pytest.mark.parametrize("words", [["--gate", "x"], ["a", "b", "--gate", "x"], ["a", "--gate", ""]])
+def test_an_id_goes_with_one_session(bare, words):
+    assert "exactly one named session" in bare.run("fleet-approve", *words, status=2).stderr
 
 
 def test_a_refusal_leaves_a_half_typed_answer_marked(lab, claude):

@@ -1,5 +1,6 @@
 """The morning in full, and the doctor's findings."""
 
+import sys
 import time
 from collections.abc import Iterable, Iterator
 
@@ -109,6 +110,9 @@ def page(sessions: list[Session], tasks: list[TaskRecord], since: float, colour:
 
 def finding(found: Finding, colour: bool) -> Iterator[str]:
     where = f"{found['host']}: " if "host" in found else ""
-    yield f"{text.tick(found['ok'], colour)} {text.line(found['check']):<10} {text.line(where + found['detail'])}"
+    detail = text.line(where + found["detail"])
+    first, *more = text.wrap(detail, max(20, text.columns() - 13), len(detail)) if sys.stdout.isatty() else [detail]
+    yield f"{text.tick(found['ok'], colour)} {text.line(found['check']):<10} {first}"
+    yield from (" " * 13 + line for line in more)
     if found["hint"]:
         yield f"{'fix:':>12} {text.line(found['hint'])}"

@@ -20,11 +20,14 @@ def lines_of(words: str) -> list[str]:
 
 
 def argument_lines(arguments: Json) -> Iterator[str]:
-    """A value of several lines is indented, so that it cannot pass for another argument."""
-    for name, value in arguments.items():
-        lines = lines_of(value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, indent=2))
+    """Values of several lines come last, so that none of their lines can pass for another argument."""
+    values = {
+        name: lines_of(value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, indent=2))
+        for name, value in arguments.items()
+    }
+    for name, lines in sorted(values.items(), key=lambda item: len(item[1]) > 1):
         label = "\\n".join(lines_of(name))
-        yield from [f"{label}: {lines[0]}"] if len(lines) == 1 else [f"{label}:", *(f"  {line}" for line in lines)]
+        yield from [f"{label}: {lines[0]}"] if len(lines) == 1 else [f"{label}:", *lines]
 
 
 def question_lines(question: Question) -> Iterator[str]:

@@ -43,10 +43,10 @@ def replacements(edits: list[Json], file: File, covers: set[str]) -> Proposal:
     for edit in edits:
         old, new = strings(edit, "old_string", "new_string")
         places = 0 if content is None else content.count(old) if old else int(not content)
-        note = "every place where it stands (replace_all)" if edit.get("replace_all") else None
+        note = "replace_all: every place where it stands" if edit.get("replace_all") else None
         if content is not None and (places == 1 or (places and note)):
             content = content.replace(old, new)
-            note = note and f"{text.counted(places, 'place')} (replace_all)"
+            note = note and f"replace_all: {text.counted(places, 'place')}"
             notes += [note] if note else []
         elif content is not None:
             content = None
