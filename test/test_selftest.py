@@ -14,7 +14,7 @@ from fleet import terminals
 from fleet.setup import selftest
 
 ZELLIJ = shutil.which("zellij")
-STEPS = ["open", "find", "read", "type", "keys", "focus", "close"]
+STEPS = ["open", "find", "read", "keys", "type", "focus", "close"]
 
 
 def checks(machine, *names, **options):

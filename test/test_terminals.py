@@ -75,9 +75,11 @@ def test_the_contract(lab, name):
     until(lambda: "half typed" in terminals.find(claude.pid, {}).read())
 
 
-def test_the_doctor_proves_a_terminal_in_a_scratch_pane(lab):
-    found = lab.records("fleet-doctor", "--json", "--terminal", env=inside(lab, "wezterm"))
-    assert any("types text" in finding["detail"] for finding in found)
+@pytest.mark.parametrize(("name", "last"), [("iterm2", "types text"), ("ghostty", "as expected")])
+def test_the_doctor_proves_a_terminal_and_leaves_the_focus(lab, name, last):
+    found = lab.records("fleet-doctor", "--json", "--terminal", env=inside(lab, name))
+    assert last in found[-1]["detail"]
+    assert not (lab.tmp / "focused").exists()
     assert lab.requests() == []
 
 

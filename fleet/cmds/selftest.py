@@ -18,10 +18,10 @@ def lines(result: selftest.Result, after_terminal: bool) -> list[str]:
 @click.argument("names", metavar="[TERMINAL]...", nargs=-1, type=click.Choice(list(terminals.NAMED), False))
 @click.option("--json", "as_records", is_flag=True, help="Print `{terminal, check, ok, detail}` records.")
 def main(names: tuple[str, ...], as_records: bool) -> None:
-    """Test your terminals in scratch panes, and print a result for a bug report.
+    """Test your terminals, and print a result for a bug report.
 
-    In each terminal it opens a pane, finds it, reads it, types into it, brings it to the front and closes it. It
-    touches none of your sessions and calls no model. The result has no secrets and no paths.
+    In each terminal it opens a scratch pane, finds it, reads it, types into it, brings it to the front and closes it.
+    It touches none of your sessions and calls no model. The result has no secrets and no paths.
 
     Without a name it tests the terminal that you are in, any installed tmux, zellij and kitty, and on macOS each
     other one that is running. Keep your hands off the keys meanwhile. If macOS asks for consent, allow it.

@@ -15,7 +15,7 @@ from fleet.system.errors import FleetError
 from fleet.system.process_id import ProcessId
 from fleet.terminals.base import ENTER, ESCAPE, Pane, Terminal
 
-Step = Literal["open", "find", "read", "type", "keys", "focus", "close"]
+Step = Literal["open", "find", "read", "keys", "type", "focus", "close"]
 Watcher = Callable[[], str]  # the screen of a client that is attached to the terminal
 
 PATIENCE = 10  # seconds
@@ -128,25 +128,27 @@ class Trial:
         except (FleetError, OSError) as error:
             return Check(step, False, str(error))
 
-    def use(self) -> Iterator[Check]:
+    def use(self, with_focus: bool) -> Iterator[Check]:
         """Every step between opening and closing that this terminal has."""
         yield (found := self.attempt("find", self.find))
         if not found.ok:
             return
         if self.pane.types:
             yield self.attempt("read", self.read)
-            yield self.attempt("type", self.type)
             yield self.attempt("keys", self.keys)
-        yield self.attempt("focus", self.focus)
+            yield self.attempt("type", self.type)
+        if with_focus:
+            yield self.attempt("focus", self.focus)
 
 
-def prove(terminal: Terminal, watcher: Watcher | None = None) -> Iterator[Check]:
+def prove(terminal: Terminal, watcher: Watcher | None = None, *, thorough: bool = False) -> Iterator[Check]:
+    """Unless it is `thorough`, the focus stays where it is, and only a failure to close is reported."""
     trial = Trial(terminal, watcher)
     try:
         yield (opened := trial.attempt("open", trial.open))
         if opened.ok:
-            yield from trial.use()
+            yield from trial.use(with_focus=thorough)
     finally:
         closed = trial.attempt("close", trial.close)
-    if opened.ok:
+    if opened.ok and (thorough or not closed.ok):
         yield closed

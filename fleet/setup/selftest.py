@@ -124,7 +124,7 @@ def test(terminal: Terminal) -> Iterator[Result]:
         if command and not shutil.which(command[0]):
             raise FleetError(f"{command[0]} is not on PATH")
         with stages.stage(terminal) as watcher:
-            checks = list(scratch_pane.prove(terminal, watcher))
+            checks = list(scratch_pane.prove(terminal, watcher, thorough=True))
     except (FleetError, OSError) as error:
         checks = [scratch_pane.Check("open", False, str(error))]
     for check in checks:
