@@ -30,6 +30,35 @@ def test_install_and_uninstall_keep_everything_else(bare):
     assert not [path for path in (bare.home / ".local/share").rglob("*") if path.is_file()]
 
 
+def test_no_backup_brings_the_hooks_back(bare):
+    file = bare.account / "settings.json"
+    file.write_text(json.dumps(THEIRS))
+    bare.install()
+    file.write_text(json.dumps(json.loads(file.read_text().replace('"timeout": 10', '"timeout": 9')) | {"new": 1}))
+    (bare.account / "settings.json.before-fleet-0").write_text(file.read_text().replace('"new"', '"old"'))
+    bare.install()
+    *_, data, package = bare.records("fleet-uninstall")
+    backups = {path.name: json.loads(path.read_text()) for path in bare.account.glob("settings.json.*")}
+    assert sorted(backups.values(), key=str) == sorted([THEIRS, THEIRS | {"new": 1}, THEIRS | {"old": 1}], key=str)
+    assert all(name in data["detail"] for name in [*backups, "~/.local/state/fleet"])
+    assert " uninstall " in package["hint"]
+
+
+def test_uninstall_finds_an_account_that_the_settings_have_lost(bare):
+    other = bare.home / "other"
+    bare.run("fleet-install", "--scheduler", "none", env={"FLEET_SCAN_CONFIG_DIRS": str(other)})
+    (bare.home / ".config/fleet").mkdir(parents=True)
+    (bare.home / ".config/fleet/config.toml").write_text("[scan\n")
+    assert "config.toml" in bare.run("fleet-uninstall", status=None).stderr
+    assert json.loads((other / "settings.json").read_text()) == {}
+
+
+def test_uninstall_makes_nothing_where_nothing_was_installed(bare):
+    before = sorted(bare.home.rglob("*"))
+    assert "Left in place: nothing" in bare.run("fleet-uninstall").stdout
+    assert sorted(bare.home.rglob("*")) == before
+
+
 @pytest.mark.parametrize("text", ['{"a": 1,}', "[]", '{"hooks": []}', '{"hooks": {"Stop": {}}}', '{"a": 1, "a": 2}'])
 def test_settings_that_do_not_parse_are_left_alone(bare, text):
     (bare.account / "settings.json").write_text(text)
@@ -44,6 +73,7 @@ def test_the_hook_is_named_from_home_and_may_vanish(lab):
         (folder / command.name).symlink_to(command)
     lab.run(folder / "fleet-install", "--scheduler", "none")
     assert settings.quoted(str(folder / "fleet-hook")).startswith('"$HOME/')
+    assert settings.program_in(str(lab.account / "settings.json")) == str(folder / "fleet-hook")
     claude = lab.start("one")
     until(lambda: claude.id in "".join(sqlite3.connect(lab.home / ".local/state/fleet/fleet.db").iterdump()))
     (folder / "fleet-hook").unlink()

@@ -1,14 +1,13 @@
-"""The schedulers, the sweep's own robustness, and the doctor."""
+"""The schedulers, and the sweep's own robustness."""
 
-import json
 import os
-import plistlib
 import shutil
 import sys
 
 import pytest
-from lab import BIN, until
+from lab import BIN, parse, until
 from made_up import ID, reply, user
+from scheduler_stand_ins import StandIn
 
 from fleet.store import machine
 from fleet.system.power import on_mains
@@ -23,49 +22,88 @@ def stand_in(lab, name, script="true"):
     return lambda: (lab.tmp / name).read_text().splitlines()
 
 
+def left_behind(lab):
+    """The files that are not fleet's data."""
+    files = (path for path in lab.home.rglob("*") if not path.is_dir())
+    return [path.name for path in files if path.parent.name != "fleet" and path.name != "settings.json"]
+
+
 def test_launchd(bare):
-    calls = stand_in(bare, "launchctl")
+    launchd = StandIn(bare, "launchctl")
     bare.run("fleet-install", "--scheduler", "launchd", env=ODD)
-    (path,) = (bare.home / "Library/LaunchAgents").iterdir()
-    agent = plistlib.loads(path.read_bytes())
+    agent = launchd.state["agent"]
     assert agent["ProgramArguments"] == [str(BIN / "fleet-sweep"), "--log"]
     assert (agent["RunAtLoad"], agent["AbandonProcessGroup"], len(agent["StartCalendarInterval"])) == (True, True, 12)
     assert agent["EnvironmentVariables"].items() >= ODD.items()
     assert shutil.which("claude", path=agent["EnvironmentVariables"]["PATH"])
-    assert bare.env["CLAUDE_CODE_OAUTH_TOKEN"] not in path.read_text()
+    assert bare.env["CLAUDE_CODE_OAUTH_TOKEN"] not in str(agent)
+    until(machine.last_sweep)
+    bare.run("fleet-install", "--scheduler", "launchd", env={"FLEET_SWEEP_EVERY": "10m"})
+    assert len(launchd.state["agent"]["StartCalendarInterval"]) == 6
     bare.run("fleet-install", "--uninstall")
-    assert ([call.split()[0] for call in calls()], path.exists()) == (["bootout", "bootstrap", "bootout"], False)
+    until(lambda: bare.processes() == [])
+    assert ("agent" in launchd.state, left_behind(bare)) == (False, [])
+
+
+@pytest.mark.parametrize(("state", "fix"), [({"disabled": True}, "launchctl enable"), ({"desktop": False}, "log in")])
+def test_launchds_one_error_gets_its_cause(bare, state, fix):
+    StandIn(bare, "launchctl").set(**state)
+    assert bare.records("fleet-install", "--scheduler", "launchd", status=1)[-1]["hint"].startswith(fix)
 
 
 @on_linux
-def test_systemd(bare):
-    calls = stand_in(bare, "systemctl")
+@pytest.mark.parametrize("is_reachable", [True, False])
+def test_systemd(bare, is_reachable):
+    systemd = StandIn(bare, "systemctl")
     bare.run("fleet-install", env=ODD)
-    units = sorted((bare.home / ".config/systemd/user").iterdir())
+    units = sorted((bare.home / ".config/systemd/user").glob("fleet*"))
     assert bare.run("systemd-analyze", "--user", "verify", *units).stdout == ""
-    assert "--user enable --now fleet-sweep.timer" in calls()
-    assert "loginctl enable-linger" in bare.run("fleet-doctor", status=1).stdout
-    bare.run("fleet-install", "--uninstall")
-    assert not any(unit.exists() for unit in units)
+    assert systemd.state["active"]
+    assert "stamp-fleet-sweep.timer" in left_behind(bare)
+    systemd.set(desktop=is_reachable)
+    bare.run("fleet-uninstall")
+    assert left_behind(bare) == []
+
+
+def test_crons_lines_are_silent_once_the_package_is_gone(bare):
+    bare.program("crontab", "case $1 in -l) cat ~/table ;; -) cat > ~/table ;; -r) rm ~/table ;; esac")
+    (bare.home / "table").touch()
+    folder = bare.home / "bin"
+    folder.mkdir()
+    for command in BIN.glob("fleet*"):
+        (folder / command.name).symlink_to(command)
+    bare.run(folder / "fleet-install", "--scheduler", "cron")
+    each, at_boot = (bare.home / "table").read_text().splitlines()
+    commands = [each.split(maxsplit=5)[-1], at_boot.split(maxsplit=1)[-1]]
+    (folder / "fleet-sweep").unlink()
+    assert [bare.run("sh", "-c", command).stdout for command in commands] == ["", ""]
+    assert not machine.last_sweep()
+    bare.run("fleet-uninstall")
+    assert not (bare.home / "table").exists()
 
 
 @as_root
-def test_the_real_cron_runs_a_sweep_and_keeps_other_entries(bare):
-    (bare.bin / "crontab").unlink()
+def test_the_real_cron_runs_a_sweep_and_a_probe_and_keeps_other_entries(bare):
+    (bare.log_in().night().bin / "crontab").unlink()
     script = """
         mount -t tmpfs none /var/spool/cron/crontabs && mount -t tmpfs none /run && mount -t tmpfs none /etc/cron.d
         mount --bind /dev/null /etc/crontab
         echo '0 0 30 2 * true # theirs' | crontab -
         fleet-install --scheduler cron >/dev/null && fleet-install --scheduler cron >/dev/null && crontab -l
         /usr/sbin/cron -f &
-        until fleet-doctor | grep -q 'the last ran'; do [ $((n += 1)) -lt 200 ] || exit 1; done
+        until [ -s /run/crond.pid ]; do :; done
+        for _ in 1 2; do fleet-doctor --json | grep '"probe"' >&3; done 3> ~/probes
+        fleet-doctor | grep -q 'the last ran' && crontab -l
         fleet-install --uninstall >/dev/null && crontab -l
     """
     private = ["unshare", "--mount", "--pid", "--fork", "--kill-child", "--mount-proc"]
     lines = bare.run(
         *private, "bash", "-ec", script, env={"XDG_CACHE_HOME": f"{bare.tmp}/100% 'odd'"}
     ).stdout.splitlines()
-    assert [line.split()[0] for line in lines] == ["0", "*/5", "@reboot", "0"]
+    assert [line.split()[0] for line in lines] == ["0", "*/5", "@reboot"] * 2 + ["0"]
+    first, second = parse((bare.home / "probes").read_text())
+    assert (first["ok"], first["detail"][:21]) == (True, "cron ran one 0s ago, ")
+    assert second["ok"] and second != first, "the same probe, which has aged"
 
 
 def test_a_crontab_that_cannot_be_read_is_not_written(bare):
@@ -113,21 +151,6 @@ def test_a_request_that_has_waited_a_minute_notifies_the_desktop_once(history):
     assert "-slow" in call.partition(" -- ")[2]
 
 
-def test_the_doctor_gives_each_fix(lab, claude):
-    def failing():
-        return {f["check"]: f["hint"] for f in lab.records("fleet-doctor", "--json", status=None) if not f["ok"]}
-
-    claude.ask("@say hi")
-    assert failing().keys() - {"power"} == {"hooks", "scheduler", "sweep", "login", "sessions"}
-    stand_in(lab, "launchctl")
-    lab.run("fleet-install", "--scheduler", "launchd")
-    token = {"CLAUDE_CODE_OAUTH_TOKEN": lab.env["CLAUDE_CODE_OAUTH_TOKEN"]}
-    (lab.account / "settings.json").write_text(lab.sh(f"jq '.env = {json.dumps(token)}' ~/.claude/settings.json"))
-    lab.run("fleet-kill", "one")
-    lab.sweep()
-    assert failing().keys() <= {"power"}
-
-
 def test_a_sweep_ends_when_a_step_is_killed_and_its_log_cannot_grow(bare):
     folder = bare.tmp / "bin"
     folder.mkdir()
@@ -162,7 +185,7 @@ def test_a_sweep_tells_once_of_bad_settings(bare, text, named):
 
 @pytest.mark.parametrize(("every", "minutes"), [("2h", 30), ("90s", 2), ("10m", None)])
 def test_an_interval_that_cannot_be_kept_is_named(bare, every, minutes):
-    stand_in(bare, "launchctl")
+    StandIn(bare, "launchctl")
     said = bare.records("fleet-install", "--scheduler", "launchd", env={"FLEET_SWEEP_EVERY": every})[-1]["detail"]
     assert f"every {minutes or 10}m" in said
     assert (f"sweep.every is {every}" in said) == bool(minutes)

@@ -1,22 +1,23 @@
 import click
 
 from fleet.cmds import acting, common
-from fleet.setup import config, install
+from fleet.setup import config, install, uninstall
 
 
 @common.command
 @click.option(
     "--scheduler", type=click.Choice(["launchd", "systemd", "cron", "none"]), help="Default: the first that is there."
 )
-@click.option("--uninstall", is_flag=True, help="Remove what fleet installed, and nothing else.")
+@click.option("--uninstall", "undo", is_flag=True, help="The same as fleet-uninstall.")
 @common.dry_run
-def main(scheduler: str | None, uninstall: bool, dry_run: bool) -> None:
-    """Add fleet's hooks to Claude Code's settings, and set up the completions and the scheduler.
+def main(scheduler: str | None, undo: bool, dry_run: bool) -> None:
+    """Set up the hooks, the completions and the scheduler.
+
+    The hooks go into Claude Code's settings. It is safe to run again, and fleet-uninstall undoes it.
 
     \b
     Example:
       fleet install --dry-run
     """
-    settings = config.load()
-    for result in install.uninstall(settings, dry_run) if uninstall else install.install(settings, scheduler, dry_run):
+    for result in uninstall.run(dry_run) if undo else install.install(config.load(), scheduler, dry_run):
         acting.emit(result)

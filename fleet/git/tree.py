@@ -12,7 +12,7 @@ from fleet.git import checkouts, hashes, status
 from fleet.git.memo import Memo
 from fleet.git.objects import FILE, FOLDER, LINK, PROGRAM, Entry, Objects
 from fleet.git.status import ABSENT, SUBMODULE
-from fleet.system import files
+from fleet.system import files, folders
 
 
 class Draft(NamedTuple):
@@ -104,6 +104,9 @@ class Checkout:
 
 
 def of(cwd: str, own_objects: str) -> Checkout | None:
-    """None outside git."""
+    """None outside git. What may not be read is an error, as it would look the same."""
+    folders.is_open(cwd)
     top = checkouts.root(os.path.realpath(cwd))
-    return Checkout(top, own_objects) if top and os.path.isfile(checkouts.git_folder(top) + "/HEAD") else None
+    if not top or not folders.is_open(top) or not folders.is_open(checkouts.git_folder(top)):
+        return None
+    return Checkout(top, own_objects) if os.path.isfile(checkouts.git_folder(top) + "/HEAD") else None

@@ -11,18 +11,18 @@ from fleet.goals.workspace import Work, Workspace
 from fleet.model.goal import Finding
 from fleet.model.rules import verdicts
 from fleet.store import goals
-from fleet.system import files, paths
+from fleet.system import files, folders, paths
 from fleet.system.errors import FleetError
 
 MOST_BYTES, MOST_FILES = 50 << 20, 10_000
 
 
 def files_in(folder: str) -> list[str]:
-    if not os.path.isdir(folder):
+    if not folders.is_open(folder):
         raise FleetError(f"--hidden-tests takes a folder, and {folder} is none")
     found, size = [], 0
-    for parent, folders, names in os.walk(folder, followlinks=True):
-        folders[:] = [name for name in folders if name != ".git" and name not in files.CACHES]
+    for parent, below, names in os.walk(folder, followlinks=True):
+        below[:] = [name for name in below if name != ".git" and name not in files.CACHES]
         for path in filter(os.path.isfile, (f"{parent}/{name}" for name in {*names} - {".git", *files.CACHES})):
             found.append(os.path.relpath(path, folder))
             size += os.path.getsize(path)

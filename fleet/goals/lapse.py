@@ -9,14 +9,17 @@ from fleet.model.rules import busy
 from fleet.model.settings import Settings
 from fleet.sessions import scan
 from fleet.store import goals
+from fleet.system import folders
 from fleet.system.errors import FleetError
 
 
 def has_changed(facts: Facts, goal: Goal, settings: Settings) -> bool:
-    """Since its verdict. A tree that is gone or cannot be read has."""
+    """Since its verdict. A tree that is gone or damaged has. One that this caller may not read is left to the next."""
     session, judged = facts["session"], goal["verdict"]["tree"] if goal["verdict"] else None
     try:
         return bool(judged and Workspace(session["id"], goal, settings, session["cwd"]).changed_since(judged))
+    except folders.Denied:
+        return False
     except (FleetError, OSError):
         return True
 

@@ -21,6 +21,7 @@ from fleet.sessions import scan
 from fleet.store import database, events, goals
 from fleet.system import errors, locks, times
 from fleet.system.errors import FleetError
+from fleet.system.folders import Denied
 
 LONGEST_WAIT = times.DAY  # for another oracle, which may itself wait for the checks of many sessions
 
@@ -46,7 +47,8 @@ def record_failure(facts: Facts, turn: float, error: Exception, settings: Settin
     """A process that lacks the login uses no try, and neither does a wait for another session."""
     session, before = facts["session"], rules.unjudged_turn(facts)
     tries = before["tries"] if before else 0
-    unjudged: Unjudged = {"turn": turn, "at": time.time(), "reason": str(error), "cause": "fault", "tries": tries + 1}
+    reason = f"{error}; {error.hint}" if isinstance(error, Denied) else str(error)
+    unjudged: Unjudged = {"turn": turn, "at": time.time(), "reason": reason, "cause": "fault", "tries": tries + 1}
     if isinstance(error, NoLogin):
         unjudged = {**unjudged, "cause": "login", "tries": tries}
     elif isinstance(error, Crowded):
@@ -55,10 +57,10 @@ def record_failure(facts: Facts, turn: float, error: Exception, settings: Settin
         unjudged["cause"] = "limit"
     goals.update(session["id"], lambda goal: {**goal, "unjudged": unjudged})
     if not (before and before["cause"] == unjudged["cause"] in rules.USE_NO_TRY):
-        events.log(session["id"], "auto", "oracle", f"unjudged: {error}", ok=False)
-    errors.complain(f"{session['name'] or session['id'][:8]} is unjudged: {error}")
+        events.log(session["id"], "auto", "oracle", f"unjudged: {reason}", ok=False)
+    errors.complain(f"{session['name'] or session['id'][:8]} is unjudged: {reason}")
     if unjudged["cause"] == "login" or not rules.has_tries_left(unjudged, settings):
-        news: News = {"kind": "unjudged", "key": str(turn), "detail": f"Its turn stays unjudged: {error}."}
+        news: News = {"kind": "unjudged", "key": str(turn), "detail": f"Its turn stays unjudged: {reason}."}
         notify.once(settings, session["id"], session["name"], news)
 
 

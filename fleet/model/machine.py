@@ -1,6 +1,6 @@
 """What fleet keeps about the machine that it runs on."""
 
-from typing import TypedDict
+from typing import NotRequired, TypedDict
 
 from fleet.system.process_id import ProcessId
 
@@ -16,6 +16,15 @@ class Scheduled(TypedDict):
 
     name: str
     env: dict[str, str]
+    program: NotRequired[str]  # this and the next are noted since 0.6.0
+    minutes: NotRequired[int]
+
+
+class NotifierTest(TypedDict):
+    """The last test notification that notify.command took."""
+
+    command: list[str]
+    at: float
 
 
 class Inhibitor(TypedDict):

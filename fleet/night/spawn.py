@@ -24,7 +24,7 @@ from fleet.model.settings import Settings
 from fleet.night import awake, runs
 from fleet.sessions import scan
 from fleet.store import goals, tasks
-from fleet.system import paths, times
+from fleet.system import folders, paths, times
 from fleet.system.errors import FleetError
 from fleet.terminals.base import QUIET
 
@@ -67,7 +67,7 @@ def new_worktree(act: Act, order: SpawnOrder, cwd: str, terms: Terms) -> Iterato
 
 
 def start_session(act: Act, order: SpawnOrder, cwd: str) -> Outcome:
-    if not os.path.isdir(cwd):
+    if not folders.is_open(cwd):
         raise FleetError(f"there is no directory {cwd}")
     if order["worktree"] and not checkouts.root(os.path.realpath(cwd)):
         raise FleetError(f"a worktree needs a git repository, and {cwd} is in none")

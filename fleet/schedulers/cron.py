@@ -1,14 +1,21 @@
-"""Two lines in the user's crontab."""
+"""Two lines in the user's crontab, and a third while the doctor waits."""
 
 import shlex
 from contextlib import suppress
 
 import psutil
 
-from fleet.system import programs
+from fleet.schedulers.entry import FLAG, Entry
+from fleet.system import paths, programs
 from fleet.system.errors import FleetError
 
 NAME, MARK = "cron", " # fleet-toolkit"
+BY_THE_MINUTE = True
+AT_BOOT, EACH_MINUTE = "@reboot ", "* * * * * "
+
+
+def trace_file() -> str:
+    return f"{paths.state_dir()}-sweep.log"
 
 
 def table() -> list[str]:
@@ -19,9 +26,16 @@ def table() -> list[str]:
     return done.stdout.removesuffix("\n").split("\n") if done.stdout else []
 
 
-def write(ours: list[str]) -> None:
-    theirs = [line for line in table() if not line.endswith(MARK)]
-    programs.output(["crontab", "-"], "".join(f"{line}\n" for line in theirs + ours))
+def is_ours(line: str) -> bool:
+    return line.endswith(MARK)
+
+
+def write(lines: list[str]) -> None:
+    programs.output(["crontab", "-"], "".join(f"{line}\n" for line in lines))
+
+
+def theirs() -> list[str]:
+    return [line for line in table() if not is_ours(line)]
 
 
 def available() -> bool:
@@ -30,22 +44,51 @@ def available() -> bool:
     return False
 
 
-def install(argv: list[str], env: dict[str, str], minutes: int) -> None:
-    command = shlex.join(["env", *(f"{name}={value}" for name, value in env.items()), *argv])
+def install(entry: Entry) -> None:
+    sweep = shlex.join(["env", *(f"{name}={value}" for name, value in entry.env.items()), entry.program, FLAG])
+    # cron mails whatever a line prints, so one whose package is gone must print nothing.
+    command = f"[ ! -e {shlex.quote(entry.program)} ] || {sweep} 2>>{shlex.quote(trace_file())}"
     if "\n" in command or "\\" in command:
         raise FleetError("cron cannot run a path that holds a backslash or a line break")
     command = command.replace("%", "\\%") + MARK
-    write([f"*/{minutes} * * * * {command}", f"@reboot {command}"])
+    write([*theirs(), f"*/{entry.minutes} * * * * {command}", AT_BOOT + command])
 
 
 def installed() -> bool:
-    return available() and any(line.endswith(MARK) for line in table())
+    return available() and any(map(is_ours, table()))
 
 
 def trouble() -> tuple[str, str] | None:
+    if not any(is_ours(line) and line.startswith("*/") for line in table()):
+        return "its line in your crontab was changed or commented out", "fleet-install"
     running = any(process.info["name"] in ("cron", "crond") for process in psutil.process_iter(["name"]))
     return None if running else ("no cron daemon is running", "sudo service cron start")
 
 
+def caveat() -> tuple[str, str] | None:
+    return None
+
+
+def is_kick(line: str) -> bool:
+    return is_ours(line) and line.startswith(EACH_MINUTE)
+
+
+def kick() -> None:
+    """cron takes no orders, so this is the same command once more, for every minute."""
+    lines = table()
+    if not any(map(is_kick, lines)):
+        usual = next(line for line in lines if is_ours(line) and line.startswith("*/"))
+        write([*lines, EACH_MINUTE + usual.split(maxsplit=5)[-1]])
+
+
+def end_kick() -> None:
+    lines = table()
+    if any(map(is_kick, lines)):
+        write([line for line in lines if not is_kick(line)])
+
+
 def remove() -> None:
-    write([])
+    kept = theirs()
+    write(kept)
+    if not kept:
+        programs.run(["crontab", "-r"])

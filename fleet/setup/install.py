@@ -1,4 +1,4 @@
-"""Set fleet up for this user, or take it out again. Each step gives a result."""
+"""Set fleet up for this user. Each step gives a result."""
 
 import difflib
 import os
@@ -15,13 +15,15 @@ from fleet.actions.results import Outcome, report
 from fleet.agents.claude import PROGRAM, accounts, flags
 from fleet.agents.claude import settings as agent_settings
 from fleet.model.event import Action, Result
+from fleet.model.machine import Scheduled
 from fleet.model.rules import pace
 from fleet.model.settings import Settings
-from fleet.night import awake, person
+from fleet.schedulers import Scheduler
+from fleet.schedulers.entry import Entry
 from fleet.sessions import scan
-from fleet.setup import completion
-from fleet.store import database, goals, jobs, machine, notes, runs
-from fleet.system import paths, processes, programs, text, times
+from fleet.setup import completion, package
+from fleet.store import database, machine, notes
+from fleet.system import panes, paths, text, times
 from fleet.system.errors import FleetError
 from fleet.terminals import orca
 
@@ -30,18 +32,34 @@ USUAL_PATH = ("/usr/local/bin", "/usr/bin", "/bin", "/usr/sbin", "/sbin")
 KEPT = ("HOME", "TZ", accounts.VARIABLE, "TMUX_TMPDIR", "XDG_CONFIG_HOME", "XDG_STATE_HOME", "XDG_CACHE_HOME")
 
 
-def hooks(account: str, remove: bool, dry_run: bool) -> Outcome:
+def hook_program(account: str) -> str:
+    return package.path_to_record("fleet-hook", agent_settings.program_in(agent_settings.path_in(account)))
+
+
+def put_hooks(account: str, program: str | None, dry_run: bool) -> Outcome:
+    """Have the account's settings call this hook program, or none of fleet's."""
     path = agent_settings.path_in(account)
-    before, after = agent_settings.edit(path, None if remove else programs.sibling("fleet-hook"))
+    before, after = agent_settings.edit(path, program)
     if before == after:
         return Outcome("hooks", f"{paths.tilde(path)} is as it should be")
     if dry_run:
         difference = difflib.unified_diff(before.splitlines(True), after.splitlines(True), path, path, n=1)
         print(text.visible("".join(difference)), file=sys.stderr)
         return Outcome("hooks", f"would change {paths.tilde(path)}")
-    backup = agent_settings.write(path, after, time.strftime("%Y%m%d-%H%M%S-") + os.urandom(2).hex())
-    done = f"{'removed from' if remove else 'added to'} {paths.tilde(path)}"
+    if not program:
+        agent_settings.write(path, after)
+        return Outcome("hooks", f"removed from {paths.tilde(path)}")
+    backup = agent_settings.back_up(path, time.strftime("%Y%m%d-%H%M%S-") + os.urandom(2).hex())
+    agent_settings.write(path, after)
+    done = f"added to {paths.tilde(path)}"
     return Outcome("hooks", f"{done}; the backup is {os.path.basename(backup)}" if backup else done)
+
+
+def hooks(account: str, dry_run: bool) -> Outcome:
+    outcome = put_hooks(account, hook_program(account), dry_run)
+    if not dry_run:
+        machine.put_hooked_accounts(sorted({*machine.hooked_accounts(), account}))
+    return outcome
 
 
 def adopt(settings: Settings) -> None:
@@ -74,8 +92,10 @@ def sweep_env(settings: Settings) -> dict[str, str]:
     needed = [*NEEDED, settings["spawn.command"][0]]
     if notifier := settings["notify.command"]:
         needed.append(notifier[0])
-    used = {os.path.dirname(found) for found in map(shutil.which, needed) if found}
-    folders = [folder for folder in os.get_exec_path() if folder.rstrip("/") in used and os.path.isabs(folder)]
+    lasting = panes.lasting_folders(os.get_exec_path())
+    programs_found = (shutil.which(name, path=os.pathsep.join(lasting)) for name in needed)
+    used = {os.path.dirname(found) for found in programs_found if found}
+    folders = [folder for folder in lasting if folder.rstrip("/") in used and os.path.isabs(folder)]
     path = os.pathsep.join(dict.fromkeys([*folders, *USUAL_PATH]))
     language = os.environ.get("LANG") or ("en_US.UTF-8" if sys.platform == "darwin" else "C.UTF-8")
     return {"PATH": path, "LANG": language} | {name: os.environ[name] for name in KEPT if os.environ.get(name)}
@@ -89,44 +109,37 @@ def interval(settings: Settings) -> str:
     return f"every {minutes}m. Warning: sweep.every is {given}, but a scheduler takes only whole minutes from 1 to 30"
 
 
+def schedule(chosen: Scheduler, settings: Settings) -> Scheduled:
+    before = machine.scheduler()
+    program = package.path_to_record("fleet-sweep", before.get("program") if before else None)
+    entry = Entry(program, sweep_env(settings), pace.sweep_minutes(settings))
+    paths.private(os.path.dirname(chosen.trace_file()))
+    paths.replace(chosen.trace_file(), b"", durable=False)
+    chosen.install(entry)
+    return {"name": chosen.NAME, "env": entry.env, "program": entry.program, "minutes": entry.minutes}
+
+
 def scheduler(settings: Settings, name: str | None, dry_run: bool) -> Outcome:
     """Make `name`, or else the best that there is, the one scheduler that runs the sweep."""
-    if name:
-        chosen = next((one for one in schedulers.ALL if name == one.NAME), None)
-    else:
-        chosen = next((one for one in schedulers.ALL if one.available()), None)
-    if dry_run:
-        return Outcome(
-            "scheduler", f"would sweep with {chosen.NAME} {interval(settings)}" if chosen else "would set none up"
-        )
-    if chosen:
-        chosen.install([programs.sibling("fleet-sweep"), "--log"], sweep_env(settings), pace.sweep_minutes(settings))
+    chosen = schedulers.NAMED.get(name) if name else next((one for one in schedulers.ALL if one.available()), None)
     stale = [one for one in schedulers.ALL if one is not chosen and one.installed()]
+    if dry_run and chosen:
+        return Outcome("scheduler", f"would sweep with {chosen.NAME} {interval(settings)}")
+    if dry_run:
+        return Outcome("scheduler", f"would remove the sweep from {stale[0].NAME}" if stale else "would set none up")
+    machine.put_scheduler(schedule(chosen, settings) if chosen else None)
+    machine.put_probe(None)
+    machine.put_notifier_test(None)
     for one in stale:
         one.remove()
-    machine.put_scheduler({"name": chosen.NAME, "env": sweep_env(settings)} if chosen else None)
+    for trace in {one.trace_file() for one in schedulers.ALL} - {chosen.trace_file() if chosen else None}:
+        with suppress(FileNotFoundError):
+            os.unlink(trace)
     if chosen:
         return Outcome("scheduler", f"{chosen.NAME} runs fleet-sweep {interval(settings)}", "fleet-doctor")
     if name:
         return Outcome("scheduler", f"removed from {stale[0].NAME}" if stale else "none")
     return Outcome("scheduler", "none found, so a long wait ends only when something runs fleet-sweep", "install cron")
-
-
-def leftovers(settings: Settings, dry_run: bool) -> Outcome:
-    """Cancel the jobs, end the runs and the driving, and say what stays."""
-    waiting, every_run = jobs.active(), runs.every()
-    if dry_run:
-        return Outcome("jobs", f"would cancel {len(waiting)} jobs")
-    own = [session for session, run in every_run.items() if run["own"] and processes.lives(run["own"])]
-    for session in {*(job["session"] for job in waiting), *runs.every_unattended(), *goals.being_driven()}:
-        person.end_all(session, "fleet was uninstalled")
-    awake.release()
-    files = [paths.state_dir(), paths.cache_dir(), paths.config_file()]
-    left = [paths.tilde(path) for path in files if os.path.exists(path)]
-    left.append(f"the backups of {agent_settings.FILE}")
-    left += sorted({paths.tilde(run["cwd"]) + "/.fleet" for run in every_run.values()})
-    left += [f"the running session {session[:8]}" for session in own]
-    return Outcome("jobs", f"cancelled {len(waiting)} jobs. Left in place: {', '.join(left)}")
 
 
 def attempt(action: Action, step: Callable[[], Outcome], dry_run: bool) -> Result:
@@ -142,7 +155,7 @@ def attempt(action: Action, step: Callable[[], Outcome], dry_run: bool) -> Resul
 def install(settings: Settings, scheduler_name: str | None, dry_run: bool) -> Iterator[Result]:
     database.check()  # a store that cannot be used stops this before it begins
     for account in settings["scan.config_dirs"]:
-        result = attempt("install", partial(hooks, account, False, dry_run), dry_run)
+        result = attempt("install", partial(hooks, account, dry_run), dry_run)
         yield result
         if not result["ok"]:  # the rest is no use without hooks
             return
@@ -151,15 +164,3 @@ def install(settings: Settings, scheduler_name: str | None, dry_run: bool) -> It
         adopt(settings)
     yield attempt("install", partial(completions, False, dry_run), dry_run)
     yield attempt("install", partial(scheduler, settings, scheduler_name, dry_run), dry_run)
-
-
-def uninstall(settings: Settings, dry_run: bool) -> Iterator[Result]:
-    database.dispensable = True
-    database.check()
-    for account in settings["scan.config_dirs"]:
-        yield attempt("uninstall", partial(hooks, account, True, dry_run), dry_run)
-    yield attempt("uninstall", partial(completions, True, dry_run), dry_run)
-    yield attempt("uninstall", partial(scheduler, settings, "none", dry_run), dry_run)
-    yield attempt("uninstall", partial(leftovers, settings, dry_run), dry_run)
-    if not dry_run:
-        machine.put_installed_at(None)

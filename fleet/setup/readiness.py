@@ -9,6 +9,7 @@ from fleet.actions import launches
 from fleet.actions.act import Act
 from fleet.agents.claude import NAME, commands, flags, modes, payers, registry, releases, screen
 from fleet.agents.claude import settings as agent_settings
+from fleet.model.event import Finding
 from fleet.model.facts import Facts
 from fleet.model.launch import Launch
 from fleet.model.rules import busy, state
@@ -19,10 +20,26 @@ from fleet.store import machine
 from fleet.system import paths
 from fleet.system.errors import FleetError
 
+READ_ON = "see docs/troubleshooting.md"
+
 
 class Line(NamedTuple):
     detail: str
     fix: str | None = None
+
+
+def finding_of(check: str, line: Line) -> Finding:
+    return {"check": check, "ok": line.fix is None, "detail": line.detail, "hint": line.fix}
+
+
+def findings_of(check: str, lines: Iterator[Line]) -> Iterator[Finding]:
+    try:
+        for line in lines:
+            yield finding_of(check, line)
+    except FleetError as error:
+        yield finding_of(check, Line(str(error), error.hint or READ_ON))
+    except (OSError, ValueError) as error:
+        yield finding_of(check, Line(str(error), READ_ON))
 
 
 def name_of(session: Session) -> str:

@@ -7,7 +7,8 @@ from fleet.store import notebook
 from fleet.store.notebook import MACHINE
 
 if TYPE_CHECKING:
-    from fleet.model.machine import Inhibitor, Scheduled, Sleeper, Sweep
+    from fleet.model.machine import Inhibitor, NotifierTest, Scheduled, Sleeper, Sweep
+    from fleet.model.probe import Probe
 
 
 def installed_at() -> float | None:
@@ -19,6 +20,15 @@ def put_installed_at(at: float | None) -> None:
     notebook.put(MACHINE, "installed", at)
 
 
+def hooked_accounts() -> list[str]:
+    """Each that fleet-install has given hooks, also if the settings no longer name it."""
+    return notebook.get(MACHINE, "hooked") or []
+
+
+def put_hooked_accounts(accounts: list[str]) -> None:
+    notebook.put(MACHINE, "hooked", accounts)
+
+
 def scheduler() -> Scheduled | None:
     found: Scheduled | None = notebook.get(MACHINE, "scheduler")
     return found
@@ -26,6 +36,24 @@ def scheduler() -> Scheduled | None:
 
 def put_scheduler(scheduled: Scheduled | None) -> None:
     notebook.put(MACHINE, "scheduler", scheduled)
+
+
+def probe() -> Probe | None:
+    found: Probe | None = notebook.get(MACHINE, "probe")
+    return found
+
+
+def put_probe(probe: Probe | None) -> None:
+    notebook.put(MACHINE, "probe", probe)
+
+
+def notifier_test() -> NotifierTest | None:
+    found: NotifierTest | None = notebook.get(MACHINE, "notifier")
+    return found
+
+
+def put_notifier_test(test: NotifierTest | None) -> None:
+    notebook.put(MACHINE, "notifier", test)
 
 
 def last_sweep() -> Sweep | None:

@@ -43,6 +43,9 @@ if TYPE_CHECKING:
         "sweep",
         "inhibitor",
         "tidied",
+        "hooked",
+        "probe",
+        "notifier",
     ]
 
 MACHINE = ""  # as a subject

@@ -11,7 +11,7 @@ from fleet.model.facts import Facts
 from fleet.model.launch import Launch
 from fleet.model.session import Session
 from fleet.model.settings import Settings
-from fleet.system import paths
+from fleet.system import folders, paths
 from fleet.system.errors import FleetError
 
 NOWHERE = ""  # as a directory: an empty one
@@ -71,7 +71,7 @@ def paying(started: Launch | None, settings: Settings) -> Command:
 
 
 def checked(command: Command) -> Command:
-    if not os.path.isdir(command.cwd):
+    if not folders.exists(command.cwd):
         raise FleetError(f"its directory is missing: {command.cwd}")
     if not shutil.which(command.argv[0], path=command.env.get("PATH", os.defpath)):
         raise FleetError(f"{command.argv[0]} cannot be found")

@@ -1,5 +1,6 @@
 """Our entries in Claude Code's settings.json, the one file of its that fleet writes."""
 
+import glob
 import json
 import os
 import re
@@ -13,6 +14,7 @@ from fleet.system import assets, paths
 from fleet.system.errors import MALFORMED, FleetError
 
 FILE, LOCAL = "settings.json", ".claude/settings.local.json"
+BACKUP = ".before-fleet-"  # between the file's name and a stamp
 MANAGED = "/Library/Application Support/ClaudeCode" if sys.platform == "darwin" else "/etc/claude-code"
 MANAGED += "/managed-settings.json"
 
@@ -27,8 +29,16 @@ def quoted(program: str) -> str:
     return '"' + re.sub("^~", "$HOME", re.sub(r'([\\"$`])', r"\\\1", short)) + '"'
 
 
+def program_of(entry: Json) -> str | None:
+    """The path in a hook of ours, as it was before `quoted`."""
+    found = re.match(r'"((?:[^"\\]|\\.)*/fleet-hook)" ', str(entry.get("command")))
+    if not found:
+        return None
+    return os.path.expanduser(re.sub(r"\\(.)", r"\1", re.sub(r"^\$HOME/", "~/", found[1])))
+
+
 def ours(entry: Json) -> bool:
-    return bool(re.match(r'"(?:[^"\\]|\\.)*/fleet-hook" ', str(entry.get("command"))))
+    return program_of(entry) is not None
 
 
 def no_repeats(pairs: list[tuple[str, object]]) -> Json:
@@ -95,6 +105,13 @@ def edit(path: str, program: str | None) -> tuple[str, str]:
     return text, text if updated == content else dump(updated, text)
 
 
+def program_in(path: str) -> str | None:
+    """The hook program that the file names."""
+    events = read(path)[1].get("hooks", {}).values()
+    entries = (entry for groups in events for group in groups for entry in group.get("hooks", []))
+    return next(filter(None, map(program_of, entries)), None)
+
+
 def has_our_hooks(account: str) -> bool:
     content = in_force(account, None).get(path_in(account), {})
     return changed(content, {}) != content
@@ -127,13 +144,35 @@ def dump(content: Json, like: str) -> str:
     return json.dumps(content, indent=indent[1] if indent else 2, ensure_ascii=False) + "\n"
 
 
-def write(path: str, text: str, stamp: str) -> str | None:
-    """Replace the file, or the one that it links to. Returns the backup's path."""
-    target, backup, mode = os.path.realpath(path), None, 0o600
+def write(path: str, text: str) -> None:
+    """Replace the file, or the one that it links to."""
+    target = os.path.realpath(path)
     paths.private(os.path.dirname(target))
-    if os.path.exists(target):
-        mode, backup = os.stat(target).st_mode & 0o777, f"{path}.before-fleet-{stamp}"
-        with open(target, "rb") as file:
-            paths.replace(backup, file.read())
+    mode = os.stat(target).st_mode & 0o777 if os.path.exists(target) else 0o600
     paths.replace(target, text.encode(errors="backslashreplace"), mode)
+
+
+def backups(path: str) -> list[str]:
+    return sorted(glob.glob(f"{glob.escape(path)}{BACKUP}*"))
+
+
+def back_up(path: str, stamp: str) -> str | None:
+    """Keep the file as it is without our hooks, so that a backup never brings them back. Returns the backup's path."""
+    if not os.path.exists(path):
+        return None
+    theirs, backup = edit(path, None)[1], f"{path}{BACKUP}{stamp}"
+    for older in backups(path):
+        with suppress(FleetError):
+            if read(older)[0] == theirs:
+                return older
+    write(backup, theirs)
     return backup
+
+
+def clean_backups(path: str) -> None:
+    """Take our hooks out of each backup that has them. It may be the only copy of older settings, so it stays."""
+    for backup in backups(path):
+        with suppress(FleetError):
+            before, after = edit(backup, None)
+            if before != after:
+                write(backup, after)
