@@ -7,7 +7,20 @@ import sys
 
 from measure import missed
 
-ALL = ["scans", "sends", "typists", "launches", "sweeps", "reactions", "hosts", "years", "verdicts", "backlog"]
+ALL = [
+    "scans",
+    "formats",
+    "waiting",
+    "sends",
+    "typists",
+    "launches",
+    "sweeps",
+    "reactions",
+    "hosts",
+    "years",
+    "verdicts",
+    "backlog",
+]
 
 print(f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}")
 for name in sys.argv[1:] or ALL:

@@ -12,9 +12,9 @@ FZF = os.environ.get("FLEET_TEST_FZF")
 
 
 class Picker(Pane):
-    def __init__(self, lab, command="fleet-pick"):
+    def __init__(self, lab, command="fleet-pick", size=(110, 45)):
         path = f"PATH={FZF}:{lab.env['PATH']}" if FZF else "A=1"
-        super().__init__(lab, lab.pane(path, "sh", "-c", f"{command}; echo ended $?; cat", size=(110, 45)).id)
+        super().__init__(lab, lab.pane(path, "sh", "-c", f"{command}; echo ended $?; cat", size=size).id)
         self.sees("q quit")
 
     def cursor(self):
@@ -172,3 +172,59 @@ def test_a_task_has_a_row_and_can_be_read_landed_and_cancelled(lab):
     picker.keys("L")
     picker.answer("Land now?", "y")
     picker.sees("✓ now: landed on main")
+
+
+def filtered(history, query):
+    picker = Picker(history.lab)
+    picker.keys("-l", "/" + query)
+    picker.sees(f"Esc> {query}")
+    picker.keys("Escape")
+    until(lambda: "Esc>" not in picker.screen(), what=picker.screen)
+    return picker
+
+
+@pytest.mark.parametrize("query", ["gate", "permission", "second"])
+def test_the_filter_sees_all_of_a_row(history, query):
+    history.register(session="a", name="first")
+    history.register("waiting", session="b", name="second")
+    picker = filtered(history, query)
+    until(lambda: "first" not in picker.screen(), what=picker.screen)
+    picker.at("second")
+
+
+def test_a_key_is_not_taken_for_a_row_that_slipped_under_the_cursor(history):
+    above = history.register("busy", session="a", name="above", ago=10)
+    history.register("busy", session="b", name="meant", ago=20)
+    picker = filtered(history, "!idle")
+    picker.keys("Down")
+    picker.at("meant")
+    history.register("busy", session="c", name="below")
+    picker.sees("below")
+    picker.sees("run  meant")
+    above.write_text(above.read_text().replace("busy", "idle"))
+    picker.at("below")
+    picker.keys("d")
+    picker.sees("The rows have moved")
+    assert len(history.lab.states()) == 3
+    picker.keys("d")
+    picker.sees("✓ below: hidden")
+
+
+def test_a_phone_shows_what_is_asked_and_follows_a_resize(bare):
+    picker = Picker(bare, "fleet-pick --demo", size=(45, 24))
+    picker.at("migration", "make migrate ENV=staging")
+    assert "PROJECT" not in picker.screen()
+    picker.keys("?")
+    picker.sees("x forget")
+    bare.tmux("resize-window", "-t", picker.pane, "-x", "120")
+    picker.sees("PROJECT")
+
+
+def test_it_opens_on_a_broken_store(history):
+    history.register("busy", name="runaway")
+    store = history.lab.home / ".local/state/fleet/fleet.db"
+    store.parent.mkdir(parents=True)
+    store.write_text("not a database" * 100)
+    picker = Picker(history.lab)
+    picker.at("runaway")
+    picker.sees("not a database")

@@ -10,6 +10,8 @@ from fleet.sessions import everywhere
 from fleet.system import paths, times
 
 if TYPE_CHECKING:
+    from collections.abc import Iterator
+
     from fleet.model.settings import Settings
     from fleet.model.task import TaskRecord
 
@@ -27,7 +29,11 @@ def here(settings: Settings, since: float) -> list[TaskRecord]:
     return []
 
 
+def on_hosts(settings: Settings, since: float) -> Iterator[TaskRecord]:
+    return everywhere.ask(settings, "tasks", {"tasks": [], "since": since}, quiet=True)
+
+
 def recent_tasks(settings: Settings, with_finished: bool) -> list[TaskRecord]:
     since = times.DAY if with_finished else 0
-    remote = everywhere.ask(settings, "tasks", {"tasks": [], "since": since}, quiet=True)
+    remote = on_hosts(settings, since)
     return [*here(settings, since), *remote]

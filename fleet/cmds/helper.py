@@ -9,29 +9,22 @@ from fleet.system import errors, records
 NOTHING = 3  # as an exit status: there was nothing to show
 
 
-def terminal_width() -> int:
-    with open("/dev/tty") as tty:
-        return os.get_terminal_size(tty.fileno()).columns
+def pick(verb: str, *arguments: str) -> None:
+    from fleet.views.picker import Picker  # noqa: PLC0415 - 24 ms
 
+    picker = Picker(os.environ["FLEET_PICK"])
+    if verb == "feed":
+        from fleet.cmds import picker_feed  # noqa: PLC0415 - 20 ms
 
-def pick(verb: str, first: str = "", second: str = "") -> None:
-    from fleet.views.picker import Picker, is_demo  # noqa: PLC0415 - 24 ms
-
-    folder = os.environ["FLEET_PICK"]
-    picker = Picker(folder, config.defaults() if is_demo(folder) else config.load())
-    if verb == "rows":
-        records.show(list(picker.rows(terminal_width(), sort=first == "--sort")))
-    elif verb == "preview":
-        lines, columns = int(os.environ["FZF_PREVIEW_LINES"]), int(os.environ["FZF_PREVIEW_COLUMNS"])
-        records.show(list(picker.preview(first, lines, columns)))
+        picker_feed.run(picker, list(arguments))
     elif verb == "mark":
-        picker.mark(first)
+        picker.mark("".join(arguments))
     elif verb == "print":
-        records.emit_all([*picker.chosen(first), *picker.chosen_tasks(first)])
-    elif verb == "key":
+        records.emit_all([*picker.chosen(arguments[0]), *picker.chosen_tasks(arguments[0])])
+    elif verb == "key" and picker.takes_key(row := "".join(arguments[1:])):
         from fleet.cmds import picker_keys  # noqa: PLC0415 - 29 ms, for subprocess
 
-        picker_keys.press(picker, key=first, row=second)
+        picker_keys.press(picker, key=arguments[0], row=row)
 
 
 def complete(words: list[str]) -> None:

@@ -46,15 +46,18 @@ class Polled(Generic[T]):
 class Followed:
     """The named sessions or, with None, the fleet. One that was live at a look is there at the next."""
 
-    def __init__(self, settings: Settings, named: Sessions | None = None) -> None:
+    def __init__(self, settings: Settings, named: Sessions | None = None, keeps_the_dead: bool = False) -> None:
         self.settings, self.is_fleet = settings, named is None
+        self.keeps_the_dead = keeps_the_dead or not self.is_fleet
+        self.dropped: set[str] = set()  # which are there only while a scan lists them
         self.here = {key: one for key, one in (named or {}).items() if not one["host"]}
         there = {key: one for key, one in (named or {}).items() if one["host"]}
         self.there = Polled(self.look_there, there, bool(settings["scan.hosts"] if named is None else there))
 
     def with_the_rest(self, listed: list[Session], before: Sessions) -> Sessions:
         found = {one["id"]: one for one in listed}
-        left = {key: one for key, one in before.items() if key not in found and (one["process"] or not self.is_fleet)}
+        unlisted = before.keys() - found.keys() - self.dropped
+        left = {key: before[key] for key in unlisted if before[key]["process"] or self.keeps_the_dead}
         rest = everywhere.refreshed(self.settings, left) if left else {}
         return found | {key: one for key, one in rest.items() if one["id"] not in found}  # under a new id
 

@@ -31,11 +31,12 @@ def local_pids(sessions: list[Session]) -> list[int]:
 
 
 class Looks:
-    def __init__(self, settings: Settings, widest_net: float = WIDEST_NET, also: Collection[str] = ()) -> None:
-        """`also` are further files that count."""
+    def __init__(self, settings: Settings | None, widest_net: float = WIDEST_NET, also: Collection[str] = ()) -> None:
+        """`also` are further files that count. With no settings, they alone do."""
         self.changes, self.widest_net, self.net = Changes(), widest_net, FINEST_NET
-        self.files = [paths.store_file(), *also]
-        self.statuses = [folder for account in settings["scan.config_dirs"] for folder in folders.of_statuses(account)]
+        self.files = [paths.store_file(), *also] if settings else also
+        accounts = settings["scan.config_dirs"] if settings else []
+        self.statuses = [folder for account in accounts for folder in folders.of_statuses(account)]
 
     def wait(self, sessions: list[Session], has_news: Callable[[], bool]) -> None:
         """From one look, which saw these sessions, until the next is due. `has_news` is asked many times a second."""
