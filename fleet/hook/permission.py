@@ -11,7 +11,6 @@ from fleet.agents.claude import dialogs, releases, tools
 from fleet.agents.claude.dialogs import NO_DIALOG, UNANSWERABLE, Dialog, Sightings
 from fleet.agents.claude.hooks import Hook
 from fleet.hook.nap import Waiting
-from fleet.model.event import News
 from fleet.model.gate import Answer
 from fleet.model.rules.news import GATE_PATIENCE
 from fleet.model.rules.presence import key_sign
@@ -20,7 +19,7 @@ from fleet.night import presence
 from fleet.sessions import scan
 from fleet.setup import config
 from fleet.store import database, events, intents, notes, requests, runs
-from fleet.system import processes, times
+from fleet.system import processes
 from fleet.system.errors import FleetError
 from fleet.system.process_id import ProcessId
 from fleet.system.secrets import excerpt
@@ -87,10 +86,8 @@ class Asking:
     def warn_of_denial(self, run: Run, number: int) -> float:
         """Returns how long the person has. A fault in the settings must not leave the request open all night."""
         settings, _ = config.read()
-        session, wait = self.hook.session, settings["resume.gate_wait"]
-        said = f"It asks for {self.about}, which is denied unless you answer within {times.span(wait)}."
-        news: News = {"kind": "gate", "key": str(number), "detail": said}
-        notify.once(settings, session, run["name"], news, f"fleet-show {session[:8]}")
+        wait = settings["resume.gate_wait"]
+        notify.of_denial(settings, self.hook.session, run["name"], number, wait)
         return wait
 
     def tell_of_wait(self) -> None:
