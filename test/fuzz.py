@@ -25,6 +25,7 @@ MESSAGES = [
     json.loads(line)["text"] for line in (Path(__file__).parent / "data/limit-messages.jsonl").open(encoding="utf-8")
 ]
 TIMES = ["3am", "in 2h 30m", "2027-02-01T03:00:00+01:00", "Mon 9:15 pm (Europe/Berlin)", "tomorrow noon", "Feb 29"]
+TIMES += ["tonight at 1", "next Friday 9.30pm UTC+5:30", "25.01.2027 24:00", "an hour and a half", "in 3 days 9am"]
 ODD = [
     None,
     True,

@@ -12,7 +12,7 @@ from markdown_it.tree import SyntaxTreeNode
 
 from fleet import Json
 from fleet.model.task import Item
-from fleet.system import errors, wallclock
+from fleet.system import amounts, errors, wallclock
 from fleet.system.errors import Misuse
 from fleet.system.text import ESCAPES
 
@@ -28,7 +28,7 @@ NO_TASKS = r"(?i)\W*(notes?|done|completed|finished|context|rules|references?|li
 LISTS_OF_MARKDOWN = ("bullet_list", "ordered_list")
 TEXTS = ("goal", "done_when", "rubric", "hidden_tests", "name", "dir", "setup", "onto", "at")
 LISTS = ("checks", "protect", "may_change", "after")
-LEAST = {"budget": 1, "max_cycles": 1, "retries": 0, "priority": -(10**9)}
+LEAST = {"budget": 1, "max_cycles": 1, "retries": 0, "priority": -amounts.LARGEST}
 OF_THE_TASK = ("name", "dir", "setup", "onto", "at", "after", "priority")  # the rest are terms of its goal
 
 
@@ -119,9 +119,10 @@ def checked_value(field: str, value: object) -> object:
             raise ValueError(f"{field} is not a text")
         return wallclock.moment(value, time.time()) if field == "at" else re.sub(ESCAPES, "", value).strip()
     if field in LEAST:
-        if not re.fullmatch(r"-?[0-9]{1,15}(\.0)?", str(value)) or float(str(value)) < LEAST[field]:
-            raise ValueError(f"{field} cannot be {value!r}")
-        return int(float(str(value)))
+        try:
+            return amounts.whole(str(value), LEAST[field])
+        except ValueError as error:
+            raise ValueError(f"{field} cannot be {value!r}: {error}") from None
     if field not in ("challenge", "drive"):
         raise ValueError(f"{field!r} is none of {', '.join([*TEXTS, *LISTS, *LEAST, 'challenge'])}")
     if not isinstance(value, bool):

@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+from fleet.cmds import values
 from fleet.model.goal import Terms
 
 MAX_TEXT = 10_000
@@ -31,9 +32,9 @@ OPTIONS = [
         help="Tests that the agent never sees. They are laid over the root of a copy, where the checks must pass too.",
     ),
     click.option("--challenge", is_flag=True, help="Before a done, have a model write tests against it, and run them."),
-    click.option("--budget", metavar="N", type=click.IntRange(1), help="Output tokens from now on."),
-    click.option("--max-cycles", metavar="N", type=click.IntRange(1), help="Judged turns."),
-    click.option("--retries", metavar="N", type=click.IntRange(0), help="How often driving sends a rejection back."),
+    values.amount("--budget", "Output tokens from now on, such as 500k or 2M.", least=1),
+    values.amount("--max-cycles", "Judged turns.", least=1),
+    values.amount("--retries", "How often driving sends a rejection back.", least=0),
     click.option("--drive", is_flag=True, help="Send it cycle after cycle, unattended, if drive.enabled is set."),
 ]
 

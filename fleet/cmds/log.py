@@ -1,7 +1,7 @@
 import time
 from collections.abc import Sequence
 
-from fleet.cmds import asking, common
+from fleet.cmds import asking, common, values
 from fleet.model.remote import LogQuery
 from fleet.store import events
 from fleet.system import records
@@ -16,7 +16,7 @@ def run(query: LogQuery, hosts: Sequence[str] = ()) -> None:
 @common.serves(LogQuery, run)
 @common.command
 @common.sessions
-@common.duration("--since", help="Only events as recent as this.")
+@values.since("Only events as recent as this: a duration such as 2h, or a time.")
 @common.hosts
 def main(hosts: tuple[str, ...], words: tuple[str, ...], since: float | None) -> None:
     """Print every action and refusal, oldest first, with who caused it.

@@ -1,5 +1,4 @@
 import os
-import time
 from functools import partial
 from typing import Any, BinaryIO, Literal
 
@@ -7,13 +6,13 @@ import click
 
 from fleet.actions.results import Outcome, result
 from fleet.backlog import intake, listing, lists, person
-from fleet.cmds import acting, common, deeds, goal_options
+from fleet.cmds import acting, common, deeds, goal_options, values
 from fleet.model.goal import Terms
 from fleet.model.remote import QueueOrder, When
 from fleet.model.task import Item
 from fleet.sessions import hosts
 from fleet.setup import config
-from fleet.system import errors, records, secrets, times, wallclock
+from fleet.system import errors, records, secrets, times
 from fleet.system.errors import FleetError, Misuse
 
 
@@ -99,10 +98,8 @@ def items_from(file: BinaryIO | None, options: Item) -> list[Item]:
 )
 @click.option("--name", help="Default: the first words of its goal.")
 @click.option("--after", metavar="TASK", multiple=True, help="Start it once that is done, on top of its work.")
-@common.parsed(
-    "--at", lambda text: wallclock.moment(text, time.time()), "WHEN", help="Not before: reset, 3am, 2h or an ISO time."
-)
-@click.option("--priority", type=int, metavar="N", help="The highest starts first. Default: 0.")
+@values.at('Not before: reset, 3am, "tomorrow at 9", 2h or an ISO time.')
+@values.amount("--priority", "The highest starts first. Default: 0.")
 @click.option("--dir", "folder", metavar="DIRECTORY", default=".", help="In a git repository. Default: here.")
 @click.option("--setup", metavar="CMD", help="A shell command that makes a new worktree ready, such as npm ci.")
 @click.option("--onto", metavar="BRANCH", help="Land each task there by itself, once the merged result passes.")

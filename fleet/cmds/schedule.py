@@ -1,12 +1,10 @@
-import time
 from functools import partial
 
 import click
 
-from fleet.cmds import acting, common
+from fleet.cmds import acting, common, values
 from fleet.model.remote import ScheduleOrder, When
 from fleet.night import schedule
-from fleet.system import wallclock
 
 
 def run(order: ScheduleOrder) -> None:
@@ -19,14 +17,9 @@ def run(order: ScheduleOrder) -> None:
 @common.serves(ScheduleOrder, run)
 @common.command
 @common.sessions
-@common.parsed(
-    "--at",
-    lambda text: wallclock.moment(text, time.time()),
-    "WHEN",
-    help="now, reset, 3am, 2h or an ISO time. Default: the known reset, else after resume.fallback.",
-)
+@values.at('now, reset, 3am, "tomorrow at 9", 2h or an ISO time. Default: the known reset, else after resume.fallback.')
 @click.option("-m", "--message", metavar="TEXT", help="The prompt. Without it, the job says to continue.")
-@click.option("--priority", type=int, help="Of jobs that are due together, the highest goes first. Default: 0.")
+@values.amount("--priority", "Of jobs that are due together, the highest goes first. Default: 0.")
 @click.option("--cancel", is_flag=True, help="Cancel its jobs, and the auto-continue of Claude Code.")
 @click.option("--move", is_flag=True, help="If fleet cannot type into it, move it into tmux now.")
 @common.dry_run

@@ -20,7 +20,6 @@ if TYPE_CHECKING:
 
 # Set when another machine's fleet runs this command. What this command starts must not inherit it.
 REMOTE = os.environ.pop("FLEET_REMOTE", None)
-NO_LIMIT = 10**15
 MOST_BAD_LINES = 20
 
 
@@ -28,14 +27,17 @@ def duration(value: object) -> float:
     return times.duration(str(value))
 
 
-def number(least: int, most: int = NO_LIMIT) -> Callable[[object], int]:
+def number(least: int, most: int | None = None) -> Callable[[object], int]:
     def read(value: object) -> int:
-        if not str(value).strip().isdecimal() or not least <= int(str(value)) <= most:
-            upper = "up" if most == NO_LIMIT else f"to {most}"
-            raise ValueError(f"{value!r} is not a whole number from {least} {upper}")
-        return int(str(value))
+        from fleet.system import amounts  # noqa: PLC0415 - 0.2 ms
+
+        return amounts.whole(str(value), least, most or amounts.LARGEST)
 
     return read
+
+
+def percent(value: object) -> int:
+    return number(0, 100)(str(value).strip().removesuffix("%"))
 
 
 def words(value: object, split: Callable[[str], list[str]]) -> list[str]:
@@ -66,12 +68,9 @@ def hosts(value: object) -> list[str]:
 
 
 def time_of_day(value: object) -> str:
-    from fleet.system.wallclock import time_in  # noqa: PLC0415 - 20 ms, for dateutil
+    from fleet.system import clocks  # noqa: PLC0415 - 4 ms, for typing
 
-    said = str(value).strip().lower()
-    if not re.fullmatch(r"[\d:.]+ ?([ap]\.?m\.?)?|noon", said) or (found := time_in(said)) is None:
-        raise ValueError(f'{value!r} is not a local time such as "08:30" or "9am"')
-    return f"{found:%H:%M}"
+    return clocks.time_of_day(str(value))
 
 
 def switch(value: object) -> bool:
@@ -117,9 +116,9 @@ SETTINGS: dict[str, tuple[Callable[[object], object], object]] = {
     "resume.gate_wait": (duration, 600.0),
     "resume.churn_after": (duration, 1200.0),
     "resume.reap_after": (duration, 24 * 3600.0),
-    "quota.reserve_weekly": (number(0, 100), 10),
+    "quota.reserve_weekly": (percent, 10),
     "quota.morning": (time_of_day, None),
-    "quota.reserve_morning": (number(0, 100), 50),
+    "quota.reserve_morning": (percent, 50),
     "quota.extra_usage": (switch, False),
     "quota.keep": (duration, 180.0),
     "notify.command": (argv, None),

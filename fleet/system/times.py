@@ -16,7 +16,26 @@ if TYPE_CHECKING:
 
 DAY = 86400
 UNITS = {"w": 604800, "d": 86400, "h": 3600, "m": 60, "s": 1}
-AMOUNT = r"(\d+(?:\.\d+)?) *(w(?:eeks?)?|d(?:ays?)?|h(?:ours?|rs?)?|m(?:inutes?|ins?)?|s(?:econds?|ecs?)?)"
+UNIT_NAMES = {
+    604800: "w wk wks week weeks",
+    86400: "d day days",
+    3600: "h hr hrs hour hours",
+    60: "m min mins minute minutes",
+    1: "s sec secs second seconds",
+    0.001: "ms",
+}
+NO_UNITS = ("mo", "month", "months", "y", "yr", "yrs", "year", "years")
+NUMBERS = {"a": 1, "an": 1, "one": 1, "two": 2, "three": 3, "four": 4, "five": 5}
+NUMBERS |= {"six": 6, "seven": 7, "eight": 8, "nine": 9, "ten": 10}
+TERM = r"([0-9]+(?:\.[0-9]+)?|\.[0-9]+) ?([A-Za-z]+)"
+BETWEEN = r"(?:, | )?(?i:and )?"
+A_DURATION = 'a duration such as "90s", "20m" or "24h"'
+LONGEST = 36500 * DAY
+WITHOUT_YEAR = 300 * DAY  # how far away a date may be, and be clear without its year
+
+
+class Unclear(ValueError):
+    """A text that is meant as a duration, and names none for certain."""
 
 
 def iso(when: float) -> str:
@@ -35,15 +54,59 @@ def epoch(text: str) -> float:
     return max(0, (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp())
 
 
+def plain(text: str) -> str:
+    """With the digits of any script, any space and the minus sign as ASCII has them."""
+    if not text.isascii():
+        text = "".join(str(int(char)) if char.isdecimal() else char for char in text).replace("\u2212", "-")
+    return " ".join(text.split())
+
+
+def in_figures(text: str) -> str:
+    """A duration's numbers: "an hour and a half" is "1.5 hour"."""
+    text = re.sub(r"(?i)\bhalf an? ", "0.5 ", text)
+    text = re.sub(r"\b[A-Za-z]+(?= )", lambda word: str(NUMBERS.get(word[0].lower(), word[0])), text)
+    return re.sub(r"(?i)(?<![\d.])(\d+)( [a-z]+)? and 1 half\b", r"\1.5\2", text)
+
+
+def unit_of(word: str, before: list[float]) -> float:
+    """In seconds. `before` are the units that stand before it."""
+    if word == "M" and before[-1:] != [UNITS["h"]]:
+        raise Unclear("is ambiguous, as M can be minutes or months; write m for minutes, and 30d for a month")
+    if word.lower() in NO_UNITS:
+        raise Unclear("is ambiguous, as months and years differ in length; write days, such as 30d")
+    unit = next((seconds for seconds, names in UNIT_NAMES.items() if word.lower() in names.split()), None)
+    if unit is None:
+        raise ValueError(f"is not {A_DURATION}: {word!r} is no unit")
+    if unit in before:
+        raise Unclear(f"has the unit {word!r} twice")
+    return unit
+
+
+def seconds_in(words: str) -> float:
+    seconds, units, position = 0.0, list[float](), 0
+    while position < len(words) or not units:
+        term = re.compile(BETWEEN + TERM if units else TERM).match(words, position)
+        if not term:
+            rest = words[position:].strip()
+            cause = f"{rest} has no unit" if rest.isdecimal() else f"{rest!r} is not a number and a unit"
+            raise ValueError(f"is not {A_DURATION}: {cause}")
+        units.append(unit_of(term[2], units))
+        seconds += float(term[1]) * units[-1]
+        position = term.end()
+    if seconds > LONGEST:
+        raise Unclear("is longer than a hundred years")
+    return seconds
+
+
 def duration(text: str) -> float:
-    """Seconds in "90s", "20m" or "1h 30m"."""
-    words = text.strip().lower()
-    if words != "0" and not re.fullmatch(f"(?:{AMOUNT} *)+", words):
-        raise ValueError(f'{text!r} is not a duration such as "90s", "20m" or "24h"')
-    seconds = sum(float(count) * UNITS[unit[0]] for count, unit in re.findall(AMOUNT, words))
-    if seconds > 36500 * UNITS["d"]:
-        raise ValueError(f"{text!r} is longer than a hundred years")
-    return float(seconds)
+    """Seconds in "90s", "1h 30m" or "half an hour"."""
+    words = plain(text)
+    if words == "0":
+        return 0.0
+    try:
+        return seconds_in(in_figures(words) if " " in words else words)
+    except ValueError as error:
+        raise type(error)(f"{text!r} {error}") from None
 
 
 def span(seconds: float) -> str:
@@ -64,8 +127,13 @@ def clock(when: float, now: float) -> str:
     """A local time, with as much of the date as it needs to be clear."""
     if time.localtime(when)[:3] == time.localtime(now)[:3]:
         form = "%H:%M"
+    elif abs(when - now) < 6 * DAY:
+        form = "%a %H:%M"
     else:
-        form = "%a %H:%M" if abs(when - now) < 6 * UNITS["d"] else "%b %d %H:%M"
+        form = "%b %d %H:%M" if abs(when - now) < WITHOUT_YEAR else "%Y-%m-%d %H:%M"
+    local = datetime.fromtimestamp(when)
+    if local.replace(fold=0).timestamp() != local.replace(fold=1).timestamp():  # a change of the clocks repeats it
+        form += "%z"
     return time.strftime(form, time.localtime(when))
 
 

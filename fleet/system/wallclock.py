@@ -1,130 +1,173 @@
-"""Turn a time as people write it ("3am", "Mon 12:00am", "Oct 31, 9am (Europe/Berlin)") into a moment."""
+"""Turn a time as people write it ("tomorrow at 9", "Oct 31, 9am (Europe/Berlin)", "in an hour") into a moment."""
 
 import re
-from contextlib import suppress
 from datetime import date, datetime, time, timedelta, tzinfo
 from typing import Literal
 
-from dateutil import tz
+from fleet.system import clocks, phrases, times
+from fleet.system.phrases import Phrase, Weekday
 
-from fleet.system import times
-
-MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
-WEEKDAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
-MONTH = rf"\b({'|'.join(MONTHS)})[a-z]*\.?"
-DAY = r"(\d{1,2})(?:st|nd|rd|th)?\b(?![:.]\d| ?[ap]\.?m\b)"
-YEAR = r"(?:,? (\d{4})\b)?"
-FILLERS = r"[\d:.,()/+-]+|[ap]\.?m\.?|at|on|noon|midnight|today|tomorrow|st|nd|rd|th|\w+(/\w+)+"
-# Only abbreviations with one usual meaning: IST and CST have several.
-HOURS = {"UTC": 0, "GMT": 0, "Z": 0, "BST": 1, "CET": 1, "CEST": 2, "EET": 2, "EEST": 3, "JST": 9, "KST": 9}
-HOURS |= {"EST": -5, "EDT": -4, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7, "AEST": 10, "AEDT": 11}
-REGIONS = {
-    "ET": "America/New_York",
-    "CT": "America/Chicago",
-    "MT": "America/Denver",
-    "PT": "America/Los_Angeles",
-}
+SLACK = 60  # seconds: a time names its whole minute
+JUST_PAST = timedelta(31)  # a date without a year that is so recent is not next year's
+YEARS = range(1971, 4999)
+AHEAD = r"(?i)^(?:in |(?:now ?)?\+ ?)| from now$"  # around a duration
+Direction = Literal["ahead", "back"]
 
 
-def zone_in(text: str) -> tzinfo:
-    """The zone that a text names, else the local one. One that cannot be placed is an error, not a guess."""
-    after_time = r"(?:\d|[ap]\.?m\.?|[AP]M) ?"
-    if named := re.search(r"(?:\(|\d |[mM] )([A-Z][A-Za-z]{1,30}(?:/[A-Za-z][\w+-]{0,30}){1,2})", text):
-        zone = tz.gettz(named[1])
-    elif offset := re.search(r"(?:UTC|GMT|:\d\d(?:\.\d+)? ?)([+-])(\d{1,2}):?(\d\d)?\b", text):
-        seconds = int(offset[2]) * 3600 + int(offset[3] or 0) * 60
-        zone = tz.tzoffset(None, -seconds if offset[1] == "-" else seconds)
-    elif short := re.search(after_time + r"(?:\(([A-Z][A-Za-z]{1,30})\)|(Z|UTC|utc|[A-Z]{1,4}T)\b)", text):
-        name = short[1] or short[2].upper()
-        if name in HOURS:
-            zone = tz.tzoffset(name, HOURS[name] * 3600)
-        else:
-            zone = None if name.isupper() and name not in REGIONS else tz.gettz(REGIONS.get(name, name))
+def seconds_into_day(phrase: Phrase) -> int:
+    """Of the day that it names. A day without a time is its start."""
+    clock, words = phrase.clock, phrase.said.get("time of day", "")
+    if not clock:
+        has_offset = phrase.said.get("time zone", "").startswith(("+", "-"))  # which could be meant as an hour
+        if phrase.part or has_offset or not phrase.names_day():
+            raise ValueError("it names no hour")
+        return 0
+    if phrase.part:
+        return clocks.within(clock, phrase.part)
+    if clock.is_midnight and phrase.names_day():
+        if phrase.ahead != 0:
+            raise ValueError("midnight is ambiguous with a day; write 00:00 for its start, or 24:00 for its end")
+        return times.DAY
+    may_be_day = phrase.ahead is None or phrase.date or phrase.weekday
+    if re.fullmatch(r"\d+\.\d+", words) or (words.isdecimal() and may_be_day):
+        raise ValueError(f"{words!r} is ambiguous; write an hour as 9am or 09:00, and a duration with its unit")
+    if clock.is_bare and clock.may_be_pm and not phrase.names_day():
+        raise ValueError(f"{words!r} is ambiguous; add am or pm")
+    return clock.seconds
+
+
+def day_of_date(phrase: Phrase, today: date, direction: Direction) -> date:
+    assert phrase.date
+    if phrase.year is not None and phrase.year not in YEARS:
+        raise ValueError(f"the year {phrase.year} is out of range")
+    years = [phrase.year] if phrase.year else range(today.year - 1, today.year + 2)
+    days = [day for year in years if (day := phrases.valid_date(year, *phrase.date))]
+    if not days:
+        raise ValueError(f"there is no such date as {phrase.said['date']!r}")
+    if direction == "back":
+        return max((day for day in days if day <= today), default=days[0])
+    return min((day for day in days if day >= today - JUST_PAST), default=days[-1])
+
+
+def days_of_weekday(weekday: Weekday, today: date) -> list[date]:
+    coming = today + timedelta((weekday.number - today.weekday()) % 7)
+    later = coming + timedelta(7)
+    if not weekday.which:
+        return [coming - timedelta(7), coming, later]
+    if weekday.which == "this":
+        return [coming]
+    if coming == today:
+        return [later]
+    if weekday.number > today.weekday() or coming == today + timedelta(1):
+        raise ValueError(f"next {coming:%A} is ambiguous; write {coming} or {later}")
+    return [coming]
+
+
+def days_for(phrase: Phrase, now: datetime, seconds: int, direction: Direction) -> list[date]:
+    """Those that fit all that it says of its day."""
+    today = now.date()
+    named: list[date] = []
+    if phrase.ahead is not None:
+        is_tonight = phrase.ahead == 0 and phrase.part == "night" and seconds >= times.DAY
+        has_begun = is_tonight and now.hour + 24 < clocks.PARTS["night"][1]  # so it is yesterday's night
+        named.append(today + timedelta(-1 if has_begun else phrase.ahead))
+    if phrase.date:
+        named.append(day_of_date(phrase, today, direction))
+    if not named:
+        near = [today + timedelta(ahead) for ahead in range(-2, 2)]
+        return days_of_weekday(phrase.weekday, today) if phrase.weekday else near
+    day = named[0]
+    if named[-1] != day:
+        raise ValueError(f"{phrase.said['day']!r} is {day}, and not {phrase.said['date']!r}")
+    if phrase.weekday and phrase.weekday.number != day.weekday():
+        raise ValueError(f"{day} is a {day:%A}, and not {phrase.said['weekday']!r}")
+    return [day]
+
+
+def moments_at(wall: datetime, zone: tzinfo | None) -> list[float]:
+    """When the zone's clocks show that: twice in an hour that they repeat, and never in one that they skip."""
+    tried = {wall.replace(tzinfo=zone, fold=fold).timestamp() for fold in (0, 1)}
+    return sorted(one for one in tried if datetime.fromtimestamp(one, zone).replace(tzinfo=None) == wall)
+
+
+def nearest(phrase: Phrase, now: float, direction: Direction) -> tuple[datetime, list[float]]:
+    """The wall time that it names and its moments, less any on the wrong side of now while there is another."""
+    seconds, zone = seconds_into_day(phrase), phrase.zone
+    days = days_for(phrase, datetime.fromtimestamp(now, zone), seconds, direction)
+    walls = [datetime.combine(day, time()) + timedelta(seconds=seconds) for day in days]
+
+    def fits(moment: float) -> bool:
+        return moment > now - SLACK if direction == "ahead" else moment <= now
+
+    for wall in sorted(walls, reverse=direction == "back"):
+        moments = moments_at(wall, zone)
+        if any(map(fits, moments or [past_gap(wall, zone)])):
+            return wall, list(filter(fits, moments))
+    return wall, moments
+
+
+def past_gap(wall: datetime, zone: tzinfo | None) -> float:
+    """Of a time that the clocks skip: when it would have been, had they not."""
+    return (wall - timedelta(1)).replace(tzinfo=zone).timestamp() + times.DAY
+
+
+def only_moment(text: str, now: float, direction: Direction) -> float:
+    phrase = phrases.read(text)
+    wall, moments = nearest(phrase, now, direction)
+    if not phrase.clock:  # the day's start, whatever the clocks do at midnight
+        return moments[0] if moments else past_gap(wall, phrase.zone)
+    if not moments:
+        raise ValueError(f"the clocks skip {wall:%H:%M} on {wall:%Y-%m-%d}, as daylight saving time begins")
+    if len(moments) > 1:
+        aware = (datetime.fromtimestamp(one).astimezone(phrase.zone) for one in moments)
+        either = " or ".join(one.isoformat(timespec="minutes") for one in aware)
+        raise ValueError(f"it is ambiguous, as the clocks go back and show {wall:%H:%M} twice; write {either}")
+    return moments[0]
+
+
+def moment_of(text: str, duration: str, now: float, direction: Direction) -> float:
+    """The moment that a text names, in that direction from now. `duration` is the part of the text that may be one."""
+    try:
+        seconds = times.duration(duration)
+    except times.Unclear:
+        raise
+    except ValueError as error:
+        no_duration = error
     else:
-        zone = tz.tzlocal()
-    if zone is None:
-        raise ValueError("its time zone is unknown")
-    return zone
-
-
-def time_in(text: str) -> time | None:
-    if found := re.search(r"(?<![\d:])(\d{1,2})(?:[:.](\d\d))?(?::(\d\d))? ?([ap])\.?m\b", text):
-        if not 1 <= int(found[1]) <= 12:
-            raise ValueError("the hour is out of range")
-        hour = int(found[1]) % 12 + (12 if found[4] == "p" else 0)
-        return time(hour, int(found[2] or 0), int(found[3] or 0))
-    if found := re.search(r"(?<![\d:+-])(\d{1,2}):(\d\d)(?::(\d\d))?", text):
-        return time(int(found[1]), int(found[2]), int(found[3] or 0))
-    if re.search(r"\bnoon\b", text):
-        return time(12)
-    return time(0) if "midnight" in text else None
-
-
-def date_in(text: str, today: date) -> date | None:
-    if found := re.search(r"\b(\d{4})[-/](\d\d)[-/](\d\d)", text):
-        return date(*map(int, found.groups()))
-    if re.search(r"\b\d{1,2}/\d{1,2}\b", text):
-        raise ValueError("a date such as 01/02 is ambiguous; write 2026-02-01")
-    if found := re.search(f"{MONTH} {DAY}{YEAR}", text):
-        month, day, year = found.groups()
-    elif found := re.search(rf"(?<![\d:]){DAY} {MONTH}{YEAR}", text):
-        day, month, year = found.groups()
-    else:
-        return today + timedelta(1) if "tomorrow" in text else None
-    numbers = MONTHS.index(month) + 1, int(day)
-    if year:
-        return date(int(year), *numbers)
-    yesterday = today - timedelta(1)
-    is_past = numbers < (yesterday.month, yesterday.day)
-    return date(yesterday.year + 1 if is_past else yesterday.year, *numbers)
-
-
-def next_time(text: str, now: float, slack: float = 0) -> float:
-    """The first moment from `now` on that fits the text. ValueError if it names none."""
-    zone, words = zone_in(text), text.lower()
-    today = datetime.fromtimestamp(now, zone).date()
-    day, clock = date_in(words, today), time_in(words)
-    weekday = re.search(rf"\b({'|'.join(WEEKDAYS)})(?:s|r|rs|day|sday|nesday|rsday|urday)?\b", words)
-    if not (day or clock or weekday):
-        raise ValueError("it names no time")
-    if day and not 1971 <= day.year < 4999:
-        raise ValueError("the year is out of range")
-    days = [day] if day else [today + timedelta(ahead) for ahead in range(-1, 9)]
-    if weekday and not day:
-        days = [one for one in days if one.weekday() == WEEKDAYS.index(weekday[1])]
-    # The hour that a change of the clocks repeats gives two moments, and the one that it skips moves on.
-    moments = sorted(
-        tz.resolve_imaginary(datetime.combine(one, clock or time(0), zone).replace(fold=fold)).timestamp()
-        for one in days
-        for fold in (0, 1)
-    )
-    return next((one for one in moments if one > now - slack), moments[-1])
-
-
-def strict_time(text: str, now: float) -> float:
-    """As `next_time`, for a text that holds nothing else."""
-    if re.match(r"\d{4}-\d\d-\d\d", text) and not re.search("[a-y]{2}", text.lower()):
-        return datetime.fromisoformat(text).timestamp()
-    known = "|".join([*(f"{name}[a-z]*" for name in MONTHS + WEEKDAYS), *HOURS, *REGIONS, FILLERS])
-    if stray := re.sub(f"(?i)(?<![a-z])(?:{known})(?![a-z])|[\\d\\W]", "", text):
-        raise ValueError(f"{stray!r} means nothing in a time")
-    return next_time(text, now)
+        return now + seconds if direction == "ahead" else now - seconds
+    try:
+        return only_moment(text, now, direction)
+    except (ValueError, OverflowError) as error:
+        if re.match(r"(?i)[\d.]+ ?[wdhms](?![a-z])", duration):
+            raise no_duration from None
+        raise ValueError(f'{text!r} is not a time such as 3am, "Mon 09:00" or 2h: {error}') from None
 
 
 def moment(text: str, now: float) -> float | Literal["reset"]:
     """What `--at` names."""
-    words = text.strip()
+    words = times.plain(text)
     if words.lower() == "now":
         return now
     if words.lower() == "reset":
         return "reset"
-    with suppress(ValueError):
-        return now + times.duration(re.sub(r"(?i)^(in |\+)", "", words))
-    try:
-        when = strict_time(words, now)
-    except (ValueError, OverflowError) as error:
-        forms = "now, reset, a time such as 3am, a duration or an ISO time"
-        raise ValueError(f"{text!r} is not {forms}: {error}") from None
-    if when < now - 60:
-        raise ValueError(f"{text!r} is in the past")
+    when = moment_of(text, re.sub(AHEAD, "", words), now, "ahead")
+    if when <= now - SLACK:
+        raise ValueError(f"{text!r} is in the past: that was {times.span(now - when)} ago")
     return when
+
+
+def since(text: str, now: float) -> float:
+    """What `--since` names, in seconds before now."""
+    when = moment_of(text, re.sub(r"(?i) ago$", "", times.plain(text)), now, "back")
+    if when > now:
+        raise ValueError(f"{text!r} is in the future")
+    return now - when
+
+
+def announced(sentence: str, now: float) -> float:
+    """The time with which a program's sentence begins. Nobody can be asked, so of two moments it is the first."""
+    phrase = phrases.in_prose(sentence)
+    if phrase.clock and phrase.ahead != 0:
+        phrase.clock = phrase.clock._replace(is_midnight=False)
+    wall, moments = nearest(phrase, now, "ahead")
+    return moments[0] if moments else past_gap(wall, phrase.zone)

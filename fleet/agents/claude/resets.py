@@ -5,19 +5,24 @@ import re
 from fleet.system import times, wallclock
 
 LEAD = r"\b(?:resets?|resetting|regain access|try again|available again|until)\b:?"
+SENTENCE_ENDS = r"[·∙•|]|\.\s+(?=[A-Z][a-z]+ [a-z])"
+MARKS = r"""["'`*~\[\]]"""
+
+
+def seconds_in(sentence: str) -> float:
+    terms = re.findall(times.TERM, times.in_figures(sentence.lower()))
+    known = " ".join(times.UNIT_NAMES.values()).split()
+    return times.duration(" ".join(count + unit for count, unit in terms if unit in known))
 
 
 def reset_time(text: str, at: float) -> float | None:
     if stamp := re.search(r"\|\s*(\d{10})(?:\d{3})?\b", text):
         return float(stamp[1])
     for lead in re.finditer(LEAD, text, re.I):
-        rest = re.split(r"[·∙•|]", text[lead.end() : lead.end() + 120])[0].strip()
+        rest = re.split(SENTENCE_ENDS, text[lead.end() : lead.end() + 120])[0]
+        rest = re.sub(MARKS, " ", rest).strip()
         try:
-            if re.match(r"(in|after)\b", rest, re.I):
-                amounts = re.findall(times.AMOUNT + "(?![a-z])", re.sub(r"\ban? ", "1 ", rest.lower()))
-                return at + times.duration(" ".join(count + unit for count, unit in amounts))
-            # A message shows whole minutes, so a time within its own minute is not tomorrow's.
-            return wallclock.next_time(rest, at, slack=60)
-        except ValueError:
+            return at + seconds_in(rest) if re.match(r"(in|after)\b", rest, re.I) else wallclock.announced(rest, at)
+        except (ValueError, OverflowError):
             continue
     return None
