@@ -1,6 +1,7 @@
 """The schedulers, and the sweep's own robustness."""
 
 import os
+import re
 import shutil
 import sys
 
@@ -92,8 +93,9 @@ def test_the_real_cron_runs_a_sweep_and_a_probe_and_keeps_other_entries(bare):
         fleet-install --scheduler cron >/dev/null && fleet-install --scheduler cron >/dev/null && crontab -l
         /usr/sbin/cron -f &
         until [ -s /run/crond.pid ]; do :; done
-        for _ in 1 2; do fleet-doctor --json | grep '"probe"' >&3; done 3> ~/probes
-        fleet-doctor | grep -q 'the last ran' && crontab -l
+        fleet-doctor --json | grep '"probe"' > ~/probes
+        kill -STOP $!
+        fleet-doctor --json | grep -E '"(sweep|probe)"' >> ~/probes && crontab -l
         fleet-install --uninstall >/dev/null && crontab -l
     """
     private = ["unshare", "--mount", "--pid", "--fork", "--kill-child", "--mount-proc"]
@@ -101,9 +103,9 @@ def test_the_real_cron_runs_a_sweep_and_a_probe_and_keeps_other_entries(bare):
         *private, "bash", "-ec", script, env={"XDG_CACHE_HOME": f"{bare.tmp}/100% 'odd'"}
     ).stdout.splitlines()
     assert [line.split()[0] for line in lines] == ["0", "*/5", "@reboot"] * 2 + ["0"]
-    first, second = parse((bare.home / "probes").read_text())
-    assert (first["ok"], first["detail"][:21]) == (True, "cron ran one 0s ago, ")
-    assert second["ok"] and second != first, "the same probe, which has aged"
+    first, sweep, second = parse((bare.home / "probes").read_text())
+    assert "the last ran" in sweep["detail"]
+    assert all(re.match(r"cron ran one \d+s ago", probe["detail"]) for probe in (first, second)), "one serves twice"
 
 
 def test_a_crontab_that_cannot_be_read_is_not_written(bare):

@@ -102,6 +102,7 @@ def start_in(act: Act, order: SpawnOrder, terms: Terms, cwd: str, env: dict[str,
         caveats = set_goal(act, order, terms, cwd, for_checks)
     if text and not sent:
         send.to_live(act, text)
+        caveats += send.caveats(text)
     where = paths.tilde(act.session["cwd"] or cwd)
     return Outcome(
         planned.via, "; ".join([f"started {act.session['name']} in {where}", *caveats]), act.command("attach")
