@@ -3,8 +3,12 @@ SHIPPED := pyproject.toml $(wildcard bin/* hooks/* launchd/* systemd/* completio
 SHELL_CODE := bin/* scripts/*.sh .ci/run test/bats/*.bats test/bats/*.bash
 
 ifeq ($(shell uname),Linux)
-LINUX_TOOLS := ps tzdata cron systemd-analyze ssh sshd kitty Xvfb
+LINUX_TOOLS := ps tzdata systemd-analyze ssh kitty Xvfb
+UNPACK := scripts/unpack.sh
 endif
+
+# pip would otherwise fill a cache outside the checkout.
+export PIP_NO_CACHE_DIR := 1
 
 .PHONY: run test quick lint tools bench bench-oracle bench-replay soak fuzz releases systemd docs picture
 
@@ -14,6 +18,7 @@ run: .venv/installed
 	"$(BIN)/fleet-demo" | "$(BIN)/fleet-fmt"; fi
 
 test: lint
+	@echo "Each test works in a folder of its own under /tmp, and starts no service."
 	bats test/bats
 	"$(BIN)/pytest" -q -n 4
 
@@ -27,7 +32,8 @@ lint: tools
 	shellcheck $(SHELL_CODE)
 
 tools: .venv/installed-test
-	@scripts/need.sh tmux fzf bats shellcheck jq less zsh fish $(LINUX_TOOLS)
+	@scripts/need.sh tmux fzf bats shellcheck jq less zsh fish man $(LINUX_TOOLS)
+	@$(UNPACK)
 
 bench: tools
 	@scripts/need.sh npm

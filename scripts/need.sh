@@ -1,5 +1,5 @@
 #!/bin/sh
-# need.sh PROGRAM...: install each one that is missing, with Homebrew or apt.
+# need.sh PROGRAM...: install each one that is missing, with Homebrew or apt. It says so first, and on a terminal asks.
 set -eu
 PATH=$PATH:/usr/sbin:/sbin
 manager=apt-get
@@ -10,10 +10,10 @@ package() {
     brew:bats) echo bats-core ;;
     brew:npm) echo node ;;
     *:ssh) echo openssh-client ;;
-    *:sshd) echo openssh-server ;;
     *:kitty) echo kitty libfontconfig1 ;;
     *:Xvfb) echo xvfb libgl1 libgl1-mesa-dri libegl1 ;;
     *:ps) echo procps ;;
+    *:man) echo man-db ;;
     *:systemd-analyze) echo systemd ;;
     *) echo "$1" ;;
   esac
@@ -26,7 +26,13 @@ for program; do
 done
 [ -n "$missing" ] || exit 0
 command -v "$manager" >/dev/null || { echo "Install these first:$missing" >&2; exit 1; }
-echo "Installing with $manager:$missing" >&2
+
+echo "This needs programs that are missing. About to install on this machine, with $manager:$missing" >&2
+if [ -t 0 ] && [ -z "${CI:-}" ]; then
+  printf 'Go on? [y/N] ' >&2
+  read -r answer || answer=
+  case $answer in [yY]*) ;; *) echo 'Nothing was installed.' >&2; exit 1 ;; esac
+fi
 
 # shellcheck disable=SC2086 # the lists split on purpose
 if [ "$manager" = brew ]; then
@@ -35,5 +41,6 @@ else
   sudo=
   [ "$(id -u)" = 0 ] || sudo=sudo
   $sudo apt-get update -qq
-  $sudo env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends $missing >/dev/null
+  # With SYSTEMD_OFFLINE, no package's set-up can have systemd start anything, such as man-db's timer.
+  $sudo env DEBIAN_FRONTEND=noninteractive SYSTEMD_OFFLINE=1 apt-get install -qq -y --no-install-recommends $missing >/dev/null
 fi

@@ -6,6 +6,7 @@ import shlex
 import shutil
 import socket
 
+import daemons
 from lab import until
 
 SSH = shutil.which("ssh")
@@ -20,8 +21,6 @@ def serve(lab, hosts, more_config=""):
     """`hosts` has a lab for each ssh name."""
     for key in "client", "host":
         lab.run("ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", lab.tmp / key)
-    if os.getuid() == 0:
-        os.makedirs("/run/sshd", exist_ok=True)  # which it insists on as root
     config = more_config
     for name, there in hosts.items():
         variables = shlex.join(f"{key}={value}" for key, value in there.env.items())
@@ -31,7 +30,8 @@ def serve(lab, hosts, more_config=""):
         settings |= {"SetEnv": f"HOME={there.home}", "ForceCommand": there.bin / "login"}
         settings |= dict.fromkeys(("StrictModes", "PermitUserRC", "PasswordAuthentication", "UsePAM"), "no")
         settings |= dict.fromkeys(("KbdInteractiveAuthentication", "PrintLastLog", "PrintMotd"), "no")
-        lab.popen(["/usr/sbin/sshd", "-D", "-f", "/dev/null", *(f"-o{key}={value}" for key, value in settings.items())])
+        options = [f"-o{key}={value}" for key, value in settings.items()]
+        lab.popen([*daemons.sshd(lab), "-D", "-f", "/dev/null", *options])
         until((lab.tmp / f"{name}.pid").exists)
         config += f"Host {name}\nPort {port}\n"
     (lab.tmp / "known").write_text("lab " + (lab.tmp / "host.pub").read_text())
