@@ -2,20 +2,27 @@
 
 import subprocess
 import sys
+import textwrap
 from pathlib import Path
+
+from fleet.cmds import manual
+from fleet.setup import completion
 
 INTRODUCTION = """\
 # Commands
 
-`make docs` writes this page from each command's `--help`.
+`make docs` writes this page from each command's `--help`. `fleet help VERB` and `man fleet-VERB` show the same.
 
-A `SESSION` is an id, a unique prefix of four or more characters, a name, or `.` for the calling session or
-the only one in this directory. Without one, a command that needs sessions takes them from the records on stdin.
-Exit status: 0 all went well, 1 something was refused or failed, 2 wrong usage."""
+| Installed with | `man` finds the pages |
+|---|---|
+| pipx | In `~/.local/share/man`, while `~/.local/bin` is on your PATH |
+| pip | In the environment's `share/man`, while its `bin` is on your PATH |
+| uv | After `export MANPATH="$(uv tool dir)/fleet-toolkit/share/man:$MANPATH"`, as uv links only the commands |"""
 
 print(INTRODUCTION)
-for command in sorted(Path(sys.executable).parent.glob("fleet*")):
-    if command.name == "fleet-helper":
-        continue
+for title, convention in manual.CONVENTIONS.items():
+    print("\n" + textwrap.fill(f"**{title}.** {convention}", 120))
+for name in completion.commands():
+    command = Path(sys.executable).parent / name
     usage = subprocess.check_output([command, "--help"], env={"COLUMNS": "80", "LC_ALL": "C"}, encoding="utf-8")
-    print(f"\n## {command.name}\n\n```\n{usage}```")
+    print(f"\n## {name}\n\n```\n{usage}```")

@@ -18,7 +18,7 @@ def run(order: Order) -> None:
 @common.sessions
 @common.dry_run
 def main(words: tuple[str, ...], dry_run: bool) -> None:
-    """Send the next cycle's prompt to each session whose verdict is progress, or a rejection with a retry left.
+    """Send a session with a goal its next prompt. Its verdict must be progress, or a rejection with a retry left.
 
     It needs the setting drive.enabled and the goal's --drive. A cycle that has to wait stays queued as a
     job. It passes over piped sessions without a goal. The hooks and the sweep do the same by themselves.

@@ -18,7 +18,7 @@ def run(order: GoalOrder) -> None:
 @click.option("--clear", is_flag=True, help="Remove the goal.")
 @common.dry_run
 def main(words: tuple[str, ...], terms: Terms, clear: bool, dry_run: bool) -> None:
-    """Bind a goal to a session, or without --goal amend the one that it has. Sends no prompt.
+    """Bind a goal to a session. Without --goal, amend the one that it has. Sends no prompt.
 
     It notes the tree as it is now, and your environment less its secrets. The checks then run once in the
     background, on a copy of that tree. Only later turns are judged.

@@ -43,6 +43,19 @@ def table(unfolded: bool) -> None:
         errors.fail(NOTHING)
 
 
+def show_help() -> None:
+    from fleet.cmds import manual  # noqa: PLC0415 - 20 ms
+
+    records.show([manual.help_text()])
+
+
+def refuse_verb(word: str) -> None:
+    from fleet.cmds import manual  # noqa: PLC0415 - 20 ms
+
+    sys.argv[0] = "fleet"  # for its message
+    raise manual.no_such_verb(word)
+
+
 def judge() -> None:
     from fleet.cmds import step  # noqa: PLC0415 - 10 ms
 
@@ -55,8 +68,12 @@ def main() -> None:
         errors.run(lambda: complete(arguments[2:]))
     if arguments[:1] == ["table"]:
         errors.run(lambda: table(unfolded="--all" in arguments))
+    if arguments == ["help"]:
+        errors.run(show_help)
+    if len(arguments) == 2 and arguments[0] == "no-such-verb":
+        errors.run(lambda: refuse_verb(arguments[1]))
     if arguments == ["judge"]:
         errors.run(judge)
     if arguments and "FLEET_PICK" in os.environ:
         errors.run(lambda: pick(*arguments))
-    print(f"Usage: none. {__doc__}")
+    errors.run(lambda: print(f"Usage: none. {__doc__}"))

@@ -17,10 +17,10 @@ def run(order: LandOrder) -> None:
 @click.option("--onto", metavar="BRANCH", help="Default: the task's --onto, else the branch that it was queued on.")
 @click.option("-m", "--message", metavar="TEXT", help="The commit's message. Default: the task's words.")
 def main(task_words: tuple[str, ...], onto: str | None, message: str | None) -> None:
-    """Land each task in turn as one commit, if the merged result passes its checks and those of the night's others.
+    """Land each task as one commit, if the merged result passes.
 
-    A conflict or a failure goes back to the task's agent. Landing a task that is blocked for its changed tests accepts
-    them. Your uncommitted changes are kept.
+    It must pass the task's checks and those of the night's others. A conflict or a failure goes back to the task's
+    agent. Landing a task that is blocked for its changed tests accepts them. Your uncommitted changes are kept.
 
     \b
     Example:

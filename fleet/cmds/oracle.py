@@ -11,7 +11,7 @@ from fleet.model.remote import OracleOrder
 @click.option("--again", is_flag=True, help="Judge the present tree again.")
 @click.option("--accept", is_flag=True, help="Turn blocked into done, as your decision.")
 def main(words: tuple[str, ...], again: bool, accept: bool) -> None:
-    """Judge each goal-bound session's finished turn, once, and print every record again.
+    """Judge whether a session has met its goal. Each finished turn is judged once, and every record is printed again.
 
     The checks run the agent's code as you, outside Claude Code's permissions. So the protected paths are
     compared first, and if they have changed no check runs. A done whose tree has changed since lapses.

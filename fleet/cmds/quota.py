@@ -23,7 +23,7 @@ def read(account: str, settings: Settings, after: float) -> QuotaRecord:
 @common.command
 @click.option("--refresh", is_flag=True, help="Ask again, even if the last reading is fresh.")
 def main(refresh: bool) -> None:
-    """Print how much of each account's five-hour window and week is used, in percent.
+    """Print how much of each account's usage limits is spent. It gives the five-hour window and the week, in percent.
 
     A reading is a tiny model call, which can itself open a five-hour window. It is kept for `quota.keep`.
 

@@ -5,7 +5,7 @@ from fleet.night import reap
 @common.command
 @common.dry_run
 def main(dry_run: bool) -> None:
-    """End unattended turns that churn, close fleet's own finished processes, and notify.
+    """End turns that churn, close finished processes, and notify. The turns are unattended, the processes fleet's own.
 
     It never ends a process that a person started, attached to or typed into. Reads no stdin.
 

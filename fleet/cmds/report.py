@@ -4,7 +4,7 @@ import sys
 import click
 
 from fleet.backlog import listing
-from fleet.cmds import common
+from fleet.cmds import common, values
 from fleet.model.quota import QuotaRecord
 from fleet.model.remote import ReportQuery, TasksQuery
 from fleet.model.rules import quota
@@ -36,12 +36,12 @@ def readings(sessions: list[Session], settings: Settings) -> list[QuotaRecord]:
 
 @common.serves(ReportQuery, run)
 @common.command
-@common.duration("--since", default="16h", help="How far back to look.")
+@values.since("How far back to look: a duration, or a time.", default="16h")
 @click.option("--full", is_flag=True, help="Every task, and what each session did, claimed and was denied.")
 @click.option("--json", "as_records", is_flag=True, help="Print session records, each with a `report`.")
 @common.hosts
 def main(hosts: tuple[str, ...], since: float, full: bool, as_records: bool) -> None:
-    """The morning on one screen: what landed, what waits for you and why, and what was spent.
+    """Sum up the night on one screen. It shows what landed, what waits for you and why, and what was spent.
 
     \b
     Example:

@@ -44,7 +44,7 @@ def main(
     move: bool,
     dry_run: bool,
 ) -> None:
-    """Send a prompt of up to 100,000 bytes, and see it arrive in the transcript.
+    """Send a prompt, and see it arrive in the transcript. It may have up to 100,000 bytes.
 
     A busy session queues it, a dead one is resumed, and a half-typed draft is kept. While someone
     types in it, fleet waits five seconds and then refuses.

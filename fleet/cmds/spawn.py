@@ -50,7 +50,7 @@ def main(
     dry_run: bool,
     terms: Terms,
 ) -> None:
-    """Start a new session with `spawn.command`, without taking the focus. A goal is its first task.
+    """Start a new session, without taking the focus. It runs `spawn.command`, and a goal is its first task.
 
     \b
     Example:

@@ -35,7 +35,7 @@ def run(query: TasksQuery, hosts: Sequence[str] = ()) -> None:
 )
 @common.hosts
 def main(hosts: tuple[str, ...], task_words: tuple[str, ...], everything: bool) -> None:
-    """List tasks, oldest first, each with its status and the reason for it.
+    """List tasks, oldest first, each with its status and the reason.
 
     \b
     Example:

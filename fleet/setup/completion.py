@@ -8,8 +8,9 @@ from contextlib import suppress
 
 import click
 
+from fleet import terminals
 from fleet.sessions import scan
-from fleet.setup import config
+from fleet.setup import config, verbs
 from fleet.store import tasks
 from fleet.system import assets, paths, programs, text, times
 
@@ -17,8 +18,7 @@ MARK = "Installed by fleet-install"
 
 
 def commands() -> list[str]:
-    names = os.listdir(os.path.dirname(os.path.realpath(programs.sibling("fleet-scan"))))
-    return sorted(name for name in names if name.partition("-")[0] == "fleet" and name != "fleet-helper")
+    return ["fleet", *sorted(f"fleet-{verb}" for verb in verbs.ALL)]
 
 
 def files() -> dict[str, str]:
@@ -38,16 +38,20 @@ def replaceable(path: str) -> bool:
 
 
 def parameters_of(verb: str) -> list[click.Parameter]:
-    with suppress(ModuleNotFoundError, AttributeError):
-        if verb.replace("-", "").isalpha():
+    with suppress(ModuleNotFoundError):  # the shell scripts have none
+        if verb in verbs.ALL:
             return list(importlib.import_module(f"fleet.cmds.{verb.replace('-', '_')}").main.params)
     return []
 
 
 def candidates(words: list[str]) -> list[str]:
     verb = os.path.basename(words[0]).removeprefix("fleet").lstrip("-")
-    if not verb and len(words) <= 2:
-        return [name.removeprefix("fleet-") for name in commands() if name != "fleet"]
+    if not verb and words[1].startswith("-"):
+        verb = "scan"  # whose options the table takes
+    if not verb and len(words) == 2:
+        return [*verbs.ALL, "help"]
+    if not verb and words[1:-1] == ["help"]:
+        return verbs.ALL
     parameters = parameters_of(verb or words[1])
     options = [one for one in parameters if isinstance(one, click.Option) and not one.hidden]
     if words[-1].startswith("-"):
@@ -55,6 +59,8 @@ def candidates(words: list[str]) -> list[str]:
     is_value = any(words[-2] in option.opts for option in options if not option.is_flag)
     if not is_value and any(parameter.name == "task_words" for parameter in parameters) or words[-2] == "--after":
         return [text.line(task["name"]) for task in tasks.unfinished(time.time() - times.DAY)]
+    if not is_value and (verb or words[1]) == "selftest":
+        return list(terminals.NAMED)
     if is_value or not any(parameter.name == "words" for parameter in parameters):
         return []
     return [text.line(one["name"] or one["id"][:8]) for one in scan.recent(config.load(), hidden=True)]
@@ -62,4 +68,6 @@ def candidates(words: list[str]) -> list[str]:
 
 def offers(words: list[str]) -> list[str]:
     """What the last of the words on a command line could become."""
+    if len(words) < 2:
+        return []
     return sorted({word for word in candidates(words) if word.startswith(words[-1])})
