@@ -212,7 +212,7 @@ def test_shortcuts_and_increments_agree_with_a_plain_reading(bare, steps, cuts):
         items.append(choices[kind])
     plain = transcript.Fold(ID, False, {})
     for item in items:
-        plain.parse(item)
+        plain.add(item)
     data, path, digest = encode(*items), bare.tmp / "t.jsonl", None
     for cut in [*sorted(cuts), 1]:
         path.write_bytes(data[: int(cut * len(data))])

@@ -1,14 +1,22 @@
 """Spread work over cores. Loading and starting `multiprocessing` costs a tenth of a first scan."""
 
+from __future__ import annotations
+
 import gc
 import marshal
 import os
 import select
-from collections.abc import Callable, Iterator, Sequence
-from typing import Any, TypeVar
 
-T = TypeVar("T")
-R = TypeVar("R", bound=Any)  # of types that `marshal` knows
+from fleet import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterator, Sequence
+    from typing import Any, TypeVar
+
+    T = TypeVar("T")
+    R = TypeVar("R", bound=Any)  # of types that `marshal` knows
+
+MAX_WORKERS = 4  # each is a Python process, and memory is a promise too
 
 
 def fork(work: Callable[[T], R], share: Sequence[T]) -> tuple[int, int]:
@@ -29,8 +37,22 @@ def fork(work: Callable[[T], R], share: Sequence[T]) -> tuple[int, int]:
     return reading, pid
 
 
-def spread(work: Callable[[T], R], shares: Sequence[Sequence[T]]) -> Iterator[R]:
-    """Run each share in a process of its own, and yield the results, of plain types, as they come."""
+def divide(tasks: Sequence[T], weight: Callable[[T], int], parts: int) -> list[list[T]]:
+    shares: list[list[T]] = [[] for _ in range(parts)]
+    loads = [0] * parts
+    for task in sorted(tasks, key=weight, reverse=True):
+        lightest = loads.index(min(loads))
+        shares[lightest].append(task)
+        loads[lightest] += weight(task)
+    return shares
+
+
+def spread(work: Callable[[T], R], tasks: Sequence[T], weight: Callable[[T], int]) -> Iterator[R]:
+    """Give each core an equal share of the tasks, and yield the results, of plain types, as they come."""
+    shares = divide(tasks, weight, min(len(tasks), os.cpu_count() or 1, MAX_WORKERS) or 1)
+    if len(shares) == 1:
+        yield from map(work, tasks)
+        return
     workers = {}
     for share in shares:
         pipe, pid = fork(work, share)

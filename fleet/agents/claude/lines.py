@@ -1,24 +1,31 @@
 """The lines of a transcript, which another program writes and a crash can tear."""
 
+from __future__ import annotations
+
+import io
 import json
 import re
-from collections.abc import Iterator
-from typing import BinaryIO
+from itertools import chain
 
-import orjson
+from fleet import TYPE_CHECKING, Json
 
-from fleet import Json
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterator
+    from typing import BinaryIO
 
 MAX_LINE = 128 << 20
 BLOCK = 1 << 18
 
 
-def parse(line: bytes) -> list[Json]:
-    """The whole records in a line: one, unless it is damaged."""
+def loads(line: bytes) -> object:
+    return json.loads(line.decode())
+
+
+def parse(line: bytes, loads: Callable[[bytes], object] = loads) -> list[Json]:
+    """The whole records in a line: one, unless it is damaged. `loads` may be a faster and stricter decoder."""
     try:
-        record = orjson.loads(line)
-    except orjson.JSONDecodeError:
-        # orjson also rejects half a surrogate pair, which the standard decoder accepts.
+        record = loads(line)
+    except (ValueError, RecursionError):
         return salvage(line.decode(errors="replace").replace("\0", "").strip())
     return [record] if type(record) is dict else []
 
@@ -47,35 +54,45 @@ def whole(line: bytes) -> bool:
     return True
 
 
-def read(file: BinaryIO) -> Iterator[bytes | None]:
-    """Each line from the file's position, or None for one past MAX_LINE, which is never held in memory.
+def blocks(file: BinaryIO, on_oversized: Callable[[], object] = lambda: None) -> Iterator[memoryview]:
+    """Whole lines from the file's position, many at a time. One past MAX_LINE is never held in memory.
 
     A last line that is still being written is left unread, with the position at its start.
     """
-    while line := file.readline(BLOCK):
-        if line[-1] == 10:
-            yield line
+    while block := file.read(BLOCK):
+        length = block.rfind(b"\n") + 1
+        if length:
+            if length < len(block):
+                file.seek(length - len(block), 1)
+            yield memoryview(block)[:length]
             continue
-        length = len(line)
-        while line[-1:] != b"\n" and (line := file.readline(BLOCK)):
-            length += len(line)
+        start = file.tell() - len(block)
+        while block and b"\n" not in block:
+            length, block = length + len(block), file.read(BLOCK)
+        length += block.find(b"\n") + 1
         if length > MAX_LINE:
-            yield None
+            file.seek(start + length)
+            on_oversized()
             continue
-        file.seek(-length, 1)
+        file.seek(start)
         line = file.read(length)
         if not line.endswith(b"\n") and not whole(line):
-            file.seek(-len(line), 1)
+            file.seek(start)
             return
-        yield line
+        yield memoryview(line)
 
 
-def records(path: str, offset: int = 0) -> Iterator[Json]:
+def read(file: BinaryIO, on_oversized: Callable[[], object] = lambda: None) -> Iterator[bytes]:
+    """As `blocks`, a line at a time."""
+    return chain.from_iterable(map(io.BytesIO, blocks(file, on_oversized)))
+
+
+def records(path: str, offset: int = 0, loads: Callable[[bytes], object] = loads) -> Iterator[Json]:
     """Every record from an offset on. A file that does not exist yet has none."""
     try:
-        with open(path, "rb") as file:
+        with open(path, "rb", buffering=0) as file:
             file.seek(offset)
             for line in read(file):
-                yield from parse(line or b"")
+                yield from parse(line, loads)
     except FileNotFoundError:
         return

@@ -5,9 +5,11 @@ from __future__ import annotations
 import os
 import sys
 import time
+from functools import partial
 
 from fleet import TYPE_CHECKING, Json
 from fleet.agents.claude import cache, messages
+from fleet.system import cores
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
@@ -54,7 +56,6 @@ if TYPE_CHECKING:
 
 
 PARALLEL_FROM = 8 << 20
-MAX_WORKERS = 4  # each is a Python process, and memory is a promise too
 
 
 def calls_in(facts: Json, subagent: str | None) -> list[Call]:
@@ -110,7 +111,7 @@ def owner(account: str, path: str) -> str | None:
     entry = f"{cache.folder(account)}/{os.path.basename(path).removesuffix('.jsonl')}"
     known: str | None = cache.load(entry)
     if known is None:
-        from fleet.agents.claude import transcript  # noqa: PLC0415 - 14 ms, for orjson
+        from fleet.agents.claude import transcript  # noqa: PLC0415 - 1 ms
 
         try:
             known = transcript.owner(path)
@@ -120,8 +121,8 @@ def owner(account: str, path: str) -> str | None:
     return known
 
 
-def summarise(source: Source) -> tuple[str, Summary]:
-    from fleet.agents.claude import lines, transcript  # noqa: PLC0415 - 13 ms, for orjson
+def summarise(source: Source, skimming: bool) -> tuple[str, Summary]:
+    from fleet.agents.claude import lines, transcript  # noqa: PLC0415 - 1 ms
 
     session, files = source["session"], source["files"]
     entry, main = f"{cache.folder(source['account'])}/{session}", next(iter(files))
@@ -130,7 +131,7 @@ def summarise(source: Source) -> tuple[str, Summary]:
         try:
             digest = old.get(path)
             if digest is None or digest["stamp"] != stamp:
-                digest = transcript.digest(path, session, path != main, digest) | {"stamp": stamp}
+                digest = transcript.digest(path, session, path != main, digest, skimming) | {"stamp": stamp}
             digests[path] = digest
         except FileNotFoundError:
             continue
@@ -161,19 +162,16 @@ def size(files: Files) -> int:
 
 
 def summarise_all(sources: list[Source], unread: int) -> Iterator[tuple[str, Summary]]:
-    workers = min(len(sources), os.cpu_count() or 1, MAX_WORKERS)
-    if workers < 2 or unread < PARALLEL_FROM:
-        return map(summarise, sources)
-    import fleet.agents.claude.transcript  # noqa: F401, PLC0415 - 13 ms, spent once before the workers fork
-    from fleet.system import cores  # noqa: PLC0415 - 3 ms, for typing
+    if not sources:
+        return iter(())
+    from fleet.agents.claude import transcript  # noqa: PLC0415 - 1 ms
 
-    shares: list[list[Source]] = [[] for _ in range(workers)]
-    loads = [0] * workers
-    for source in sorted(sources, key=lambda one: size(one["files"]), reverse=True):
-        lightest = loads.index(min(loads))
-        shares[lightest].append(source)
-        loads[lightest] += size(source["files"])
-    return cores.spread(summarise, shares)
+    work = partial(summarise, skimming=unread >= transcript.SKIM_FROM)
+    if unread < PARALLEL_FROM:
+        return map(work, sources)
+    import fleet.agents.claude.skim  # noqa: F401, PLC0415 - 25 ms, spent once before the workers fork
+
+    return cores.spread(work, sources, lambda source: size(source["files"]))
 
 
 def gather(sources: list[Source]) -> dict[str, Summary]:
