@@ -1,6 +1,5 @@
 """Which tasks a command is about, on which machine: its arguments, or else the records on its stdin."""
 
-import re
 import sys
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -10,7 +9,7 @@ from fleet.backlog import naming
 from fleet.model.remote import TasksQuery
 from fleet.model.settings import Settings
 from fleet.model.task import Task
-from fleet.sessions import everywhere
+from fleet.sessions import everywhere, handles
 from fleet.system import records
 from fleet.system.errors import FleetError, Misuse
 
@@ -38,8 +37,8 @@ def anywhere(word: str, settings: Settings) -> Chosen:
     found = here(word)
     if found.task or found.refusal:
         return found
-    host, _, name = word.partition(":")
-    if name and re.fullmatch(r"[\w.@-]+", host):
+    if parts := handles.on_host(word):
+        host, name = parts
         return Chosen(name, host=host)
     there = list(everywhere.ask(settings, "tasks", TasksQuery(tasks=[word], since=None), quiet=True))
     if len(there) > 1:

@@ -34,16 +34,29 @@ def add_states(only: list[State] | None = None) -> None:
     def with_state(record: Json) -> Json:
         if record.keys() >= {"task", "status"} and not piped.is_session(record):  # a task has no state
             return record
-        return {**record, **rules.of(piped.session_from(record), settings, time.time())}
+        session = piped.session_from(record)
+        if "process" not in record:  # a filter left it out, which is not to say that there is none
+            from fleet.sessions import everywhere
+
+            session = everywhere.refreshed(settings, {session["id"]: session})[session["id"]]
+        return {**record, **rules.of(session, settings, time.time())}
 
     records.emit_all(record for record in records.read(with_state) if not only or record.get("state") in only)
 
 
 def scan() -> None:
-    click_if_needed("scan")
+    """A plain search needs no click either."""
+    text = sys.argv[2] if len(sys.argv) == 3 and sys.argv[1] == "--grep" else ""
+    if not text.strip():
+        click_if_needed("scan")
+    gc.disable()  # records have no cycles
     from fleet.sessions import everywhere
 
-    errors.run(lambda: records.emit_all(everywhere.recent(config.load())))
+    def work() -> None:
+        settings = config.load()
+        records.emit_all(everywhere.that_said(settings, text) if text else everywhere.recent(settings))
+
+    errors.run(work)
 
 
 def state() -> None:

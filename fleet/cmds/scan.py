@@ -4,15 +4,26 @@ from fleet.cmds import common
 from fleet.model.remote import ScanQuery
 from fleet.model.session import Session
 from fleet.model.settings import Settings
-from fleet.sessions import choose, everywhere, scan
+from fleet.sessions import choose, everywhere, scan, search
 from fleet.setup import config
-from fleet.system import records
+from fleet.system import records, times
 
 
 def here(query: ScanQuery, settings: Settings) -> list[Session]:
+    text, since = query["grep"], query["since"]
     if query["sessions"]:
-        return list(choose.sessions(settings, query["sessions"]))
-    return scan.recent(settings, query["since"], query["all"], query["hidden"])
+        sessions = list(choose.sessions(settings, query["sessions"]))
+    elif text and (since is None or query["all"]):
+        return search.in_all_history(settings, text, query["all"] or query["hidden"])
+    else:
+        sessions = scan.recent(settings, times.DAY if since is None else since, query["all"], query["hidden"])
+    return search.among(sessions, text) if text else sessions
+
+
+def some_text(text: str) -> str:
+    if not text.strip():
+        raise ValueError("give a text to look for")
+    return text
 
 
 def run(query: ScanQuery) -> None:
@@ -22,7 +33,8 @@ def run(query: ScanQuery) -> None:
 @common.serves(ScanQuery, run)
 @common.command
 @common.sessions
-@common.duration("--since", default="24h", help="How far back a session without a process counts.")
+@common.parsed("--grep", some_text, "TEXT", help="Only those with this in a prompt or a reply, in any letter case.")
+@common.duration("--since", help="How far back a session without a process counts: 24h, or all history with --grep.")
 @common.folder
 @click.option("--all", "everything", is_flag=True, help="Add old and hidden sessions.")
 @click.option("--hidden", is_flag=True, help="Add hidden sessions.")
@@ -30,23 +42,27 @@ def run(query: ScanQuery) -> None:
 @click.option("--local", is_flag=True, help="Leave out the hosts.")
 def main(
     words: tuple[str, ...],
-    since: float,
+    grep: str | None,
+    since: float | None,
     folder: str | None,
     everything: bool,
     hidden: bool,
     hosts: tuple[str, ...],
     local: bool,
 ) -> None:
-    """Print the facts about each session that is live, has a job or was active lately.
+    """List and search sessions, and print the facts about each.
+
+    By default, those that are live, have a job or were active lately.
 
     \b
     Example:
       fleet-scan --dir . | fleet-state | fleet-fmt
+      fleet-scan --grep "rate limiter" | fleet-show
     """
     settings = common.with_hosts(hosts)
     if local or folder:
         settings["scan.hosts"] = []
-    query: ScanQuery = {"sessions": list(words), "since": since, "all": everything, "hidden": hidden}
+    query: ScanQuery = {"sessions": list(words), "since": since, "all": everything, "hidden": hidden, "grep": grep}
     usual = query == everywhere.query_for([])  # which a host answers sooner, without click
     remote = () if words else everywhere.on_hosts(settings, None if usual else query)
     sessions = here(query, settings)

@@ -1,4 +1,5 @@
 import time
+from collections.abc import Iterator
 
 import click
 
@@ -26,9 +27,15 @@ def judged_change(session: Session) -> Patch:
     return patch.of(checkout.objects, checkout.objects.compare(goal["verdict"]["start"], goal["verdict"]["tree"]))
 
 
+def conversation(session: Session, colour: bool) -> Iterator[str]:
+    from fleet.views import log  # noqa: PLC0415 - 14 ms, for orjson
+
+    return log.page(session, colour)
+
+
 def run(query: ShowQuery) -> None:
     settings = config.load()
-    view = detail.conversation if query["log"] else detail.page
+    view = conversation if query["log"] else detail.page
     for session in choose.sessions(settings, query["sessions"]):
         if session["host"]:
             page, complaint = hosts.run(session["host"], "show", {**query, "sessions": [session["id"]]}, [], 60)
@@ -45,7 +52,9 @@ def run(query: ShowQuery) -> None:
 @click.option("--log", is_flag=True, help="Print the whole conversation.")
 @click.option("--diff", is_flag=True, help="Print the change that its verdict is about.")
 def main(words: tuple[str, ...], log: bool, diff: bool) -> None:
-    """Show a session in full: its state, whole request, last prompt and last reply.
+    """Show a session in full, or its whole conversation.
+
+    In full is with its state, whole request, last prompt and last reply.
 
     \b
     Example:

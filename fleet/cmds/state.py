@@ -5,7 +5,9 @@ from fleet.model.session import State
 @common.command
 @common.parsed("--only", common.states, "STATE,...", help="Keep only sessions in these states.")
 def main(only: list[State] | None) -> None:
-    """Add `state`, `reason` and `since` to the session records on stdin.
+    """Add each session's state to the records on stdin.
+
+    The fields are `state`, `reason` and `since`. A record without `process`, such as a bare id, is looked up.
 
     \b
     Example:

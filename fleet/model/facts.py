@@ -70,6 +70,7 @@ class Holder(TypedDict):
 
     process: Process
     name: str | None
+    name_is_made_up: bool  # for this process alone
     cwd: str | None
     started: float
     changed: float  # its status

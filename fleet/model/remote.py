@@ -16,9 +16,10 @@ class Query(TypedDict):
 
 
 class ScanQuery(Query):
-    since: float
+    since: float | None  # None is a day, or all history for a search
     all: bool
     hidden: bool
+    grep: str | None
 
 
 class JobsQuery(Query):

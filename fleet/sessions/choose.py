@@ -1,7 +1,6 @@
 """Which sessions a command is about: its arguments, or else the records on its stdin."""
 
 import os
-import re
 import sys
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -11,12 +10,11 @@ from fleet.agents.claude import accounts, history
 from fleet.git import checkouts
 from fleet.model.session import Session
 from fleet.model.settings import Settings
-from fleet.sessions import everywhere, piped, scan
+from fleet.sessions import everywhere, handles, piped, scan
 from fleet.store import notes
-from fleet.system import paths, records
+from fleet.system import paths, records, text
 from fleet.system.errors import FleetError, Misuse, complain
 
-SHORTEST_PREFIX = 4
 MOST_LISTED = 20
 
 
@@ -37,21 +35,35 @@ def in_folder(sessions: list[Session], folder: str) -> list[Session]:
     tops = checkouts.with_worktrees(os.path.abspath(folder))
 
     def inside(cwd: str) -> bool:
-        return any(paths.within(os.path.realpath(cwd), top) for top in tops)
+        return any(paths.is_below(cwd, top) for top in tops)
 
     return [session for session in sessions if session["cwd"] and not session["host"] and inside(session["cwd"])]
 
 
+def row(session: Session) -> str:
+    handle = f"{session['host']}:{session['id'][:8]}" if session["host"] else session["id"][:8]
+    title = session.get("title") if session.get("title") != session["name"] else None
+    cells = handle, session["name"] or "-", paths.tilde(session["cwd"] or ""), title or ""
+    return "  ".join(map(text.line, cells)).rstrip()
+
+
 def listed(sessions: list[Session]) -> str:
-    rows = [f"{one['id'][:8]}  {one['name'] or '-'}  {paths.tilde(one['cwd'] or '')}" for one in sessions[:MOST_LISTED]]
+    rows = [row(session) for session in sessions[:MOST_LISTED]]
     if len(sessions) > MOST_LISTED:
         rows.append(f"and {len(sessions) - MOST_LISTED} more")
     return "".join(f"\n  {row}" for row in rows)
 
 
-def live_first(sessions: list[Session]) -> list[Session]:
-    """A name can pass to a new session, and a folder outlives its sessions. So the dead count where none lives."""
-    return [session for session in sessions if session["process"]] or sessions
+def meant(settings: Settings, sessions: list[Session]) -> list[Session]:
+    """Of those with one name or folder. The dead count where none lives, and the hidden where none is shown."""
+    found = [session for session in sessions if session["process"]] or sessions
+    if len(found) < 2:
+        return found
+    return scan.listed(settings, scan.NEVER, {session["id"] for session in found}, hidden=False) or found
+
+
+def named(settings: Settings, name: str, sessions: list[Session]) -> list[Session]:
+    return meant(settings, [session for session in sessions if session["name"] == name])
 
 
 def by_prefix(settings: Settings, prefix: str, recent: list[Session]) -> list[Session]:
@@ -69,20 +81,19 @@ def matches(settings: Settings, word: str) -> list[Session]:
         return list(exact.values())
     recent = scan.recent(settings, hidden=True)
     if word == ".":
-        here = os.path.realpath(".")
-        exactly = [session for session in recent if session["cwd"] and os.path.realpath(session["cwd"]) == here]
-        return live_first(exactly or in_folder(recent, "."))
-    found = live_first([session for session in recent if session["name"] == word])
+        exactly = [session for session in recent if session["cwd"] and paths.is_same(session["cwd"], ".")]
+        return meant(settings, exactly or in_folder(recent, "."))
+    found = named(settings, word, recent)
     # A name such as "db", even a mistyped one, must not be taken for the start of some id.
-    if len(word) >= (8 if found else SHORTEST_PREFIX):
-        named = {session["id"] for session in found}
-        found += [session for session in by_prefix(settings, word, recent) if session["id"] not in named]
-    return found or [session for session in scan.recent(settings, everything=True) if session["name"] == word]
+    if len(word) >= (8 if found else handles.SHORTEST_PREFIX):
+        by_name = {session["id"] for session in found}
+        found += [session for session in by_prefix(settings, word, recent) if session["id"] not in by_name]
+    return found or named(settings, word, scan.recent(settings, everything=True))
 
 
 def on_hosts(settings: Settings, word: str) -> list[Session]:
-    host, _, name = word.rpartition(":")
-    if name and re.fullmatch(r"[\w.@-]+", host):
+    if parts := handles.on_host(word):
+        host, name = parts
         return everywhere.named({**settings, "scan.hosts": [host]}, name)
     return everywhere.named(settings, word)
 

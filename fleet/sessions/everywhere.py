@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from fleet import TYPE_CHECKING
 from fleet.sessions import scan
-from fleet.system import times
 from fleet.system.errors import FleetError, complain_once
 
 if TYPE_CHECKING:
@@ -15,9 +14,11 @@ if TYPE_CHECKING:
     from fleet.model.session import Session
     from fleet.model.settings import Settings
 
+SEARCH_SECONDS = 60  # that a host may take to read all its history from disk
+
 
 def query_for(sessions: list[str]) -> ScanQuery:
-    return {"sessions": sessions, "since": times.DAY, "all": False, "hidden": False}
+    return {"sessions": sessions, "since": None, "all": False, "hidden": False, "grep": None}
 
 
 def ask(
@@ -33,12 +34,20 @@ def ask(
 
 def on_hosts(settings: Settings, query: ScanQuery | None, quiet: bool = False) -> Iterator[Session]:
     """None is the usual scan."""
-    return ask(settings, "scan", query, quiet)
+    return ask(settings, "scan", query, quiet, slack=SEARCH_SECONDS if query and query["grep"] else 0)
 
 
 def recent(settings: Settings) -> Iterator[Session]:
     remote = on_hosts(settings, None)
     yield from scan.recent(settings)
+    yield from remote
+
+
+def that_said(settings: Settings, text: str) -> Iterator[Session]:
+    from fleet.sessions import search  # noqa: PLC0415 - 6 ms
+
+    remote = on_hosts(settings, {**query_for([]), "grep": text})
+    yield from search.in_all_history(settings, text, hidden=False)
     yield from remote
 
 

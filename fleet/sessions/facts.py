@@ -27,6 +27,7 @@ class Sources:
         self.session, self.account, self.summary = session, account, summary
         self.now = time.time()
         self.holder: Holder | None = None
+        self.first_name: str | None = None  # that the agent made up for it
         self.doubt: str | None = None  # why it may be live without a holder
         self.notes = blank_notes()
         self.jobs: list[Job] = []
@@ -93,6 +94,11 @@ def failure_record(failure: Failure) -> FailureRecord:
     }
 
 
+def name_of(sources: Sources, holder: Holder | None) -> str | None:
+    given = holder["name"] if holder and not holder["name_is_made_up"] else None
+    return given or sources.summary["name"] or sources.first_name or (holder["name"] if holder else None)
+
+
 def record(sources: Sources, holder: Holder | None, gates: list[Gate], failure: Failure | None) -> Session:
     summary, notes = sources.summary, sources.notes
     subagents = activity.subagents(summary, holder) if holder else []
@@ -103,7 +109,7 @@ def record(sources: Sources, holder: Holder | None, gates: list[Gate], failure: 
     ended_turn = summary["replied"] if summary["turn"] == "ended" else None
     return {
         "id": sources.session,
-        "name": (holder["name"] if holder else None) or summary["name"],
+        "name": name_of(sources, holder),
         "title": summary["title"],
         "cwd": cwd,
         "branch": summary["branch"] or (checkouts.branch(cwd) if cwd else None),

@@ -10,7 +10,7 @@ from typing import Any
 from fleet.system import records
 from fleet.system.errors import Misuse
 
-VERSION = 4
+VERSION = 5
 FLAG = "--request"
 REMEDY = "install the same release on both machines"
 

@@ -7,9 +7,9 @@ import time
 from functools import partial
 
 from fleet import TYPE_CHECKING
-from fleet.agents.claude import accounts, activity, cache, history, registry, summaries
+from fleet.agents.claude import accounts, activity, cache, history, names, registry, summaries
 from fleet.model.rules import attention
-from fleet.sessions import facts
+from fleet.sessions import facts, windows
 from fleet.sessions.facts import Sources
 from fleet.system import paths, times
 from fleet.system.errors import complain_once
@@ -35,9 +35,9 @@ def from_files(
     for account in settings["scan.config_dirs"]:
         live, doubts[account] = registry.live(account)
         wanted = set(ids) if after == NEVER else {*ids, *live}
-        files, names = history.listing(account, after, wanted, partial(summaries.owner, account))
+        files, existing = history.listing(account, after, wanted, partial(summaries.owner, account))
         if after != NEVER:
-            cache.prune(account, names)
+            cache.prune(account, existing)
         for session in files.keys() | (live.keys() & wanted):
             # Accounts can share their transcripts through a link. The one with the process has the session.
             if session not in places or session in live:
@@ -46,10 +46,11 @@ def from_files(
     for account in accounts.linked_to(settings["scan.config_dirs"]):
         holders = registry.on_unlisted_account(account) | holders
     known = summaries.gather([place for place in places.values() if place["files"]])
-    found = {}
+    first_names, found = names.first_seen(holders), {}
     for session, place in places.items():
         found[session] = Sources(session, place["account"], known.get(session) or summaries.blank())
         found[session].holder = holders.get(session)
+        found[session].first_name = first_names.get(session)
     return found, doubts
 
 
@@ -139,14 +140,19 @@ def gather(settings: Settings, after: float, ids: Collection[str] = ()) -> dict[
     return {session: facts.of(sources) for session, sources in found.items()}
 
 
+def listed(settings: Settings, after: float, ids: Collection[str], hidden: bool) -> list[Session]:
+    """As `read` chooses them, newest first."""
+    now, found = time.time(), gather(settings, after, ids).values()
+    shown = [one["session"] for one in found if hidden or not attention.stays_hidden(one, settings, now)]
+    windows.fill_in(shown)
+    return sorted(shown, key=lambda session: (session["last_activity"] or "~", session["id"]), reverse=True)
+
+
 def recent(
     settings: Settings, since: float = times.DAY, everything: bool = False, hidden: bool = False
 ) -> list[Session]:
-    """Sessions that are live, have a job or were active lately, newest first."""
-    now = time.time()
-    found = gather(settings, -1 if everything else now - since, with_active_jobs()).values()
-    shown = [one["session"] for one in found if everything or hidden or not attention.stays_hidden(one, settings, now)]
-    return sorted(shown, key=lambda session: (session["last_activity"] or "~", session["id"]), reverse=True)
+    """Sessions that are live, have a job or were active lately."""
+    return listed(settings, -1 if everything else time.time() - since, with_active_jobs(), everything or hidden)
 
 
 def facts_of(settings: Settings, session: str) -> Facts | None:
@@ -157,6 +163,7 @@ def facts_of(settings: Settings, session: str) -> Facts | None:
 def by_id(settings: Settings, ids: Collection[str]) -> dict[str, Session]:
     """By the id that was asked for, which one that has moved no longer has."""
     found = gather(settings, NEVER, ids).items()
+    windows.fill_in(one["session"] for _, one in found)
     return {key: one["session"] for session, one in found for key in (session, *one["former_ids"]) if key in ids}
 
 

@@ -6,6 +6,7 @@ import gc
 import marshal
 import os
 import select
+import time
 
 from fleet import TYPE_CHECKING
 
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
     T = TypeVar("T")
     R = TypeVar("R", bound=Any)  # of types that `marshal` knows
 
+FLUSH_EVERY = 0.05  # seconds
 MAX_WORKERS = 4  # each is a Python process, and memory is a promise too
 
 
@@ -27,10 +29,13 @@ def fork(work: Callable[[T], R], share: Sequence[T]) -> tuple[int, int]:
             gc.disable()  # parsed records have no cycles
             os.close(reading)
             with open(writing, "wb") as out:
+                flushed = time.monotonic()
                 for task in share:
                     data = marshal.dumps(work(task))
                     out.write(len(data).to_bytes(4) + data)
-                    out.flush()
+                    if time.monotonic() > flushed + FLUSH_EVERY:
+                        out.flush()
+                        flushed = time.monotonic()
         finally:
             os._exit(0)
     os.close(writing)

@@ -94,6 +94,21 @@ def within(path: str, folder: str) -> bool:
     return (path + "/").startswith(folder.rstrip("/") + "/")
 
 
+def is_same(one: str, other: str) -> bool:
+    """By the disk's own rules for links, letter case and accents."""
+    try:
+        return os.path.samefile(one, other)
+    except (OSError, ValueError):
+        return False
+
+
+def is_below(path: str, folder: str) -> bool:
+    """As `within`, by the disk's own rules. `folder` is a real path. Either may have been removed."""
+    path = os.path.realpath(path)
+    at_its_depth = "/".join(path.split("/")[: folder.count("/") + 1])
+    return within(path, folder) or is_same(at_its_depth, folder)
+
+
 def tilde(path: str) -> str:
     home = os.path.expanduser("~").rstrip("/")
     return "~" + path[len(home) :] if home and within(path, home) else path

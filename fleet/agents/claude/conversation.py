@@ -1,14 +1,18 @@
 """A session's own words, uncut."""
 
+from __future__ import annotations
+
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Literal, NamedTuple
 
-from fleet import Json
+from fleet import TYPE_CHECKING, Json
 from fleet.agents.claude import lines, messages, tools, transcript
-from fleet.model.session import Session
 from fleet.system.errors import MALFORMED
 from fleet.system.times import epoch
+
+if TYPE_CHECKING:
+    from fleet.model.session import Session
 
 SPEAKER = "Claude"
 Kind = Literal["prompt", "wake", "interrupt", "result", "reply", "error", "call", "notice"]
@@ -54,10 +58,10 @@ def parts(record: Json) -> Iterator[tuple[Kind, str]]:
         yield "notice", str(record["content"])
 
 
-def entries(path: str) -> Iterator[Entry]:
+def entries(path: str, loads: Callable[[bytes], object] = lines.loads) -> Iterator[Entry]:
     """Each thing said or done in the main conversation."""
     seen = set()
-    for record in lines.records(path):
+    for record in lines.records(path, loads=loads):
         try:
             if record.get("isSidechain") or record.get("uuid") in seen:
                 continue

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Collection
 
 NEVER = float("inf")  # as `after`: only the sessions that are asked for by id
+FEW = 8  # ids, for which asking a folder is quicker than listing it
 # For each of a session's files, the transcript first: (mtime in ns, size, inode, ctime in ns).
 Files = dict[str, tuple[int, int, int, int]]
 
@@ -44,9 +45,29 @@ def subagents(folder: str) -> Files:
     return files
 
 
+def is_transcript(name: str) -> bool:
+    return name.endswith(".jsonl") and not name.startswith((".", "agent-"))
+
+
+def transcripts(account: str) -> list[str]:
+    """The path of each session's main file."""
+    found = (entry for project in entries(account + "/projects") for entry in entries(project.path))
+    return [entry.path for entry in found if is_transcript(entry.name) and entry.is_file()]
+
+
+def session_of(path: str) -> str:
+    return os.path.basename(path).removesuffix(".jsonl")
+
+
+def size_of(path: str) -> int:
+    try:
+        return os.path.getsize(path)
+    except OSError:
+        return 0
+
+
 def all_ids(account: str) -> set[str]:
-    names = (entry.name for project in entries(account + "/projects") for entry in entries(project.path))
-    return {name.removesuffix(".jsonl") for name in names if name.endswith(".jsonl")}
+    return set(map(session_of, transcripts(account)))
 
 
 def modified(files: Files) -> float:
@@ -101,7 +122,11 @@ def listing(
     found: dict[str, Files] = {}
     names: set[str] = set()
     for project in entries(account + "/projects"):
-        if after == NEVER and not any(os.path.exists(f"{project.path}/{session}.jsonl") for session in ids):
+        if (
+            after == NEVER
+            and len(ids) <= FEW
+            and not any(os.path.exists(f"{project.path}/{session}.jsonl") for session in ids)
+        ):
             continue
         here, listed = in_project(project.path, after, ids, owner)
         names.update(listed)

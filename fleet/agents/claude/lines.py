@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 
 MAX_LINE = 128 << 20
 BLOCK = 1 << 18
+RESULT, RESULT_WITHIN = b'"type":"tool_result"', 400
+BY_PERSON = b'"source":"user_'  # near the end of the result of a call that was answered at its dialog
 
 
 def loads(line: bytes) -> object:
@@ -44,6 +46,17 @@ def salvage(text: str) -> list[Json]:
         if match.start() == 0 or text[position : position + 1] in ("", "{"):
             found.append(record)
     return found
+
+
+def is_plain_result(line: bytes) -> bool:
+    """Whether it is plain to see, unparsed, that this is a call's result and that nobody answered at its dialog.
+
+    Quotes inside strings are escaped. A later "type" may be a whole record that this one ran into.
+    """
+    last_type = line.rfind(b'"type"')
+    if not 0 < last_type < RESULT_WITHIN or not line.startswith(RESULT, last_type):
+        return False
+    return line.find(BY_PERSON, max(0, len(line) - 800)) < 0
 
 
 def whole(line: bytes) -> bool:

@@ -103,6 +103,7 @@ def holder(entry: Json, process: Process) -> Holder:
     return {
         "process": process,
         "name": entry["name"] if isinstance(entry.get("name"), str) else None,
+        "name_is_made_up": entry.get("nameSource") == "derived",
         "cwd": entry["cwd"] if isinstance(entry.get("cwd"), str) else None,
         "started": seconds(entry.get("startedAt")) or 0,
         "changed": seconds(entry.get("statusUpdatedAt")) or 0,

@@ -19,8 +19,6 @@ from fleet.system.errors import MALFORMED
 
 MOST_WAITING = 2 << 20  # bytes
 LONG = 1500  # bytes, from which a search is quicker than decoding
-RESULT, RESULT_WITHIN = b'"type":"tool_result"', 400
-BY_PERSON = b'"source":"user_'  # near the end of the result of a call that was answered at its dialog
 
 
 class Typed(msgspec.Struct, gc=False):
@@ -63,14 +61,6 @@ decode_blocks = msgspec.json.Decoder(list[Typed]).decode
 
 def parse(line: Str) -> list[Json]:
     return lines.parse(bytes(line), msgspec.json.decode)
-
-
-def is_long_result(line: Str) -> bool:
-    """Quotes inside strings are escaped. A later "type" may be a whole record that this one ran into."""
-    last_type = line.rfind(b'"type"')
-    if not 0 < last_type < RESULT_WITHIN or not line.startswith(RESULT, last_type):
-        return False
-    return bool(line.find(BY_PERSON, len(line) - 800) < 0)
 
 
 def is_plain_result(record: Outline) -> bool:
@@ -145,7 +135,7 @@ class Skim:
         owner, subagent = fold.facts.get("owner"), fold.subagent
         reply, effort = self.reply, self.effort
         for line in Str(block).split_iter(b"\n", skip_empty=True):
-            if len(line) > LONG and is_long_result(line):
+            if len(line) > LONG and lines.is_plain_result(line):
                 waiting.append(line)
                 continue
             try:
