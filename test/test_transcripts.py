@@ -12,6 +12,7 @@ from lab import parse
 from made_up import ID, call, encode, error, record, reply, result, user
 
 from fleet.agents.claude import lines, transcript
+from fleet.agents.claude.fold import Fold
 
 OTHER = "99999999-2222-4333-8444-555555555555"
 
@@ -189,11 +190,11 @@ def test_an_unreadable_session_hides_no_other(history):
     assert [session["id"] for session in history.lab.states()] == [ID]
 
 
-STEPS = st.lists(st.tuples(st.integers(0, 8), st.integers(1, 99)), max_size=40)
+STEPS = st.lists(st.tuples(st.integers(0, 17), st.integers(1, 99)), max_size=50)
+LAYOUTS = st.sampled_from([{"separators": (",", ":")}, {"separators": (",", ":"), "sort_keys": True}, {}])
 
 
-@given(STEPS, st.lists(st.floats(0, 1), max_size=4))
-def test_shortcuts_and_increments_agree_with_a_plain_reading(bare, steps, cuts):
+def conversation_from(steps):
     items, key = [], "m"
     for number, (kind, size) in enumerate(steps):
         at = {"ago": 900 - number}
@@ -208,15 +209,38 @@ def test_shortcuts_and_increments_agree_with_a_plain_reading(bare, steps, cuts):
             user("[Request interrupted by user]", **at),
             error("API Error: 500", **at),
             items[size % len(items)] if items else {},
+            result("x" * 40 * size, tool, **at),
+            result("x" * 40 * size, tool, permissionDecision={"source": "user_temporary"}, **at),
+            reply(" ", size, key, **at),
+            reply(f"hard {number}", size, f"e{number}", effort="high", **at),
+            reply("copied", size, f"c{number}", requestSessionId=OTHER, **at),
+            {"type": "ai-title", "aiTitle": f"title {number}"},
+            record("attachment", attachment={"type": "queued_command", "prompt": f"queued {number}"}, **at),
+            record("system", subtype="turn_duration", **at),
+            {"type": "permission-mode", "permissionMode": f"mode {size % 2}"},
         ]
         items.append(choices[kind])
-    plain = transcript.Fold(ID, False, {})
+    return items
+
+
+@given(STEPS, st.lists(st.floats(0, 1), max_size=4), LAYOUTS, st.booleans(), st.sampled_from([700, lines.BLOCK]))
+def test_shortcuts_and_increments_agree_with_a_plain_reading(bare, monkeypatch, steps, cuts, layout, skimming, block):
+    monkeypatch.setattr(lines, "BLOCK", block)
+    items, plain = conversation_from(steps), Fold(ID, False, {})
     for item in items:
         plain.add(item)
-    data, path, digest = encode(*items), bare.tmp / "t.jsonl", None
+    data = "".join(json.dumps(item, **layout) + "\n" for item in items).encode()
+    path, digest = bare.tmp / "t.jsonl", None
     for cut in [*sorted(cuts), 1]:
         path.write_bytes(data[: int(cut * len(data))])
-        digest = transcript.digest(str(path), ID, old=digest)
+        digest = transcript.digest(str(path), ID, old=digest, skimming=skimming)
     assert digest["tokens"] == plain.tokens
-    for fact in "turn", "prompt", "reply", "calls", "active":
-        assert digest["facts"].get(fact) == plain.facts.get(fact)
+    assert digest["facts"] == plain.facts
+
+
+@pytest.mark.parametrize("noise", list(NOISE)[1:])
+def test_noise_changes_nothing_for_the_skim(history, noise):
+    junk, long_result = NOISE[noise](), result("x" * 3000)
+    steps = [user("go"), call(), *junk, long_result, *junk, call(), encode(long_result)[:2000], reply("done", 5), *junk]
+    digest = transcript.digest(str(history.write(*steps)), ID, skimming=True)
+    assert (digest["facts"]["turn"], digest["facts"]["reply"], sum(digest["tokens"].values())) == ("ended", "done", 25)

@@ -23,4 +23,4 @@ def main(words: tuple[str, ...], discard_draft: bool, dry_run: bool) -> None:
     Example:
       fleet-kill api
     """
-    run({"sessions": list(words), "dry_run": dry_run, "discard_draft": discard_draft})
+    run({"sessions": list(words), "dry_run": dry_run, "discard_draft": discard_draft, "unless_draft": False})

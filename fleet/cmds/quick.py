@@ -38,7 +38,7 @@ def add_states(only: list[State] | None = None) -> None:
         if "process" not in record:  # a filter left it out, which is not to say that there is none
             from fleet.sessions import everywhere
 
-            session = everywhere.refreshed(settings, {session["id"]: session})[session["id"]]
+            session = everywhere.looked_up(settings, session)
         return {**record, **rules.of(session, settings, time.time())}
 
     records.emit_all(record for record in records.read(with_state) if not only or record.get("state") in only)

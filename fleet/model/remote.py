@@ -76,6 +76,7 @@ class HideOrder(Order):
 
 class KillOrder(Order):
     discard_draft: bool
+    unless_draft: bool
 
 
 class ScheduleOrder(Order):

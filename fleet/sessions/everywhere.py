@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from fleet.model.session import Session
     from fleet.model.settings import Settings
 
+NO_ANSWER = "its host does not answer"
 SEARCH_SECONDS = 60  # that a host may take to read all its history from disk
 
 
@@ -74,4 +75,12 @@ def refreshed(settings: Settings, sessions: dict[str, Session]) -> dict[str, Ses
         except FleetError as error:
             complain_once(str(error))
             found |= there
-    return {key: found.get(key) or {**old, "process": None, "gate": None} for key, old in sessions.items()}
+    return {
+        key: found.get(key) or {**old, "process": None, "tmux": None, "gate": None} for key, old in sessions.items()
+    }
+
+
+def looked_up(settings: Settings, session: Session) -> Session:
+    """As it is now, for a record that does not tell of its process."""
+    unseen: Session = {**session, "process": {"pid": None, "status": "unknown", "kind": None, "why": NO_ANSWER}}
+    return refreshed(settings, {session["id"]: unseen})[session["id"]]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import zlib
 
 from fleet import TYPE_CHECKING
@@ -81,11 +82,27 @@ def hooked_requests(waiting_for: str | None, holder: Holder, requests: list[Requ
     return [one for one in requests if one["agent"] or (has_dialog and one["at"] > holder["changed"] - FLUSH)]
 
 
-def gate(holder: Holder, waiting_for: str | None, call: Call | None, hook: int | None = None) -> Gate:
+def subject(call: Call) -> tuple[str | None, str, str]:
+    return call["agent"], call["tool"], tools.summary(call["tool"], call["input"])
+
+
+def as_recorded(request: Request, calls: list[Call]) -> object:
+    """A request's arguments as the transcript has them. Its hook is given them with defaults filled in."""
+    given = tools.arguments_of(request["input"])
+    alike = [tools.arguments_of(call["input"]) for call in calls if subject(call) == subject(request)]
+    fitting = [one for one in alike if one.items() <= given.items()] or (alike if len(alike) == 1 else [])
+    return max(fitting, key=len, default=given)
+
+
+def gate(
+    holder: Holder, waiting_for: str | None, call: Call | None, hook: int | None = None, recorded: object = None
+) -> Gate:
+    """Its id stays as its hook starts, and differs from that of a request with other arguments that waits beside it."""
     process = holder["process"]
     since = call["at"] if call and hook and call["agent"] else holder["changed"]
     summary = tools.summary(call["tool"], call["input"]) if call else None
-    identity = repr((process["pid"], call and (call["agent"], call["tool"]), summary))
+    asked = call and (call["agent"], call["tool"], recorded or call["input"])
+    identity = json.dumps([process["pid"], asked], sort_keys=True)
     kind = tools.GATE_KINDS.get(call["tool"]) if call else KINDS.get(waiting_for or "")
     return {
         "id": f"{int(since * 1000):x}-{zlib.crc32(identity.encode()):08x}",
@@ -110,11 +127,16 @@ def gates(summary: Summary, holder: Holder, at_work: list[Subagent], requests: l
         return next((n for n, other in enumerate(in_order) if other["id"] == one["id"]), len(in_order))
 
     if hooked := hooked_requests(waiting_for, holder, requests):
-        return sorted((gate(holder, waiting_for, one, one["number"]) for one in hooked), key=place)
+        found = [gate(holder, waiting_for, one, one["number"], as_recorded(one, every_call)) for one in hooked]
+        return sorted(found, key=place)
     if not waiting_for:
         return []
     first = gate(holder, waiting_for, call_behind(waiting_for, holder, open_calls(summary, at_work)))
-    return [first, *(one for one in in_order if first["tool"] and one["id"] != first["id"])]
+    # A screen cannot tell calls with one subject apart, but they are asked about in order.
+    by_subject: dict[object, Gate] = {}
+    for one in [first, *in_order] if first["tool"] else [first]:
+        by_subject.setdefault((one["agent"], one["tool"], one["summary"]), one)
+    return list(by_subject.values())
 
 
 def mode(summary: Summary, notes: Notes) -> str | None:

@@ -121,12 +121,9 @@ def listing(
     """
     found: dict[str, Files] = {}
     names: set[str] = set()
+    only_a_few = after == NEVER and len(ids) <= FEW
     for project in entries(account + "/projects"):
-        if (
-            after == NEVER
-            and len(ids) <= FEW
-            and not any(os.path.exists(f"{project.path}/{session}.jsonl") for session in ids)
-        ):
+        if only_a_few and not any(os.path.exists(f"{project.path}/{session}.jsonl") for session in ids):
             continue
         here, listed = in_project(project.path, after, ids, owner)
         names.update(listed)
