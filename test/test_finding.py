@@ -43,8 +43,9 @@ def test_a_title_is_the_agents_own_or_else_the_first_prompt(history):
 
 def test_the_real_title_and_a_name_that_outlives_its_process(lab):
     claude = unnamed(lab)
-    first = claude.ask("@say hello")
-    assert (first["name"][:4], first["title"]) == ("api-", "@say hello")
+    claude.type("@say hello")
+    first = claude.becomes("idle", title="@say hello")
+    assert first["name"].startswith("api-")
     claude.kill(signal.SIGTERM)
     assert claude.record()["name"] == first["name"]
     again = unnamed(lab, "--resume", claude.id)

@@ -1,6 +1,6 @@
 import click
 
-from fleet.cmds import common
+from fleet.cmds import common, values
 from fleet.model.remote import ScanQuery
 from fleet.model.session import Session
 from fleet.model.settings import Settings
@@ -34,7 +34,7 @@ def run(query: ScanQuery) -> None:
 @common.command
 @common.sessions
 @common.parsed("--grep", some_text, "TEXT", help="Only those with this in a prompt or a reply, in any letter case.")
-@common.duration("--since", help="How far back a session without a process counts: 24h, or all history with --grep.")
+@values.since("How far back a session without a process counts: 24h, or all history with --grep.")
 @common.folder
 @click.option("--all", "everything", is_flag=True, help="Add old and hidden sessions.")
 @click.option("--hidden", is_flag=True, help="Add hidden sessions.")

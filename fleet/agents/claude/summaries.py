@@ -121,7 +121,7 @@ def owner(account: str, path: str) -> str | None:
     return known
 
 
-def summarise(source: Source, skimming: bool) -> tuple[str, Summary]:
+def summarise(source: Source, skimming: bool = False) -> tuple[str, Summary]:
     from fleet.agents.claude import lines, transcript  # noqa: PLC0415 - 1 ms
 
     session, files = source["session"], source["files"]
