@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import json
 import re
 import sys
@@ -15,7 +16,8 @@ if TYPE_CHECKING:
 
     T = TypeVar("T")
 
-MAX_LINE = 16 << 20
+MAX_LINE, BLOCK = 16 << 20, 1 << 16
+FEW = 300  # lines, which are read sooner than a faster parser is imported
 # Legal in JSON, but a terminal obeys them or a line reader splits at them.
 AWKWARD = re.compile("[\x7f-\x9f\u2028\u2029]")
 
@@ -45,6 +47,12 @@ def show(lines: Iterable[str]) -> None:
         write(line.encode(errors="replace") + b"\n")
 
 
+def show_at_once(lines: Iterable[str]) -> None:
+    """For lines that are all at hand."""
+    if listed := list(lines):
+        show(["\n".join(listed)])
+
+
 def decode(line: bytes) -> Json:
     try:
         record = json.loads(line.decode("utf-8-sig"))
@@ -57,21 +65,65 @@ def decode(line: bytes) -> Json:
     return record
 
 
-def read(take: Callable[[Json], T]) -> Iterator[T]:
-    """Each record on stdin, through `take`. A line that cannot be taken is reported, and the rest go on."""
+def arrivals() -> Iterator[list[bytes]]:
+    """The whole lines that each read of stdin brings. Of one that is too long, only enough to tell so is kept."""
     if sys.stdin.isatty():
         raise Misuse("reads records on stdin", "fleet-scan | fleet-state | fleet-fmt")
-    for number, line in enumerate(iter(lambda: sys.stdin.buffer.readline(MAX_LINE + 1), b""), 1):
+    stdin, begun = sys.stdin.buffer, bytearray()
+    assert isinstance(stdin, io.BufferedIOBase)
+    while data := stdin.read1(BLOCK):
+        lines = data.split(b"\n")
+        rest = lines.pop()
+        if lines:
+            lines[0], begun = bytes(begun) + lines[0], bytearray()
+            yield lines
+        if len(begun) <= MAX_LINE:
+            begun += rest
+    yield [bytes(begun)]
+
+
+def take_each(
+    take: Callable[[Json], T], lines: list[bytes], first: int, parse: Callable[[bytes], Json] = decode
+) -> Iterator[T]:
+    """A line that cannot be taken is reported by its number, and the rest go on."""
+    for number, line in enumerate(lines, first):
         if len(line) > MAX_LINE:
             complain(f"line {number}: longer than the limit of {MAX_LINE >> 20} MiB")
-            while line and not line.endswith(b"\n"):
-                line = sys.stdin.buffer.readline(1 << 20)
-        elif line.strip(b"\xef\xbb\xbf \t\r\n"):
+        elif line.strip(b"\xef\xbb\xbf \t\r"):
             try:
-                taken = take(decode(line))
+                taken = take(parse(line))
             except ValueError as error:
                 complain(f"line {number}: {error}")
             except MALFORMED as error:
                 complain(f"line {number}: a field is missing or of the wrong type ({error})")
             else:
                 yield taken
+
+
+def read(take: Callable[[Json], T]) -> Iterator[T]:
+    """Each record on stdin, through `take`."""
+    number = 1
+    for lines in arrivals():
+        yield from take_each(take, lines, number)
+        number += len(lines)
+
+
+def fast_decoder() -> Callable[[bytes], Json]:
+    from orjson import loads  # noqa: PLC0415 - 8 ms
+
+    def fast_decode(line: bytes) -> Json:
+        try:
+            record = loads(line)
+        except ValueError:  # such as for half a surrogate pair, which `decode` accepts
+            return decode(line)
+        return record if type(record) is dict else decode(line)
+
+    return fast_decode
+
+
+def read_in_bulk(take: Callable[[Json], T]) -> Iterator[list[T]]:
+    """As `read`, with all together that arrived together."""
+    number = 1
+    for lines in arrivals():
+        yield list(take_each(take, lines, number, fast_decoder() if number > FEW else decode))
+        number += len(lines)

@@ -6,11 +6,12 @@ import os
 import re
 import sys
 import unicodedata
+from functools import cache
 
 from fleet import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from collections.abc import Collection
+    from collections.abc import Collection, Iterable
     from typing import Literal
 
     Style = Literal["bold", "dim", "red", "green", "yellow", "blue", "magenta", "cyan"]
@@ -27,6 +28,10 @@ STYLES = {"bold": 1, "dim": 2, "red": 31, "green": 32, "yellow": 33, "blue": 34,
 # Latin letters, common punctuation and fleet's own signs are each one cell wide, so most tables do without wcwidth.
 NOT_PLAINLY_NARROW = "[^ -~\xa0-\xac\xae-\u024f\u2010-\u2027→◆✗≠■◌◔✓○●▰▱↻↵]"
 BRIEF = 160  # characters
+SPARE = 12  # characters, for the white space that making a line takes out
+LONGEST_READ = 1000  # characters of a text that is shown on one line
+
+compiled = cache(re.compile)  # when it is first needed, which for a hook is never
 
 
 def spelled(char: str) -> str:
@@ -64,11 +69,21 @@ def prose(text: str) -> str:
 def line(text: str) -> str:
     """The text as one plain line."""
     if not text.isascii():
-        text = re.sub(MODIFIERS, "", text)
+        text = compiled(MODIFIERS).sub("", text)
     if text.isprintable() and "  " not in text:
         return text.strip()
     words = " ".join(uncoloured(text).split())
     return words if words.isprintable() else "".join(char for char in words if not is_hidden(char))
+
+
+def beginning(text: str, cells: int) -> str:
+    """As `line`, but of a long text only about as much as fills that many cells."""
+    start = text[: cells + SPARE]
+    if len(start) == len(text):
+        return line(text)
+    if "\x1b" not in start and len(shown := line(start)) >= cells:
+        return shown + "…"
+    return line(text) if len(text) <= LONGEST_READ else line(text[:LONGEST_READ]) + "…"
 
 
 def brief(text: object) -> str:
@@ -102,42 +117,55 @@ char_width = Widths().__getitem__
 
 
 def width(text: str) -> int:
-    return len(text) if text.isascii() else sum(map(char_width, text))
+    if text.isascii() or not compiled(NOT_PLAINLY_NARROW).search(text):
+        return len(text)
+    return sum(map(char_width, text))
 
 
-def opening(text: str, cells: int) -> str:
-    """As much of a line as fits."""
-    if text.isascii():
-        return text[:cells]
-    for end, char in enumerate(text):
-        cells -= char_width(char)
-        if cells < 0:
-            return text[:end]
-    return text
+def widest(lines: Iterable[str], most: int) -> int:
+    """The width of the widest, up to a limit."""
+    found = 0
+    for cells in map(width, lines):
+        if cells >= most:
+            return most
+        if cells > found:
+            found = cells
+    return found
+
+
+def clip(text: str, cells: int) -> tuple[str, int]:
+    """One line in at most that many cells, with an ellipsis for the rest. And how many it takes."""
+    if cells <= 0:
+        return "", 0
+    if text.isascii() or not compiled(NOT_PLAINLY_NARROW).search(text, 0, cells + 1):
+        return (text, len(text)) if len(text) <= cells else (text[: cells - 1] + "…", cells)
+    used = kept = kept_cells = 0
+    for more in map(char_width, text):
+        used += more
+        if used < cells:
+            kept, kept_cells = kept + 1, used
+        elif used > cells:
+            return text[:kept] + "…", kept_cells + 1
+    return text, used
 
 
 def cut(text: str, cells: int) -> str:
-    """One line in at most that many cells, with an ellipsis for the rest."""
-    if cells <= 0:
-        return ""
-    if text.isascii():
-        return text if len(text) <= cells else text[: cells - 1] + "…"
-    kept = opening(text, cells - 1)
-    return text if opening(text[len(kept) :], cells - width(kept)) == text[len(kept) :] else kept + "…"
+    return clip(text, cells)[0]
 
 
 def fit(text: str, cells: int) -> str:
     """Cut or pad one line to exactly that many cells."""
     if text.isascii() and len(text) <= cells:
         return text.ljust(cells)
-    text = cut(text, cells)
-    return text + " " * (cells - width(text))
+    text, used = clip(text, cells)
+    return text + " " * (cells - used)
 
 
 def wrap(text: str, cells: int, most: int) -> list[str]:
     """One line as several, broken at spaces where it has any. The last is cut."""
     lines: list[str] = []
-    while len(lines) < most - 1 and (first := opening(text, cells)) != text:
+    while len(lines) < most - 1 and cut(text, cells) != text:
+        first = cut(text + "…", cells + 1)[:-1] or text[0]
         words, _, _ = text[: len(first) + 1].rpartition(" ")
         lines.append(words if len(words) > len(first) // 2 else first)
         text = text[len(lines[-1]) :].lstrip()
@@ -148,8 +176,7 @@ def count(number: float) -> str:
     """In at most four characters."""
     for size, unit in (1e9, "G"), (1e6, "M"), (1e3, "k"):
         if number >= size * 0.9995:
-            decimals = 1 if number < 9.95 * size else 0
-            return f"{number / size:.{decimals}f}{unit}"
+            return f"{number / size:.1f}{unit}" if number < 9.95 * size else f"{round(number / size)}{unit}"
     return str(int(number))
 
 

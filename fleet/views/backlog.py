@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections import Counter
 from collections.abc import Iterator
+from functools import lru_cache
 
 from fleet import TYPE_CHECKING, Json
 from fleet.system import paths, text
@@ -55,10 +56,13 @@ def name_of(task: TaskRecord) -> str:
     return text.line((f"{task['host']}:" if task.get("host") else "") + (task["name"] or task["task"][:8]))
 
 
+@lru_cache(maxsize=256)
+def place_at(folder: str, target: str | None) -> str:
+    return text.line(os.path.basename(folder) + (f"→{target}" if target else ""))
+
+
 def place_of(task: TaskRecord) -> str:
-    return text.line(
-        os.path.basename(task["checkout"] or task["dir"]) + (f"→{task['target']}" if task["target"] else "")
-    )
+    return place_at(task["checkout"] or task["dir"], task["target"])
 
 
 def size_text(size: Size | None) -> str:
@@ -87,8 +91,8 @@ def lines(tasks: list[TaskRecord], columns: int, colour: bool, most: int | None 
     shown, stacked = in_order(tasks)[:most], columns < MEDIUM
     names, places = list(map(name_of, shown)), list(map(place_of, shown))
     room = columns - STATUS_CELLS - 1
-    name_cells = widest("TASK", set(names), min(room, max(8, columns // 3)))
-    place_cells = widest("PROJECT", set(places), room - name_cells - 1 if stacked else columns // 6)
+    name_cells = widest("TASK", names, min(room, max(8, columns // 3)))
+    place_cells = widest("PROJECT", places, room - name_cells - 1 if stacked else columns // 6)
     why_cells = room - name_cells - place_cells - 2
     marks = {status: mark(status, colour) for status in LOOKS}
 
@@ -98,7 +102,7 @@ def lines(tasks: list[TaskRecord], columns: int, colour: bool, most: int | None 
 
     yield text.paint(row("  STATUS".ljust(STATUS_CELLS), "TASK", "PROJECT", "WHY"), "dim", colour)
     for task, name, place in zip(shown, names, places, strict=True):
-        why = text.line(task["reason"][:1000])
+        why = text.beginning(task["reason"], columns)
         yield row(marks[task["status"]], name, place, why)
         if stacked and why:
             yield "  " + text.cut(why, columns - 2)

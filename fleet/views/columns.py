@@ -1,6 +1,6 @@
 """Which columns the table of sessions has on a terminal, and how wide each is."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 
 from fleet.system import text
 
@@ -10,8 +10,8 @@ STATE_CELLS, AGE_CELLS, COUNT_CELLS = 9, 4, 4
 SMALL, MEDIUM, LARGE, HUGE = 56, 70, 110, 150
 
 
-def widest(header: str, cells: Collection[str], most: int) -> int:
-    return min(most, max(map(text.width, [header, *cells])))
+def widest(header: str, cells: Iterable[str], most: int) -> int:
+    return min(most, max(len(header), text.widest(cells, most)))
 
 
 class Columns:
@@ -42,11 +42,11 @@ class Columns:
         return self.columns - sum(width + len(self.gap) for width in self.widths() if width)
 
     def suit(
-        self, names: Collection[str], places: Collection[str], windows: Collection[str], titles: Collection[str]
+        self, names: Iterable[str], places: Iterable[str], windows: Collection[str], titles: Collection[str]
     ) -> None:
         """Give each column no more than its cells need."""
         self.name = widest("NAME", names, self.name)
-        self.place = widest("PROJECT", places, self.place)
+        self.place = self.place and widest("PROJECT", places, self.place)
         if any(windows) and (self.columns >= SMALL or self.tall):
             self.tmux = max(0, widest("TMUX", windows, min(max(9, self.columns // 9), self.left())))
         if self.stacked and self.left() >= len("PROJECT"):

@@ -115,7 +115,7 @@ def top(session: Session, colour: bool) -> Iterator[str]:
 def plain_facts(session: Session, now: float) -> Iterator[Labelled]:
     process, job, account, active = session["process"], session["job"], session["account"], session["last_activity"]
     yield "id", session["id"]
-    yield "tmux", " ".join(table.tmux_of(session)).strip()
+    yield "tmux", " ".join(table.window_of(session)).strip()
     yield "host", session["host"]
     if account and accounts.label(account) != "default":
         yield "account", paths.tilde(account)

@@ -1,14 +1,19 @@
 """The one thing about a session that is worth its line in the table."""
 
+from __future__ import annotations
+
+from fleet import TYPE_CHECKING
 from fleet.agents.claude import tools
-from fleet.model.failure import FailureRecord
-from fleet.model.job import JobRecord
 from fleet.model.rules import verdicts
 from fleet.model.rules.state import JUDGED
-from fleet.model.session import Session
 from fleet.system import text, times
 
-LONGEST_CALL, LONGEST_NOTE = 400, 1000  # characters
+if TYPE_CHECKING:
+    from fleet.model.failure import FailureRecord
+    from fleet.model.job import JobRecord
+    from fleet.model.session import Session
+
+LONGEST_CALL = 400  # characters
 
 
 def call(tool: str | None, summary: str) -> str:
@@ -73,6 +78,7 @@ def goal_mark(session: Session) -> str:
     return text.line(" ".join(words)) + ": "
 
 
-def of(session: Session, now: float) -> str:
+def of(session: Session, now: float, cells: int) -> str:
+    """Whole at a gate, and else enough of it to fill that many cells."""
     note = str(particulars(session, now) or session.get("reason") or "")
-    return goal_mark(session) + text.line(note if len(note) <= LONGEST_NOTE else note[:LONGEST_NOTE] + "…")
+    return goal_mark(session) + text.beginning(note, text.LONGEST_READ if session["state"] == "gate" else cells)

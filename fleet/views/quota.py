@@ -1,8 +1,13 @@
 """An account's quota, as a line."""
 
+from __future__ import annotations
+
+from fleet import TYPE_CHECKING
 from fleet.agents.claude import accounts
-from fleet.model.quota import QuotaRecord, WindowRecord
 from fleet.system import text, times
+
+if TYPE_CHECKING:
+    from fleet.model.quota import QuotaRecord, WindowRecord
 
 
 def window_text(name: str, window: WindowRecord, now: float) -> str:

@@ -6,19 +6,20 @@ import os
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from itertools import chain
 from typing import NamedTuple
 
 from fleet import TYPE_CHECKING
 from fleet.agents.claude import accounts, worktrees
 from fleet.model.rules import state
-from fleet.model.session import Session, State
-from fleet.model.settings import Settings
 from fleet.system import text, times
 from fleet.views import backlog, headline
 from fleet.views.columns import AGE_CELLS, COUNT_CELLS, LARGE, Columns
-from fleet.views.columns import STATE_CELLS as STATE_CELLS
 
 if TYPE_CHECKING:
+    from fleet.model.session import Session, State
+    from fleet.model.settings import Settings
     from fleet.model.task import TaskRecord
     from fleet.system.text import Style
 
@@ -41,6 +42,14 @@ LEAST_TITLE, LEAST_NOTE = 16, 18  # cells that each needs to be of use beside th
 REQUEST_LINES = 4
 
 
+class Window(NamedTuple):
+    target: str  # as tmux's commands take it
+    name: str
+
+
+NO_WINDOW = Window("", "")
+
+
 class Row(NamedTuple):
     id: str
     state: State
@@ -48,8 +57,7 @@ class Row(NamedTuple):
     title: str
     project: str
     branch: str
-    tmux: str  # the session and the window's number
-    window: str
+    window: Window
     age: float | None
     tokens: int
     share: float
@@ -68,41 +76,48 @@ def title(session: Session, colour: bool) -> str:
     return f"{text.paint(glyph + ' ' + session['state'], style, colour)}  {name_of(session)}"
 
 
-def project_of(session: Session) -> str:
-    repository = worktrees.main_checkout(session["cwd"] or "")
+@lru_cache(maxsize=1024)
+def project_at(host: str | None, cwd: str | None) -> str:
+    repository = worktrees.main_checkout(cwd or "")
     if in_worktree := re.search(r"/fleet/worktrees/([^/]+)/", repository):
         repository = in_worktree[1]
-    host = f"{session['host']}/" if session["host"] else ""
-    return text.line(host + (os.path.basename(repository.rstrip("/")) or repository))
+    return text.line((f"{host}/" if host else "") + (os.path.basename(repository.rstrip("/")) or repository))
 
 
-def tmux_of(session: Session) -> tuple[str, str]:
-    """The window as tmux's commands take it, and its name."""
-    window = session["tmux"]
-    return (text.line(f"{window['session']}:{window['index']}"), text.line(window["window"])) if window else ("", "")
+def project_of(session: Session) -> str:
+    return project_at(session["host"], session["cwd"])
 
 
-def row(session: Session, settings: Settings, now: float) -> Row:
+@lru_cache(maxsize=1024)
+def window_at(session: str, index: int, name: str) -> Window:
+    return Window(text.line(f"{session}:{index}"), text.line(name))
+
+
+def window_of(session: Session) -> Window:
+    tmux = session["tmux"]
+    return window_at(tmux["session"], tmux["index"], tmux["window"]) if tmux else NO_WINDOW
+
+
+def row(session: Session, settings: Settings, now: float, columns: int = text.LONGEST_READ) -> Row:
+    """For a terminal of up to that many columns."""
     if session["state"] not in LOOKS:
         raise ValueError(f"{session['state']!r} is not a state")
     since, goal, job = session.get("since") or session["last_activity"], session["goal"], session["job"]
     tokens = int(session["output_tokens"] or 0)
     spent, budget = (goal["spent"], goal["budget"]) if goal and goal["budget"] else (tokens, settings["goal.budget"])
     name, title = name_of(session), text.line(session["title"] or "")
-    tmux, window = tmux_of(session)
     return Row(
         id=session["id"],
         state=session["state"],
         name=name,
         title="" if title == name else title,
-        tmux=tmux,
-        window=window,
-        project=project_of(session),
+        project=project_at(session["host"], session["cwd"]),
         branch=text.line(session["branch"] or ""),
+        window=window_of(session),
         age=now - times.epoch(since) if since else None,
         tokens=tokens,
         share=spent / budget,
-        note=headline.of(session, now),
+        note=headline.of(session, now, columns),
         dead=session["state"] == "gone" and not (job and job["status"] == "pending"),
         demo=bool(session.get("demo")),
         account=None if session["host"] else session["account"] or None,
@@ -113,6 +128,25 @@ def order(one: Row) -> tuple[int, bool, float]:
     """Within a state: the longest wait for a person first, else the newest."""
     age = one.age or 0
     return state.STATES.index(one.state), one.dead, -age if one.state == "gate" else age
+
+
+@lru_cache(maxsize=1024)
+def place_cell(project: str, branch: str, cells: int) -> str:
+    """The project and its branch, each cut only as far as the other needs."""
+    if not branch:
+        return text.fit(project, cells)
+    room = max(cells // 2, cells - text.width(branch) - 1)
+    return text.fit(f"{text.cut(project, room)}:{branch}", cells)
+
+
+@lru_cache(maxsize=1024)
+def window_cell(window: Window, cells: int, named: bool) -> str:
+    """A cut spares the window's number."""
+    spare = cells - text.width(window.target)
+    if spare < 0:
+        session, colon, number = window.target.rpartition(":")
+        return text.fit(text.cut(session, cells - len(number) - 1) + colon + number, cells)
+    return text.fit(" ".join(window) if named and spare > 3 else window.target, cells)
 
 
 class Layout(Columns):
@@ -131,12 +165,14 @@ class Layout(Columns):
         super().__init__(columns, tall)
         self.colour = colour
         self.several_accounts = len({one.account for one in rows} - {None}) > 1
+        self.marks = {name: self.mark(glyph, name, style) for name, (glyph, style) in LOOKS.items()}
         if rows or names:
+            windows = {one.window for one in rows} - {NO_WINDOW}
             self.suit(
-                names={*names, *(one.name for one in rows)},
-                places={*places, *(f"{one.project}:{one.branch}" for one in rows)},
-                windows={f"{one.tmux} {one.window}" if one.tmux and columns >= LARGE else one.tmux for one in rows},
-                titles={one.title for one in rows},
+                names=chain(names, (one.name for one in rows)),
+                places=chain(places, (f"{one.project}:{one.branch}" for one in rows)),
+                windows=[" ".join(window) if columns >= LARGE else window.target for window in windows],
+                titles=[one.title for one in rows],
             )
 
     def cells(self, *cells: tuple[str, Style | None]) -> list[str]:
@@ -160,21 +196,6 @@ class Layout(Columns):
     def mark(self, glyph: str, word: str, style: Style | None) -> str:
         return text.paint(text.fit(f"{glyph} {word}", self.state) if self.state > 1 else glyph, style, self.colour)
 
-    def where(self, one: Row) -> str:
-        """The project and its branch, each cut only as far as the other needs."""
-        if not one.branch:
-            return text.fit(one.project, self.place)
-        room = max(self.place // 2, self.place - text.width(one.branch) - 1)
-        return text.fit(f"{text.cut(one.project, room)}:{one.branch}", self.place)
-
-    def window(self, one: Row) -> str:
-        """A cut spares the window's number."""
-        spare = self.tmux - text.width(one.tmux)
-        if spare < 0:
-            session, colon, number = one.tmux.rpartition(":")
-            return text.fit(text.cut(session, self.tmux - len(number) - 1) + colon + number, self.tmux)
-        return text.fit(f"{one.tmux} {one.window}" if spare > 3 and self.columns >= LARGE else one.tmux, self.tmux)
-
     def spending(self, one: Row) -> str:
         count = text.count(one.tokens).rjust(COUNT_CELLS)
         if not self.bar:
@@ -192,62 +213,63 @@ class Layout(Columns):
         style = LOOKS[one.state][1] if one.state in ("gate", "error") else "dim" if one.dead else None
         return text.paint(note, style, self.colour)
 
-    def shared(self, one: Row, room: int) -> tuple[str, str]:
+    def share(self, one: Row, whole_note: str, room: int) -> tuple[str, str]:
         """The title and the note in one space. The note of what needs the person takes all that it can use."""
-        note = text.cut(self.note(one), room)
+        note, note_cells = text.clip(whole_note, room)
         if self.title or not one.title:
             return "", note
-        spare = room - len(BETWEEN) - text.width(note)
+        both = room - len(BETWEEN)
+        spare = both - note_cells
         if one.state not in state.NEED_A_PERSON:
-            spare = max(spare, room - len(BETWEEN) - LEAST_NOTE, 0 if self.tall else min(LEAST_TITLE, room - 6))
-        title = text.cut(one.title, spare)
-        if title != one.title and (spare < LEAST_TITLE or (self.stacked and one.state == "gate")):
+            spare = max(spare, both - LEAST_NOTE, 0 if self.tall else min(LEAST_TITLE, both - 3))
+        is_enough = spare >= LEAST_TITLE and not (self.stacked and one.state == "gate")
+        if not is_enough and (len(one.title) > spare or text.width(one.title) > spare):
             return "", note
-        return title, text.cut(note, room - len(BETWEEN) - text.width(title))
+        title, title_cells = text.clip(one.title, spare)
+        return title, text.cut(note, both - title_cells)
 
     def about(self, one: Row, title: str, note: str) -> str:
-        return (title + BETWEEN if title and note else title) + self.painted(one, note)
+        return (title + BETWEEN if title and note else title) + (self.painted(one, note) if self.colour else note)
 
     def columns_of(self, one: Row) -> list[str]:
         """All but the last, which takes the rest of the line."""
-        glyph, style = LOOKS[one.state]
         quiet: Style | None = "dim" if one.dead else None
-        parts = [
-            self.mark(glyph, one.state, style),
-            text.paint(text.fit(one.name, self.name), quiet or "bold", self.colour),
-        ]
+        cells: list[tuple[str, Style | None]] = [(text.fit(one.name, self.name), quiet or "bold")]
         if self.place:
-            parts.append(text.paint(self.where(one), quiet, self.colour))
+            cells.append((place_cell(one.project, one.branch, self.place), quiet))
         if self.tmux:
-            parts.append(self.window(one))
+            cells.append((window_cell(one.window, self.tmux, self.columns >= LARGE), quiet))
         if self.age:
-            age = "-" if one.age is None else times.span(one.age)
-            parts.append(text.paint(age.rjust(AGE_CELLS), quiet, self.colour))
+            cells.append((("-" if one.age is None else times.span(one.age)).rjust(AGE_CELLS), quiet))
         if self.tokens:
-            parts.append(text.paint(self.spending(one), "red" if one.share >= 0.9 else "dim", self.colour))
+            cells.append((self.spending(one), "red" if one.share >= 0.9 else "dim"))
         if self.title:
-            parts.append(text.paint(text.fit(one.title, self.title), quiet, self.colour))
+            cells.append((text.fit(one.title, self.title), quiet))
+        parts = [self.marks[one.state]]
+        for content, style in cells:
+            parts.append(text.paint(content, style, True) if self.colour else content)
         return parts
 
     def parts(self, one: Row) -> list[str]:
-        return [*self.columns_of(one), self.about(one, *self.shared(one, self.rest))]
+        return [*self.columns_of(one), self.about(one, *self.share(one, self.note(one), self.rest))]
 
     def line(self, one: Row) -> str:
         return self.gap.join(self.parts(one)).rstrip()
 
     def lines(self, one: Row) -> list[str]:
         """A row and, below it, a title or a request that found no room in it."""
-        wide = self.columns - len(INDENT)
-        title, note = self.shared(one, wide if self.stacked else self.rest)
-        below = []
+        wide, whole_note, parts = self.columns - len(INDENT), self.note(one), self.columns_of(one)
+        title, note = self.share(one, whole_note, wide if self.stacked else self.rest)
+        if not self.stacked:
+            parts.append(self.about(one, title, note))
+        lines = [self.gap.join(parts).rstrip()]
         if one.title and not title and not self.title:
-            below.append(text.paint(text.cut(one.title, wide), "dim", self.colour))
-        if one.state == "gate" and note != self.note(one):
-            below += [self.painted(one, part) for part in text.wrap(self.note(one), wide, REQUEST_LINES)]
+            lines.append(INDENT + text.paint(text.cut(one.title, wide), "dim", self.colour))
+        if one.state == "gate" and note != whole_note:
+            lines += [INDENT + self.painted(one, part) for part in text.wrap(whole_note, wide, REQUEST_LINES)]
         elif self.stacked and (title or note):
-            below.append(self.about(one, title, note))
-        parts = self.columns_of(one) if self.stacked else [*self.columns_of(one), self.about(one, title, note)]
-        return [self.gap.join(parts).rstrip(), *(INDENT + line for line in below)]
+            lines.append(INDENT + self.about(one, title, note))
+        return lines
 
     def task(self, task: TaskRecord) -> list[str]:
         """As `parts`, for a task that has no session yet."""
@@ -275,8 +297,7 @@ def lines(rows: list[Row], columns: int, colour: bool, unfolded: bool) -> Iterat
     if any(one.demo for one in rows):
         yield from layout.cells(("DEMO: these sessions are made up", "bold"))
     yield layout.header()
-    for one in shown:
-        yield from layout.lines(one)
+    yield from chain.from_iterable(map(layout.lines, shown))
     if folded:
         yield from layout.cells((f"· and {folded} more gone (fleet --all lists them)", "dim"))
     yield ""
