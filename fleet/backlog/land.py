@@ -14,10 +14,9 @@ from fleet.model.rules import goals as goal_rules
 from fleet.model.rules import tasks as rules
 from fleet.model.settings import Settings
 from fleet.model.task import Delivered, Landing, Redo, Task
-from fleet.night import faults
 from fleet.sessions import scan
 from fleet.store import database, tasks
-from fleet.system import locks, times
+from fleet.system import errors, locks, times
 from fleet.system.errors import FleetError
 from fleet.system.text import counted
 
@@ -171,7 +170,7 @@ class Lander:
         except (NotNow, database.StoreError):
             raise
         except Exception as error:
-            fault = faults.explain(error)
+            fault = errors.explain(error)
             if not self.target.by_hand or isinstance(error, commits.Refused):
                 self.block(fault)
             raise fault from None

@@ -14,10 +14,11 @@ from fleet.model.rules import runs as run_rules
 from fleet.model.rules import tasks as task_rules
 from fleet.model.settings import Settings
 from fleet.model.task import Redo, Standing, Task
-from fleet.night import attendance, cutoffs, faults, runs, situation
+from fleet.night import attendance, cutoffs, runs, situation
 from fleet.sessions import scan
 from fleet.store import goals, intents, tasks
 from fleet.store.database import StoreError
+from fleet.system import errors
 from fleet.system.errors import FleetError
 
 MOST_IN_VAIN = 2  # repairs in a row that bring nothing new from the target
@@ -64,7 +65,7 @@ def with_delivery(task: Task, found: Standing, facts: Facts, settings: Settings)
     except StoreError:
         raise
     except Exception as error:
-        fault = faults.explain(error)
+        fault = errors.explain(error)
         if isinstance(error, deliver.Unresolved) and task["in_vain"] < MOST_IN_VAIN:
             why = f"Your work cannot be committed, as {error}. Resolve them."
             redo: Redo = {"why": why, "target": None, "check": None, "afresh": False}

@@ -9,7 +9,7 @@ from fleet.model.event import News
 from fleet.model.rules import tasks as rules
 from fleet.model.settings import Settings
 from fleet.model.task import Pause, Task
-from fleet.night import awake, faults, sleeper
+from fleet.night import awake, sleeper
 from fleet.sessions import scan
 from fleet.store import database, tasks
 from fleet.system import errors, locks, processes
@@ -100,7 +100,7 @@ def run(settings: Settings, sweep: bool = False) -> None:
         try:
             catch_up(task, settings)
         except Exception as error:
-            errors.complain(f"{task['name']}: {faults.explain(error)}")
+            errors.complain(f"{task['name']}: {errors.explain(error)}")
         start_what_may(settings, without_login(settings, False))
     sleeper.call(settings, sleeper.BACKLOG)
     awake.keep(settings)

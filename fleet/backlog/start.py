@@ -15,11 +15,11 @@ from fleet.model.launch import Launch
 from fleet.model.rules import changes
 from fleet.model.settings import Settings
 from fleet.model.task import Check, Redo, Task, Worktree
-from fleet.night import faults, queue, sleeper
+from fleet.night import queue, sleeper
 from fleet.night.dispatch import Dispatcher
 from fleet.sessions import scan
 from fleet.store import database, jobs, machine, notes, tasks
-from fleet.system import programs
+from fleet.system import errors, programs
 from fleet.system.errors import FleetError
 from fleet.system.text import few
 
@@ -137,7 +137,7 @@ def put_back(task: Task, error: Exception, settings: Settings) -> None:
         elif may_pass:
             tasks.put({**task, "stumbles": task["stumbles"] + 1})
         else:
-            fault = faults.explain(error)
+            fault = errors.explain(error)
             why = f"it could not start{' again' if task['session'] else ''}, as {fault}"
             task = status.put(
                 task, "blocked" if task["session"] else "failed", why, fault.hint or "fleet-queue --retry TASK"

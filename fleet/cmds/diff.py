@@ -89,7 +89,7 @@ def show(query: DiffQuery) -> None:
 @click.argument("task_words", metavar="[TASK | SESSION]...", nargs=-1)
 @click.option("--stat", is_flag=True, help="Only the files, and how many lines of each.")
 def main(task_words: tuple[str, ...], stat: bool) -> None:
-    """Show what a task, or any session with a goal, has changed: committed, landed or neither.
+    """Show what a task, or a session with a goal, has changed. It may be committed, landed or neither.
 
     On a terminal it goes through git's pager.
 

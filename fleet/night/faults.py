@@ -1,3 +1,0 @@
-from fleet.system.errors import explain
-
-__all__ = ["explain"]
