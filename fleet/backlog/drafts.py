@@ -15,7 +15,7 @@ from fleet.model.goal import Terms
 from fleet.model.rules import tasks as rules
 from fleet.model.task import Item, Task
 from fleet.store import tasks
-from fleet.system import paths, secrets
+from fleet.system import folders, paths, secrets
 from fleet.system.errors import FleetError, Misuse
 
 RETRIES = 2
@@ -31,7 +31,7 @@ class Place(NamedTuple):
 @cache
 def place_of(directory: str, onto: str | None) -> Place:
     cwd = os.path.realpath(os.path.expanduser(directory))
-    if not os.path.isdir(cwd):
+    if not folders.is_open(cwd):
         raise FleetError(f"there is no directory {cwd}")
     top = checkouts.root(cwd)
     if not top:

@@ -17,7 +17,7 @@ from fleet.goals.workspace import Workspace
 from fleet.model.goal import Goal, Terms
 from fleet.model.rules import busy
 from fleet.store import database, goals, tasks
-from fleet.system import panes, paths, secrets
+from fleet.system import folders, panes, paths, secrets
 from fleet.system.errors import FleetError
 from fleet.system.text import few
 
@@ -205,7 +205,7 @@ def bind(act: Act, terms: Terms) -> Outcome:
     amends = old is not None and (terms.get("goal", old["goal"]) == old["goal"] or is_of_open_task(act))
     if not amends and "goal" not in terms:
         raise FleetError("it has no goal to amend", act.command("goal", "--goal", "TEXT"))
-    if not cwd or not os.path.isdir(cwd):
+    if not cwd or not folders.is_open(cwd):
         raise FleetError(f"its directory is missing: {cwd}")
     if old and amends:
         try:

@@ -19,7 +19,7 @@ from fleet.model.rules import goals as rules
 from fleet.model.rules import verdicts
 from fleet.model.settings import Settings
 from fleet.store import goals
-from fleet.system import secrets
+from fleet.system import folders, secrets
 from fleet.system.errors import FleetError
 from fleet.system.text import brief, few
 
@@ -44,8 +44,7 @@ class Workspace:
         """`cwd` is where the session works now."""
         self.session, self.goal, self.settings = session, goal, settings
         self.cwd = place.of(goal, cwd)
-        if not os.path.isdir(self.cwd):
-            raise FleetError(f"its directory is missing: {self.cwd}")
+        folders.require(self.cwd)
         self.checkout = tree.of(self.cwd, goals.folder(session)) if goal["tree"] else None
         if goal["tree"] and not self.checkout:
             raise FleetError(f"{self.cwd} is no longer a git repository")
