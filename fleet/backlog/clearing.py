@@ -12,6 +12,7 @@ from fleet.git import branches, commits, merges
 from fleet.git import commands as git
 from fleet.git import status as git_status
 from fleet.goals import furnishing
+from fleet.model import hints
 from fleet.model.settings import Settings
 from fleet.model.task import Task, Worktree
 from fleet.sessions import scan
@@ -101,7 +102,7 @@ def after_landing(task: Task, settings: Settings) -> Task:
             said = leftovers.move_aside(task, worktree["path"], leftovers.of(worktree, output_of(work, now)))
         except (FleetError, OSError) as error:
             reason = f"{task['reason']}; its worktree stays, as {error}"
-            task = {**task, "to_remove": False, "reason": reason, "hint": "fleet-queue --drop TASK"}
+            task = {**task, "to_remove": False, "reason": reason, "hint": hints.DROP}
             tasks.put(task)
             return task
     task, rescued = remove(task, worktree)

@@ -11,6 +11,7 @@ from fleet.git import branches, commits, merges
 from fleet.git import commands as git
 from fleet.git.objects import Change, folders_above
 from fleet.git.status import SUBMODULE
+from fleet.model import hints
 from fleet.model.settings import Settings
 from fleet.model.task import Delivered, Task
 from fleet.system import files, paths, secrets
@@ -22,7 +23,6 @@ SUBJECT = 72  # characters
 KEPT_FILES = 1000
 MARKERS = r"(?m)^(<{7}|>{7})( |$)"
 TRANSLATIONS = r"(^|/)(_?locales?|i18n|lang|translations)/"  # whose files have names such as passwords.json
-LAND_AGAIN = "fleet-land TASK"
 
 
 class Unresolved(FleetError):
@@ -84,7 +84,7 @@ def unsettled(task: Task, top: str) -> str | None:
 def refuse_unfit(task: Task, work: Work, changes: list[Change]) -> None:
     top = work.worktree["path"]
     if left := [name for name in task["conflicts"] if has_markers(f"{top}/{name}")]:
-        raise Unresolved(f"there are still conflict markers in {few(left, 20)}", "fleet-queue --retry TASK")
+        raise Unresolved(f"there are still conflict markers in {few(left, 20)}", hints.RETRY)
     if inner := [change.path for change in changes if inner_repository(change, top)]:
         raise FleetError(
             f"it changed a submodule or an inner repository, which fleet does not commit: {few(inner)}",
@@ -94,7 +94,7 @@ def refuse_unfit(task: Task, work: Work, changes: list[Change]) -> None:
         named = few([f"{name} {why}" for name, why in unfit.items()], between="; ")
         allow = shlex.join(f"--may-change={name}" for name in [*work.goal["may_change"], *unfit])
         anyway = f"fleet-goal {work.workspace.session[:8]} {allow} | fleet-oracle"
-        raise FleetError(f"it is not committed: {named}. To allow that: {anyway}", "fleet-queue --retry TASK")
+        raise FleetError(f"it is not committed: {named}. To allow that: {anyway}", hints.RETRY)
 
 
 def stage(task: Task, work: Work, changes: list[Change]) -> str:
@@ -119,7 +119,7 @@ def commit(task: Task, work: Work, staged: str, settings: Settings) -> str:
             commits.commit(top, message_for(task), env, settings["oracle.check_timeout"])
     except commits.Refused as error:
         if not is_committed():
-            raise FleetError(str(error), LAND_AGAIN) from None
+            raise FleetError(str(error), hints.LAND) from None
     return git.run(top, "rev-parse", "HEAD").strip()
 
 
@@ -131,12 +131,12 @@ def run(task: Task, cwd: str | None, changed_tests: str | None, settings: Settin
     if cwd and not paths.within(os.path.realpath(cwd), top):
         raise FleetError(f"its session has left its worktree for {cwd}", "fleet-diff TASK")
     if moved := work.workspace.changed_since(verdict["tree"]):
-        raise FleetError(f"files have changed since they were judged: {few(moved)}", LAND_AGAIN)
+        raise FleetError(f"files have changed since they were judged: {few(moved)}", hints.LAND)
     changes = work.changes(verdict["tree"])
     refuse_unfit(task, work, changes)
     staged = stage(task, work, changes)
     if staged != work.as_tree(changes):
-        raise FleetError("its files changed while they were committed", LAND_AGAIN)
+        raise FleetError("its files changed while they were committed", hints.LAND)
     new = commit(task, work, staged, settings)
     names, size = commits.measure(top, base, new)
     return {

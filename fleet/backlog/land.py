@@ -9,6 +9,7 @@ from fleet.backlog.home import checkout_of
 from fleet.backlog.target import NotNow, Target
 from fleet.git import branches, commits
 from fleet.goals import oracle
+from fleet.model import hints
 from fleet.model.event import Actor
 from fleet.model.rules import goals as goal_rules
 from fleet.model.rules import tasks as rules
@@ -65,7 +66,7 @@ class Lander:
         may_land = rules.can_land(task) if self.target.by_hand else rules.lands_by_itself(task)
         if not may_land or not task["delivered"]:
             said = "it has failed" if task["status"] == "failed" else f"it is {task['status']}"
-            raise NotNow(f"{said}: {task['reason']}" if task["reason"] else said, task["hint"] or "fleet-tasks TASK")
+            raise NotNow(f"{said}: {task['reason']}" if task["reason"] else said, task["hint"] or hints.SHOW)
         return task["delivered"]
 
     def check_order(self) -> None:
@@ -77,12 +78,12 @@ class Lander:
             if not self.onto:
                 elsewhere = other["landings"][-1]["target"]
                 why = f"it comes after {name}, which has landed on {elsewhere} and not on {self.target.branch}"
-                raise FleetError(why, f"fleet-land TASK --onto {elsewhere}")
+                raise FleetError(why, f"{hints.LAND} --onto {elsewhere}")
 
     def check_unchanged(self) -> None:
         now = tasks.get(self.task["task"])
         if any(now[field] != self.task[field] for field in ("status", "delivered", "closed")):
-            raise NotNow(f"it has changed meanwhile, and is {now['status']}", "fleet-tasks TASK")
+            raise NotNow(f"it has changed meanwhile, and is {now['status']}", hints.SHOW)
         self.task = now
 
     def finish(self, landing: Landing, made: Candidate | None) -> None:
@@ -131,14 +132,14 @@ class Lander:
             task: Task = {**self.task, "redo": redo, "in_vain": self.task["in_vain"] + 1 if len(trees) == 1 else 0}
             if why := self.why_no_repair(task["in_vain"]):
                 reason = f"{misfit}, and {why}. {misfit.output}".strip()
-                self.task = status.put(task, "blocked", reason, "fleet-queue --retry TASK")
+                self.task = status.put(task, "blocked", reason, hints.RETRY)
                 return NotNow(self.task["reason"], self.task["hint"])
             self.task = status.put({**task, "closed": None}, "queued", str(misfit))
-        return NotNow(f"{misfit}, so it goes back to its agent for a repair", "fleet-tasks TASK")
+        return NotNow(f"{misfit}, so it goes back to its agent for a repair", hints.SHOW)
 
     def block(self, error: FleetError) -> None:
         """Its commit stays, so that fleet-land can try again."""
-        error.hint = error.hint or "fleet-land TASK"
+        error.hint = error.hint or hints.LAND
         with self.turn(), suppress(NotNow):
             self.check_unchanged()
             if self.task["status"] in ("done", "blocked"):

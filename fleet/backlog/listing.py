@@ -6,6 +6,7 @@ import time
 
 from fleet.backlog import naming, state
 from fleet.backlog.home import checkout_of
+from fleet.model import hints
 from fleet.model.rules import tasks as rules
 from fleet.model.settings import Settings
 from fleet.model.task import Task, TaskRecord
@@ -81,7 +82,7 @@ class Listing:
             return reason, True, task["hint"]
         why = self.backlog.why_not_landing(task)
         by_hand = why is not None and not (task["onto"] and self.backlog.unlanded_before(task))
-        return f"{why or 'it is about to land'}. {reason}", by_hand, "fleet-land TASK" if by_hand else None
+        return f"{why or 'it is about to land'}. {reason}", by_hand, hints.LAND if by_hand else None
 
     def record(self, task: Task) -> TaskRecord:
         reason, needs_you, hint = self.particulars(task)

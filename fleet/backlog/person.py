@@ -6,6 +6,7 @@ from graphlib import TopologicalSorter
 from fleet.actions.act import Act, NoSuchSession, perform
 from fleet.agents.claude import prompts
 from fleet.backlog import clearing, cut, land, leftovers, settle, status
+from fleet.model import hints
 from fleet.model.rules import tasks as rules
 from fleet.model.settings import Settings
 from fleet.model.task import Redo, Task
@@ -89,11 +90,11 @@ def retry(task: Task, settings: Settings, remark: str | None) -> str:
     with status.turn_with(task):
         task = settle.if_behind(tasks.get(task["task"]), settings)
         if task["status"] in ("queued", "running", "landed"):
-            raise FleetError(f"it {'has' if task['status'] == 'landed' else 'is'} {task['status']}", "fleet-tasks TASK")
+            raise FleetError(f"it {'has' if task['status'] == 'landed' else 'is'} {task['status']}", hints.SHOW)
         if is_starting(task):
-            raise FleetError("the start that you called off has yet to end", "fleet-queue --retry TASK")
+            raise FleetError("the start that you called off has yet to end", hints.RETRY)
         if task["session"] and not goals.get(task["session"]):
-            raise FleetError("its goal is gone, so queue it anew", "fleet-queue --drop TASK")
+            raise FleetError("its goal is gone, so queue it anew", hints.DROP)
         if any(rules.holds_name(other) and other["task"] != task["task"] for other in tasks.named(task["name"])):
             task = {**task, "name": f"{task['name']}-{task['task'][:4]}"}
         task = {**task, "redo": redo_for(task, remark), "removed": task["removed"] and task["session"] is not None}

@@ -8,6 +8,7 @@ from fleet.backlog.work import Work, present_worktree
 from fleet.git import branches
 from fleet.git import commands as git
 from fleet.goals import oracle
+from fleet.model import hints
 from fleet.model.facts import Facts
 from fleet.model.rules import busy, line, presence, standing
 from fleet.model.rules import runs as run_rules
@@ -71,12 +72,12 @@ def with_delivery(task: Task, found: Standing, facts: Facts, settings: Settings)
             redo: Redo = {"why": why, "target": None, "check": None, "afresh": False}
             task = {**task, "redo": redo, "in_vain": task["in_vain"] + 1}
             return status.put(task, "queued", str(error))
-        return status.put(task, "blocked", str(fault), fault.hint or deliver.LAND_AGAIN)
+        return status.put(task, "blocked", str(fault), fault.hint or hints.LAND)
     # Whatever happens in its worktree from now on is the person's doing, and no verdict on that prompts the agent.
     goals.update(facts["session"]["id"], lambda goal: {**goal, "drive": False, "taken_over": "its work was committed"})
     task = {**task, "delivered": delivered}
     if delivered["doubt"]:
-        return status.put(task, "blocked", delivered["doubt"], deliver.LAND_AGAIN)
+        return status.put(task, "blocked", delivered["doubt"], hints.LAND)
     return status.put(task, "done", found["reason"])
 
 
@@ -121,7 +122,7 @@ def for_landing(task: Task, settings: Settings) -> Task:
         return task
     if not present_worktree(task):
         if delivered and branches.tip(checkout_of(task), worktree["branch"]) not in (None, delivered["commit"]):
-            raise FleetError(f"{worktree['branch']} has commits that were not judged", "fleet-queue --retry TASK")
+            raise FleetError(f"{worktree['branch']} has commits that were not judged", hints.RETRY)
         return task
     if has_changed(task, settings):
         oracle.judge_again(task["session"], settings)

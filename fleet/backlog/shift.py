@@ -5,6 +5,7 @@ from contextlib import suppress
 
 from fleet.actions import notify, steps
 from fleet.backlog import batches, clearing, land, settle, start, state, status
+from fleet.model import hints
 from fleet.model.event import News
 from fleet.model.rules import tasks as rules
 from fleet.model.settings import Settings
@@ -47,7 +48,7 @@ def recover(task: Task) -> Task:
     """A task whose starter has died."""
     task = {**task, "starter": None, "stumbles": task["stumbles"] + 1}
     if task["status"] == "queued" and task["stumbles"] > start.MOST_STUMBLES:
-        return status.put(task, "failed", "the step that starts it died each time", "fleet-queue --retry TASK")
+        return status.put(task, "failed", "the step that starts it died each time", hints.RETRY)
     tasks.put(task)
     return task
 

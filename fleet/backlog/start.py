@@ -9,6 +9,7 @@ from fleet.actions.act import Act
 from fleet.agents.claude import prompts
 from fleet.backlog import batches, cut, repair, status
 from fleet.goals import bind, checks, wording
+from fleet.model import hints
 from fleet.model.event import Result
 from fleet.model.goal import Goal, Terms
 from fleet.model.launch import Launch
@@ -139,9 +140,7 @@ def put_back(task: Task, error: Exception, settings: Settings) -> None:
         else:
             fault = errors.explain(error)
             why = f"it could not start{' again' if task['session'] else ''}, as {fault}"
-            task = status.put(
-                task, "blocked" if task["session"] else "failed", why, fault.hint or "fleet-queue --retry TASK"
-            )
+            task = status.put(task, "blocked" if task["session"] else "failed", why, fault.hint or hints.RETRY)
     status.tell(task, settings)
 
 

@@ -5,6 +5,7 @@ from contextlib import AbstractContextManager
 
 from fleet.actions import notify
 from fleet.backlog import naming
+from fleet.model import hints
 from fleet.model.event import Actor, News
 from fleet.model.rules import tasks as rules
 from fleet.model.settings import Settings
@@ -38,7 +39,7 @@ def tell(task: Task, settings: Settings) -> None:
     """If it now waits for the person."""
     status, hint = task["status"], task["hint"]
     if status == "done" and not task["onto"]:
-        hint = "fleet-land TASK"
+        hint = hints.LAND
     elif status != "blocked" and status != "failed":
         return
     detail = f"The task {'has failed' if status == 'failed' else f'is {status}'}: {secrets.excerpt(task['reason'])}"

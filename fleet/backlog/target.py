@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 
 from fleet.git import branches
+from fleet.model import hints
 from fleet.system import paths, programs
 from fleet.system.errors import FleetError
 
@@ -33,7 +34,7 @@ class Target:
         """The checkout whose files have to follow."""
         holder = branches.holder(self.checkout, self.branch)
         if holder and not self.by_hand:
-            raise NotNow(f"{self.branch} is checked out", "fleet-land TASK")
+            raise NotNow(f"{self.branch} is checked out", hints.LAND)
         if holder and branches.current(holder) != self.branch:
             raise NotNow(f"{self.branch} is being rebased or bisected in {paths.tilde(holder)}")
         return holder

@@ -6,6 +6,7 @@ import re
 from fleet.git import tree
 from fleet.git.objects import Change, Objects
 from fleet.goals.workspace import Workspace
+from fleet.model import hints
 from fleet.model.settings import Settings
 from fleet.model.task import Task, Worktree
 from fleet.store import goals
@@ -27,9 +28,9 @@ class Work:
         session, worktree = task["session"] or "", present_worktree(task)
         goal = goals.get(session)
         if not worktree:
-            raise FleetError("its worktree is gone", "fleet-queue --retry TASK")
+            raise FleetError("its worktree is gone", hints.RETRY)
         if not goal or goal.get("task") != task["task"]:
-            raise FleetError("its goal was cleared or replaced", "fleet-queue --drop TASK")
+            raise FleetError("its goal was cleared or replaced", hints.DROP)
         self.worktree, self.goal, self.workspace = worktree, goal, Workspace(session, goal, settings)
         assert self.workspace.checkout and goal["tree"]
         self.checkout: tree.Checkout = self.workspace.checkout

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from fleet import TYPE_CHECKING
+from fleet.model import hints
 from fleet.model.rules import attention, busy, goals, line, verdicts
 
 if TYPE_CHECKING:
@@ -13,7 +14,6 @@ if TYPE_CHECKING:
     from fleet.model.task import Standing, TaskStatus
 
 AT_WORK = "its session is at work"
-RETRY = "fleet-queue --retry TASK"
 
 
 def standing(status: TaskStatus, reason: str, hint: str | None = None, deliver: bool = False) -> Standing:
@@ -33,10 +33,10 @@ def after_verdict(verdict: Verdict) -> Standing:
     if verdict["verdict"] == "done":
         return standing("done", verdict["reason"], deliver=True)
     if tests := changed_tests(verdict):
-        return standing("blocked", tests, "fleet-land TASK", deliver=True)
+        return standing("blocked", tests, hints.LAND, deliver=True)
     if verdict["verdict"] == "blocked":
-        return standing("blocked", verdict["reason"], f"{RETRY} -m ANSWER")
-    return standing("failed", verdict["reason"], RETRY)
+        return standing("blocked", verdict["reason"], f"{hints.RETRY} -m ANSWER")
+    return standing("failed", verdict["reason"], hints.RETRY)
 
 
 def of(facts: Facts, person: Sign | None, wants_job: bool, settings: Settings) -> Standing:
@@ -44,7 +44,7 @@ def of(facts: Facts, person: Sign | None, wants_job: bool, settings: Settings) -
     session, goal = facts["session"], facts["notes"]["goal"]
     shown = session["goal"]
     if not goal or not shown or not shown["task"]:
-        return standing("failed", "its goal was cleared or replaced", "fleet-queue --drop TASK")
+        return standing("failed", "its goal was cleared or replaced", hints.DROP)
     waiting = line.in_line(facts["jobs"])
     at_dialog = session["gate"] is not None and session["gate"]["kind"] == "dialog" and not busy.at_limit_menu(session)
     if at_dialog and (waiting or session["unattended"]):
@@ -71,9 +71,9 @@ def of(facts: Facts, person: Sign | None, wants_job: bool, settings: Settings) -
             "blocked", f"its turn has no verdict: {unjudged['reason']}", f"fleet-oracle --again {session['id'][:8]}"
         )
     if shown["halted"]:
-        return standing("failed", f"{shown['halted']}. {shown['reason'] or ''}".strip(), RETRY)
+        return standing("failed", f"{shown['halted']}. {shown['reason'] or ''}".strip(), hints.RETRY)
     if not goal["drive"]:
-        return standing("blocked", f"its driving ended, as {goal['taken_over']}", RETRY)
+        return standing("blocked", f"its driving ended, as {goal['taken_over']}", hints.RETRY)
     if failure := session["failure"]:
-        return standing("failed", attention.stuck_job(facts, person) or failure["message"], RETRY)
-    return standing("failed", attention.dropped(facts, person, settings) or "no job will move it on", RETRY)
+        return standing("failed", attention.stuck_job(facts, person) or failure["message"], hints.RETRY)
+    return standing("failed", attention.dropped(facts, person, settings) or "no job will move it on", hints.RETRY)
