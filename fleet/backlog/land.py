@@ -1,13 +1,12 @@
 """Land a task. The target moves in one step of git's, to a commit that has passed, so a kill at any point is safe."""
 
-import zlib
 from contextlib import AbstractContextManager, suppress
 
 from fleet.backlog import batches, candidate, clearing, cut, scratch, settle, status
 from fleet.backlog.candidate import Candidate, Misfit
 from fleet.backlog.home import checkout_of
 from fleet.backlog.target import NotNow, Target
-from fleet.git import branches, commits
+from fleet.git import branches, commits, turns
 from fleet.goals import oracle
 from fleet.model import hints
 from fleet.model.event import Actor
@@ -17,7 +16,7 @@ from fleet.model.settings import Settings
 from fleet.model.task import Delivered, Landing, Redo, Task
 from fleet.sessions import scan
 from fleet.store import database, tasks
-from fleet.system import errors, locks, times
+from fleet.system import errors, times
 from fleet.system.errors import FleetError
 from fleet.system.text import counted
 
@@ -26,7 +25,7 @@ KEPT_LANDINGS = 10
 
 
 def turn_to_land(repository: str, seconds: float) -> AbstractContextManager[None]:
-    return locks.held(f"land-{zlib.crc32(ascii(repository).encode()):08x}", seconds)
+    return turns.take("land", repository, seconds)
 
 
 def account_of(landing: Landing, made: Candidate | None, delivered: Delivered | None) -> str:

@@ -2,13 +2,12 @@
 
 import os
 import re
-import zlib
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager, suppress
 
-from fleet.git import branches, checkouts
+from fleet.git import branches, checkouts, turns
 from fleet.git import commands as git
-from fleet.system import locks, paths, programs
+from fleet.system import paths, programs
 
 INCLUDE = ".worktreeinclude"
 PARALLEL = ["-c", "checkout.workers=0"]  # one for each core
@@ -34,7 +33,7 @@ def reserve(top: str, name: str, unique: str, is_claimed: Callable[[str], bool])
 
 def turn_to_list(top: str) -> AbstractContextManager[None]:
     """git fails on a worktree that another git is halfway through adding or removing."""
-    return locks.held(f"worktrees-{zlib.crc32(os.fsencode(checkouts.repository(top))):08x}")
+    return turns.take("worktrees", checkouts.repository(top), 90)
 
 
 def add_empty(top: str, path: str, commit: str, branch: str, env: Mapping[str, str]) -> None:

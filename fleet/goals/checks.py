@@ -5,15 +5,15 @@ import select
 import shutil
 import subprocess
 import time
-import zlib
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext, suppress
 from functools import cache
 
+from fleet.git import turns
 from fleet.goals import imports
 from fleet.goals.sites import Site
 from fleet.model.goal import CheckResult
-from fleet.system import files, lifeline, locks, programs, secrets, times
+from fleet.system import files, lifeline, programs, secrets, times
 from fleet.system.errors import FleetError
 
 SHELL = shutil.which("bash", path=os.defpath) or "/bin/sh"
@@ -29,7 +29,7 @@ class Unwanted(FleetError):
 
 def turn_in(repository: str, seconds: float = times.DAY) -> AbstractContextManager[None]:
     """One check at a time in a repository: those of its worktrees may share ports, caches and a database."""
-    return locks.held(f"checks-{zlib.crc32(os.fsencode(repository)):08x}", seconds)
+    return turns.take("checks", repository, seconds)
 
 
 def read_tail(child: subprocess.Popen[bytes], seconds: float, is_wanted: Callable[[], bool]) -> bytes:
