@@ -10,7 +10,7 @@ from fleet.model.launch import Launch
 from fleet.model.settings import Settings
 from fleet.model.task import Batch, Task
 from fleet.store import machine
-from fleet.system import files, paths, secrets
+from fleet.system import paths, secrets
 from fleet.system.text import counted, few
 
 
@@ -40,8 +40,7 @@ def allowed(new: list[Task], batch: Batch, arguments: list[str]) -> str:
 
 
 def unseen(checkout: str) -> Iterator[str]:
-    found = status.listed(checkout, "--untracked-files=normal")
-    if names := [name for name in [*found.modes, *found.untracked] if not files.is_generated(name)]:
+    if names := status.uncommitted(checkout):
         yield f"tasks will not see the uncommitted changes in {paths.tilde(checkout)}: {few(names)}"
 
 

@@ -16,7 +16,7 @@ from fleet.goals.furnishing import Furnishing
 from fleet.goals.sites import Site
 from fleet.model.launch import Launch
 from fleet.model.task import Task
-from fleet.system import files, locks, paths, secrets
+from fleet.system import locks, paths, secrets
 from fleet.system.errors import FleetError
 from fleet.system.text import few
 
@@ -85,8 +85,7 @@ def default_mode(command: Command, launch: Launch, furnished: Furnishing, folder
 
 def warnings(task: Task, furnished: Furnishing) -> Iterator[str]:
     """Right after the set-up."""
-    found = status.listed(furnished.worktree, "--untracked-files=normal") if furnished.setup else None
-    if found and (names := [name for name in [*found.modes, *found.untracked] if not files.is_generated(name)]):
+    if furnished.setup and (names := status.uncommitted(furnished.worktree)):
         yield f"the set-up writes files that git does not ignore, and what it writes is not committed: {few(names)}"
     if trouble := commits.foreseen_trouble(furnished.worktree, deliver.message_for(task), furnished.env):
         yield f"tasks will be blocked at their commit, as {trouble}. A commit's message is its task's words"

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from fleet.git import checkouts
 from fleet.git import commands as git
 from fleet.git.memo import SETTLED, Memo, key_of
+from fleet.system import files
 
 STATUS = ["status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames"]
 STATUS += ["--ignore-submodules=dirty"]
@@ -99,3 +100,9 @@ def of(top: str, memo: Memo, earlier: Status | None) -> Status:
         elif not sparse or os.path.lexists(f"{top}/{path}"):
             status.modes[path] = mode
     return status
+
+
+def uncommitted(top: str) -> list[str]:
+    """The changed and the new files, for a person to read: a new folder is one name, and what tools make is none."""
+    found = listed(top, "--untracked-files=normal")
+    return [name for name in [*found.modes, *found.untracked] if not files.is_generated(name)]
