@@ -8,6 +8,7 @@ import click
 
 from fleet.cmds import values
 from fleet.model.goal import Terms
+from fleet.system import secrets
 
 MAX_TEXT = 10_000
 OPTIONS = [
@@ -39,6 +40,13 @@ OPTIONS = [
 ]
 
 
+def check_length(terms: Terms) -> None:
+    texts = [text for value in terms.values() for text in (value if isinstance(value, list) else [value])]
+    if sum(len(text) for text in texts if isinstance(text, str)) > MAX_TEXT:
+        which = f", and {secrets.excerpt(terms['goal'])[:40]!r} has more" if "goal" in terms else ""
+        raise click.UsageError(f"a goal's texts may be {MAX_TEXT:,} characters together{which}")
+
+
 def terms_from(options: dict[str, Any]) -> Terms:
     """Take the goal's options out, and keep those that were given."""
     given: Any = {}
@@ -54,9 +62,8 @@ def terms_from(options: dict[str, Any]) -> Terms:
             given[name] = value
     if not all(text.strip() for text in texts):
         raise click.UsageError("a goal, a check or a pattern is empty")
-    if sum(map(len, texts)) > MAX_TEXT:
-        raise click.UsageError(f"a goal's texts may be {MAX_TEXT:,} characters together")
     terms: Terms = given
+    check_length(terms)
     return terms
 
 

@@ -12,8 +12,8 @@ from fleet.model.remote import QueueOrder, When
 from fleet.model.task import Item
 from fleet.sessions import hosts
 from fleet.setup import config
-from fleet.system import errors, records, secrets, times
-from fleet.system.errors import FleetError, Misuse
+from fleet.system import errors, records, times
+from fleet.system.errors import FleetError
 
 
 def act_on_tasks(order: QueueOrder) -> None:
@@ -69,10 +69,7 @@ def combined(options: Item, own: Item) -> Item:
         return first | second | lists
 
     item: Item = merge(options, own) | {"terms": merge(options["terms"], own["terms"])}
-    texts = [text for value in item["terms"].values() for text in (value if isinstance(value, list) else [value])]
-    if sum(len(text) for text in texts if isinstance(text, str)) > goal_options.MAX_TEXT:
-        about = secrets.excerpt(item["terms"]["goal"])[:40]
-        raise Misuse(f"a goal's texts may be {goal_options.MAX_TEXT:,} characters together, and {about!r} has more")
+    goal_options.check_length(item["terms"])
     return item
 
 
