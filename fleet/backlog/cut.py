@@ -41,15 +41,19 @@ def has_reached(task: Task, target: str) -> bool:
 
 def lacking(task: Task, target: str) -> Iterator[Task]:
     """The tasks before it whose work the target does not have, the earliest first."""
-    seen, stack = set(), [(key, False) for key in reversed(task["after"])]
+
+    def before(one: Task) -> list[tuple[Task, bool]]:
+        found = rules.stands_on(one, tasks.get, lambda other: has_reached(other, target))
+        return [(other, False) for other in reversed(found)]
+
+    seen, stack = set(), before(task)
     while stack:
-        key, is_ready = stack.pop()
-        other = tasks.get(key)
+        other, is_ready = stack.pop()
         if is_ready:
             yield other
-        elif key not in seen and other["repository"] == task["repository"] and not has_reached(other, target):
-            seen.add(key)
-            stack += [(key, True), *((before, False) for before in reversed(other["after"]))]
+        elif other["task"] not in seen:
+            seen.add(other["task"])
+            stack += [(other, True), *before(other)]
 
 
 def change_of(task: Task) -> tuple[str, str]:

@@ -78,7 +78,7 @@ class Listing:
             return self.why_queued(task), is_stuck, "fleet-doctor" if is_stuck else None
         if status == "running":
             return self.doing.get(task["session"] or "", "its session is at work"), False, None
-        if status != "done":
+        if rules.is_stuck(task):
             return reason, True, task["hint"]
         why = self.backlog.why_not_landing(task)
         by_hand = why is not None and not (task["onto"] and self.backlog.unlanded_before(task))

@@ -6,6 +6,7 @@ from fleet.goals import lapse
 from fleet.model.event import Event
 from fleet.model.facts import Facts
 from fleet.model.rules import attention, presence, state
+from fleet.model.rules import tasks as task_rules
 from fleet.model.run import Report, Run
 from fleet.model.session import Session
 from fleet.model.settings import Settings
@@ -62,7 +63,7 @@ def entries(settings: Settings, since: float) -> list[Session]:
     for session, facts in gathered.items():
         one = entry(lapse.review(facts, settings), automatic.get(session, []), settings, after)
         if (task := its_task.get(session)) and task["status"] != "running":  # whose status says more than its state
-            needs_you = not task["closed"] and task["status"] in ("blocked", "failed")
+            needs_you = task_rules.is_stuck(task)
             one["report"] = {**one["report"], "needs_you": needs_you, "why": task["reason"] if needs_you else None}
         if one["report"]["needs_you"] or session in automatic or facts["transcript"]["active"] >= after:
             found.append(one)

@@ -9,7 +9,7 @@ from fleet.system import times
 from fleet.system.text import counted
 
 if TYPE_CHECKING:
-    from collections.abc import Collection, Mapping
+    from collections.abc import Callable, Collection, Mapping
 
     from fleet.model.settings import Settings
     from fleet.model.task import Agenda, Pause, Task, TaskStatus
@@ -50,6 +50,11 @@ def is_unreviewed(task: Task) -> bool:
     return task["status"] in UNREVIEWED and not task["closed"]
 
 
+def is_stuck(task: Task) -> bool:
+    """Whether it goes no further without the person."""
+    return task["status"] in ("blocked", "failed") and not task["closed"]
+
+
 def can_land(task: Task) -> bool:
     return task["status"] in ("done", "blocked") and task["delivered"] is not None
 
@@ -74,6 +79,12 @@ def holds_slot(task: Task) -> bool:
 def target_of(task: Task) -> str:
     """The branch that it is cut from, and lands on."""
     return task["onto"] or task["source"] or "HEAD"
+
+
+def stands_on(task: Task, find: Callable[[str], Task], has_arrived: Callable[[Task], bool]) -> list[Task]:
+    """Of the tasks that it comes right after, those of its own repository whose work has yet to arrive."""
+    before = map(find, task["after"])
+    return [one for one in before if one["repository"] == task["repository"] and not has_arrived(one)]
 
 
 def needs_person(pause: Pause) -> bool:
@@ -102,9 +113,7 @@ class Backlog:
         self.slots = Counter(task["account"] for task in self.open if holds_slot(task))
 
     def unlanded_before(self, task: Task) -> list[Task]:
-        """Those of its own repository, whose work it stands on."""
-        before = (self.tasks[key] for key in task["after"])
-        return [one for one in before if one["status"] != "landed" and one["repository"] == task["repository"]]
+        return stands_on(task, self.tasks.__getitem__, lambda one: one["status"] == "landed")
 
     def why_not_landing(self, task: Task) -> str | None:
         """Of a task that is done."""
