@@ -101,6 +101,7 @@ class Intake:
             one["batch"] = key
 
     def try_target(self, onto_one: list[Task]) -> None:
+        scratch.remove_abandoned(onto_one[0]["checkout"])
         groups = grouped(onto_one, lambda task: (task["folder"], task["setup"]))
         update = onto.plan(groups[0], lambda path: self.furnishing(groups[0], path), self.settings)
         self.updates.append((onto_one[0], update))

@@ -38,7 +38,6 @@ def new_path() -> str:
 
 @contextmanager
 def empty_worktree(checkout: str, commit: str, env: Mapping[str, str], path: str | None = None) -> Iterator[str]:
-    remove_abandoned(checkout)
     path = path or new_path()
     try:
         worktrees.add_empty(checkout, path, commit, branch_of(path), env)

@@ -53,18 +53,21 @@ def recover(task: Task) -> Task:
     return task
 
 
+def begin(task: Task) -> Task:
+    task = {**task, "starter": steps.start("start-task", task["task"])}
+    tasks.put(task)
+    return task
+
+
 def start_what_may(settings: Settings, lacking: dict[str, Pause]) -> None:
     """Slots are counted and taken in one transaction, so no two steps take the same."""
     with database.Transaction():
-        abandoned = [task for task in tasks.unfinished() if task["starter"] and not processes.lives(task["starter"])]
-        abandoned = list(map(recover, abandoned))
         backlog = state.load(settings, lacking)
-        waits = backlog.waits()
-        starting = [backlog.tasks[key] for key, why in waits.items() if why == rules.NEXT]
-        for task in starting:
-            if task["account"] in settings["scan.config_dirs"]:
-                tasks.put({**task, "starter": steps.start("start-task", task["task"])})
-        tasks.put_agenda((state.load(settings, lacking) if starting else backlog).agenda())
+        abandoned = [recover(task) for task in backlog.open if task["starter"] and not processes.lives(task["starter"])]
+        backlog = backlog.updated(abandoned)
+        next_up = [backlog.tasks[key] for key, why in backlog.waits().items() if why == rules.NEXT]
+        started = [begin(task) for task in next_up if task["account"] in settings["scan.config_dirs"]]
+        tasks.put_agenda(backlog.updated(started).agenda())
     for task in abandoned:
         status.tell(task, settings)
     for repository in {task["repository"] for task in backlog.to_land()}:

@@ -53,13 +53,14 @@ class Copy:
         self.room, self.count = min(MOST_BYTES, shutil.disk_usage(scratch).free // 2), 0
         self.copied = {folder: scratch + folder for folder in folders}
         self.code = {folder: self.moved(target) for folder, target in original.moves.items()}
+        self.moves = self.code | self.copied
         self.altered: set[str] = set()  # since it was copied
 
     def moved(self, path: str) -> str:
         return self.scratch + path if any(paths.within(path, folder) for folder in self.folders) else path
 
     def repoint(self, path: str) -> None:
-        repoint(path, self.code | self.copied)
+        repoint(path, self.moves)
 
     def copy_file(self, entry: os.DirEntry[str]) -> None:
         target, size = self.scratch + entry.path, entry.stat(follow_symlinks=False).st_size

@@ -112,6 +112,10 @@ class Backlog:
         self.unreviewed = sum(map(is_unreviewed, self.open))
         self.slots = Counter(task["account"] for task in self.open if holds_slot(task))
 
+    def updated(self, changed: Collection[Task]) -> Backlog:
+        tasks = {**self.tasks, **{task["task"]: task for task in changed}}
+        return Backlog(tasks, self.pauses, self.checked_out, self.settings, self.now) if changed else self
+
     def unlanded_before(self, task: Task) -> list[Task]:
         return stands_on(task, self.tasks.__getitem__, lambda one: one["status"] == "landed")
 
