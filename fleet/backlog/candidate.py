@@ -106,11 +106,13 @@ def make(task: Task, delivered: Delivered, target: str, tip: str, settings: Sett
         if merged == commits.tree_of(path, tip):
             return Candidate(None)
         message, furnished = deliver.message_for(task), batches.furnishing_of(task, path)
-        commit = None if commits.may_get_hooks(path, env) else commits.commit(path, message, furnished.env, seconds)
+        commit = None if commits.has_hooks(path, env) else commits.commit(path, message, furnished.env, seconds)
         worktrees.fill(path, env, merged)
         guarding = guardians(task, target)
         set_up(guarding, path, seconds)
-        commit = commit or commits.commit(path, message, furnished.env, seconds)
+        if not commit or commits.has_hooks(path, env):  # which the files or a set-up may have brought
+            git.run(path, "update-ref", "HEAD", tip)
+            commit = commits.commit(path, message, furnished.env, seconds)
         misfit = first_misfit(guarding, target, path, seconds)
     if misfit:
         try_again(misfit, guarding, target, commit, path, seconds)

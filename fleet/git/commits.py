@@ -36,12 +36,6 @@ def has_hooks(top: str, env: Mapping[str, str]) -> bool:
     return any(os.access(os.path.join(folder, name), os.X_OK) for name in HOOKS)
 
 
-def may_get_hooks(top: str, env: Mapping[str, str]) -> bool:
-    """Also from files that are yet to be checked out or set up."""
-    is_elsewhere = not programs.run(["git", "config", "core.hooksPath"], env=unattended(env), cwd=top).returncode
-    return is_elsewhere or has_hooks(top, env)
-
-
 def check_identity(top: str, env: Mapping[str, str]) -> None:
     for role in "GIT_AUTHOR_IDENT", "GIT_COMMITTER_IDENT":
         if programs.run(["git", "var", role], env=unattended(env), cwd=top).returncode:
