@@ -1,6 +1,7 @@
 """The backlog when things are not as it left them, and what it says then."""
 
 import os
+import shlex
 
 import pytest
 from judged import write
@@ -42,8 +43,7 @@ def test_a_worktree_that_has_lost_its_git_file_loses_no_work(q, lab):
 
 
 def test_a_refusal_shows_no_secret_of_a_command(q, lab):
-    lab.sh("git switch -qc night && touch n && git add -A && git commit -qm Night && git switch -q main")
-    q.commit({"m": ""})
+    diverge(q)
     for options, cause in [
         (["--setup", f"TOKEN={TOKEN} make )"], "is no shell command"),
         (["--setup", f"(true) {TOKEN}"], "is no shell command"),
@@ -67,3 +67,40 @@ def test_nor_does_a_fault_in_the_settings(bare):
     write(bare.home, {".config/fleet/config.toml": f'[notify]\ncommand = ["curl", "-H", "Bearer {TOKEN}" "x"]\n'})
     said = bare.run("fleet-scan", status=2).stderr
     assert "line 2" in said and TOKEN not in said
+
+
+def test_a_hook_that_the_set_up_installs_only_at_the_landing_sees_the_commit(q, lab):
+    hook = "$(git rev-parse --git-path hooks)/commit-msg"
+    setup = f"test ! -e $TMPDIR/now || {{ h={hook}; mkdir -p ${{h%/*}}; echo 'echo Seen >> $1' > $h; chmod +x $h; }}"
+    q.add("a", "touch a", options=f"--setup {shlex.quote(setup)}")
+    q.becomes("a", "done")
+    before = q.git("rev-parse main")
+    q.open("now")
+    lab.run("fleet-land", "a")
+    assert q.git("log -1 --format=%B").endswith("Seen")
+    assert (q.git("rev-parse main^"), q.git("diff --name-only main^ main")) == (before, "a")
+
+
+def diverge(q):
+    """Only the merge of night and main has both n and m."""
+    q.lab.sh("git switch -qc night && touch n && git add -A && git commit -qm Night && git switch -q main")
+    q.commit({"m": ""})
+
+
+def onto_night(q, *items, status=0):
+    return q.queue("--file", "-", "--onto", "night", "--dry-run", stdin=list(items), status=status)[1]
+
+
+def test_the_merge_at_queueing_runs_every_check_after_its_own_set_up(q):
+    diverge(q)
+    first = {"goal": "a", "check": [f": {number}" for number in range(10)]}
+    assert "'! ls n m' passes" in onto_night(q, first, {"goal": "b", "check": "! ls n m"}, status=1)
+    other = {"goal": "b", "setup": "touch x.local", "check": "! ls n m x.local"}
+    assert "'! ls n m x.local' passes" in onto_night(q, first, other, status=1)
+
+
+def test_a_flaky_check_or_a_set_up_that_night_lacks_does_not_refuse_that_merge(q):
+    diverge(q)
+    flaky = {"goal": "a", "check": "test -e $TMPDIR/once || { touch $TMPDIR/once; false; }"}
+    assert "night is brought up to date" in onto_night(q, flaky)
+    assert "night is brought up to date" in onto_night(q, {"goal": "a", "setup": "ls m", "check": "ls later"})

@@ -1,6 +1,7 @@
 """Worktrees in which real projects work, and that leave the person's checkout alone."""
 
 import json
+import os
 import shutil
 import sys
 
@@ -39,6 +40,14 @@ def test_a_python_projects_set_up_does_not_install_into_the_persons_environment(
     for setup, env in (f"~/api/.venv/bin/{INSTALL}", {}), ("make setup", {"PATH": active["PATH"]}):
         q.queue("--goal", "g", "--setup", setup, "--dry-run", env=env)
     assert lab.sh(".venv/bin/python -c 'import calc; print(calc.__file__)'").strip() == f"{lab.project}/src/calc.py"
+
+
+def test_nor_into_a_python_that_is_no_virtual_environment(lab):
+    python = os.path.realpath(sys.executable)
+    if lab.run(python, "-m", "pip", "--version", status=None).returncode:
+        pytest.skip("needs pip outside a virtual environment")
+    setup = f"{python} -m {INSTALL} --dry-run"
+    assert "virtualenv (required)" in Queue(lab, PYTHON).queue("--goal", "g", "--setup", setup, status=1)[1]
 
 
 @pytest.mark.skipif(not shutil.which("npm", path="/usr/bin:/bin"), reason="needs npm")

@@ -103,7 +103,7 @@ class Intake:
     def try_target(self, onto_one: list[Task]) -> None:
         scratch.remove_abandoned(onto_one[0]["checkout"])
         groups = grouped(onto_one, lambda task: (task["folder"], task["setup"]))
-        update = onto.plan(groups[0], lambda path: self.furnishing(groups[0], path), self.settings)
+        update = onto.plan(groups, self.furnishing, self.settings)
         self.updates.append((onto_one[0], update))
         for alike in groups:
             self.try_out(alike, update.new)

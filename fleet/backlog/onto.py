@@ -14,7 +14,7 @@ from fleet.system import paths, secrets
 from fleet.system.errors import FleetError
 from fleet.system.text import few
 
-MOST_CHECKS = 10
+Furnish = Callable[[list[Task], str], Furnishing]  # of tasks that are alike, for a worktree's path
 
 
 class Update(NamedTuple):
@@ -25,40 +25,67 @@ class Update(NamedTuple):
     said: str | None = None
 
 
-def merged(alike: list[Task], old: str, head: str, furnishing: Callable[[str], Furnishing], settings: Settings) -> str:
-    """A check may fail before its task is done, but not because of this merge."""
-    task, seconds = alike[0], settings["oracle.check_timeout"]
-    checkout, onto, source = task["checkout"], task["onto"], task["source"] or "HEAD"
-    env = furnishing(checkout).env
-    by_hand = shlex.join(["git", "switch", onto or ""]) + f" && git merge {shlex.quote(source)} && git switch -"
-    commands = list(dict.fromkeys(check for one in alike for check in one["terms"]["checks"]))[:MOST_CHECKS]
+class Merge:
+    """Of the present branch into --onto. Each of `groups` has the tasks with one folder and one set-up."""
 
-    def failing(path: str, among: list[str]) -> list[str]:
-        return [one for one in among if scratch.first_failure(furnishing(path), task["folder"], [one], seconds)]
+    def __init__(self, groups: list[list[Task]], furnish: Furnish, settings: Settings) -> None:
+        self.groups, self.furnish, self.seconds = groups, furnish, settings["oracle.check_timeout"]
+        first = groups[0][0]
+        self.checkout, self.onto, self.source = first["checkout"], first["onto"] or "", first["source"] or "HEAD"
+        self.env = furnish(groups[0], self.checkout).env
 
-    with scratch.worktree(checkout, old, env) as path:
-        if conflicts := merges.begin(path, head, env):
-            spent = f"If {source} has all that you want of it, delete {onto}, and else merge them"
-            raise FleetError(f"{onto} conflicts with {source} in {few(conflicts)}. {spent}", by_hand)
-        furnished = furnishing(path)
-        furnished.apply(task["folder"], seconds)
-        new = commits.commit(path, f"Merge branch '{source}' into {onto}", furnished.env, seconds)
-        broken = failing(path, commands)
-    for parent in old, head:
-        if broken:
-            with scratch.worktree(checkout, parent, env) as path:
-                furnishing(path).apply(task["folder"], seconds)
-                failed_before = failing(path, broken)
-                broken = [one for one in broken if one not in failed_before]
-    if broken:
-        check = secrets.quoted(broken[0])
-        raise FleetError(f"{check} passes on {onto} and on {source}, but fails once they are merged", by_hand)
-    return new
+    def refusal(self, reason: str) -> FleetError:
+        onto, source = shlex.quote(self.onto), shlex.quote(self.source)
+        return FleetError(reason, f"git switch {onto} && git merge {source} && git switch -")
+
+    def set_up(self, alike: list[Task], path: str) -> Furnishing:
+        furnished = self.furnish(alike, path)
+        furnished.apply(alike[0]["folder"], self.seconds)
+        return furnished
+
+    def commit(self, old: str, head: str) -> str:
+        onto, source = self.onto, self.source
+        with scratch.worktree(self.checkout, old, self.env) as path:
+            if conflicts := merges.begin(path, head, self.env):
+                spent = f"If {source} has all that you want of it, delete {onto}, and else merge them"
+                raise self.refusal(f"{onto} conflicts with {source} in {few(conflicts)}. {spent}")
+            furnished = self.set_up(self.groups[0], path)  # which its commit hooks may need
+            return commits.commit(path, f"Merge branch '{source}' into {onto}", furnished.env, self.seconds)
+
+    def failing(self, alike: list[Task], checks: list[str], commit: str) -> list[str]:
+        """Each time in a new worktree."""
+        if not checks:
+            return []
+        with scratch.worktree(self.checkout, commit, self.env) as path:
+            furnished, folder = self.set_up(alike, path), alike[0]["folder"]
+            return [check for check in checks if scratch.first_failure(furnished, folder, [check], self.seconds)]
+
+    def passing(self, alike: list[Task], checks: list[str], parent: str) -> list[str]:
+        """None does on a side that cannot be set up, as when only the other has the folder."""
+        try:
+            failed = self.failing(alike, checks, parent)
+        except FleetError:
+            return []
+        return [check for check in checks if check not in failed]
+
+    def checked(self, old: str, head: str) -> str:
+        """A check may fail before its task is done, but not because of this merge. A flaky one gets a second try."""
+        new = self.commit(old, head)
+        for alike in self.groups:
+            checks = list(dict.fromkeys(check for task in alike for check in task["terms"]["checks"]))
+            suspects = self.failing(alike, checks, new)
+            for parent in old, head:
+                suspects = self.passing(alike, suspects, parent)
+            if broken := self.failing(alike, suspects, new):
+                passes = f"{secrets.quoted(broken[0])} passes on {self.onto} and on {self.source}"
+                raise self.refusal(f"{passes}, but fails once they are merged")
+        return new
 
 
-def plan(alike: list[Task], furnishing: Callable[[str], Furnishing], settings: Settings) -> Update:
+def plan(groups: list[list[Task]], furnish: Furnish, settings: Settings) -> Update:
     """For the tasks of one checkout and one --onto, or none. No branch moves yet."""
-    checkout, onto, source = alike[0]["checkout"], alike[0]["onto"], alike[0]["source"] or "HEAD"
+    first = groups[0][0]
+    checkout, onto, source = first["checkout"], first["onto"], first["source"] or "HEAD"
     head = git.run(checkout, "rev-parse", "HEAD").strip()
     if not onto:
         return Update(head, head)
@@ -74,7 +101,7 @@ def plan(alike: list[Task], furnishing: Callable[[str], Furnishing], settings: S
         return Update(old, old, said)
     if not is_behind:
         return Update(old, old)
-    new = head if branches.contains(checkout, head, old) else merged(alike, old, head, furnishing, settings)
+    new = head if branches.contains(checkout, head, old) else Merge(groups, furnish, settings).checked(old, head)
     return Update(old, new, f"{onto} is brought up to date with {source}")
 
 
