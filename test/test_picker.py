@@ -43,13 +43,14 @@ def test_the_keys(lab):
     picker.keys("r")
     picker.at("gate")
     picker.keys("D")
+    picker.answer("instead (optional):", "")
     picker.sees("✓ one: denied")
     assert (lab.project / "x").read_text() == "a\n"
     claude.ask(QUESTION, "gate")
     picker.at("Which db?")
     picker.keys("a")
-    picker.answer("Answer 1 of 1:", "pg")
-    picker.sees("✓ one: answered 'pg'")
+    picker.answer("Answer 1 of 1:", "2")
+    picker.sees("✓ one: answered 'sqlite'")
     claude.ask("@slow 60", "run")
     picker.keys("p")
     picker.sees("✓ one: stopped")
@@ -123,7 +124,7 @@ def test_print_and_demo_touch_nothing_real(bare, keys):
     assert [record["name"] for record in parse((bare.tmp / "out").read_text())] == ["parser"]
     acting = Picker(bare, "fleet-pick --demo")
     acting.at("migration")
-    acting.keys("D")
+    acting.keys("p")
     acting.sees("demo session, and nothing acts")
     assert sorted(path.name for path in bare.home.iterdir()) == [".claude", "api"]
 

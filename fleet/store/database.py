@@ -6,7 +6,7 @@ import atexit
 import json
 import os
 import sqlite3
-from _thread import _local  # `threading.local` itself, without the 1 ms that its module takes to import
+import threading
 from contextlib import suppress
 
 from fleet import TYPE_CHECKING
@@ -35,7 +35,7 @@ CREATE INDEX tasks_by_session ON tasks (session);
 CREATE INDEX tasks_by_closing ON tasks (closed);
 """
 patience = 10.0  # seconds to wait for another writer
-connections = _local()
+connections = threading.local()
 dispensable = False  # whether this command goes on with an empty store in memory, should the real one fail
 fault: StoreError | None = None  # the first that this process has met, a wait for another writer apart
 SPARE = ":memory:"
