@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import time
 
 from fleet import TYPE_CHECKING
@@ -112,7 +113,7 @@ def record(sources: Sources, holder: Holder | None, gates: list[Gate], failure: 
         "name": name_of(sources, holder),
         "title": summary["title"],
         "cwd": cwd,
-        "branch": summary["branch"] or (checkouts.branch(cwd) if cwd else None),
+        "branch": summary["branch"] or (checkouts.branch(cwd) if cwd and os.path.isdir(cwd) else None),
         "transcript": summary["path"],
         "host": None,
         "account": sources.account,

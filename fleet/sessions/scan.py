@@ -8,7 +8,6 @@ from functools import partial
 
 from fleet import TYPE_CHECKING
 from fleet.agents.claude import accounts, activity, cache, history, names, registry, summaries
-from fleet.model.rules import attention
 from fleet.sessions import facts, windows
 from fleet.sessions.facts import Sources
 from fleet.system import paths, times
@@ -35,9 +34,9 @@ def from_files(
     for account in settings["scan.config_dirs"]:
         live, doubts[account] = registry.live(account)
         wanted = set(ids) if after == NEVER else {*ids, *live}
-        files, existing = history.listing(account, after, wanted, partial(summaries.owner, account))
-        if after != NEVER:
-            cache.prune(account, existing)
+        cached = [] if after == NEVER else cache.names(account)
+        files, gone = history.listing(account, history.Wanted(after, wanted, partial(summaries.owner, account)), cached)
+        cache.prune(account, gone)
         for session in files.keys() | (live.keys() & wanted):
             # Accounts can share their transcripts through a link. The one with the process has the session.
             if session not in places or session in live:
@@ -140,10 +139,18 @@ def gather(settings: Settings, after: float, ids: Collection[str] = ()) -> dict[
     return {session: facts.of(sources) for session, sources in found.items()}
 
 
+def stays_hidden(facts: Facts, settings: Settings) -> bool:
+    if facts["notes"]["hidden"] is None:
+        return False
+    from fleet.model.rules import attention  # noqa: PLC0415 - 2 ms
+
+    return attention.stays_hidden(facts, settings, time.time())
+
+
 def listed(settings: Settings, after: float, ids: Collection[str], hidden: bool) -> list[Session]:
     """As `read` chooses them, newest first."""
-    now, found = time.time(), gather(settings, after, ids).values()
-    shown = [one["session"] for one in found if hidden or not attention.stays_hidden(one, settings, now)]
+    found = gather(settings, after, ids).values()
+    shown = [one["session"] for one in found if hidden or not stays_hidden(one, settings)]
     windows.fill_in(shown)
     return sorted(shown, key=lambda session: (session["last_activity"] or "~", session["id"]), reverse=True)
 

@@ -9,6 +9,7 @@ from __future__ import annotations
 import marshal
 import os
 import zlib
+from contextlib import suppress
 
 from fleet import TYPE_CHECKING
 from fleet.system import paths
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 FORMAT = 4  # seeds the checksum: raise it when a digest's meaning changes
+LARGEST_PART = 1 << 28  # bytes: a longer length is damage
 
 
 def folder(account: str) -> str:
@@ -26,11 +28,14 @@ def folder(account: str) -> str:
 
 def load(path: str, part: int = 0) -> Any:
     try:
-        with open(path, "rb") as file:
+        descriptor = os.open(path, os.O_RDONLY)
+        try:
             for _ in range(part + 1):
-                size, checksum = int.from_bytes(file.read(4)), int.from_bytes(file.read(4))
-                data = file.read(min(size, os.fstat(file.fileno()).st_size))
-        return marshal.loads(data) if zlib.crc32(data, FORMAT) == checksum else None
+                header = os.read(descriptor, 8)
+                data = os.read(descriptor, min(int.from_bytes(header[:4]), LARGEST_PART))
+        finally:
+            os.close(descriptor)
+        return marshal.loads(data) if zlib.crc32(data, FORMAT) == int.from_bytes(header[4:]) else None
     except (OSError, EOFError, ValueError):
         return None
 
@@ -47,16 +52,20 @@ def save(path: str, *parts: object) -> None:
         return
 
 
-def forget(account: str, session: str) -> None:
-    if os.path.exists(path := f"{folder(account)}/{session}"):
-        os.unlink(path)
+def forget(account: str, name: str) -> None:
+    with suppress(FileNotFoundError):
+        os.unlink(f"{folder(account)}/{name}")
 
 
-def prune(account: str, names: Collection[str]) -> None:
-    """Drop what is known of transcripts that no longer exist."""
+def names(account: str) -> list[str]:
+    """Of the transcripts that anything is known of."""
     try:
-        for name in os.listdir(folder(account)):
-            if name not in names:
-                os.unlink(f"{folder(account)}/{name}")
+        return os.listdir(folder(account))
     except OSError:
-        return
+        return []
+
+
+def prune(account: str, gone: Collection[str]) -> None:
+    with suppress(OSError):
+        for name in gone:
+            forget(account, name)

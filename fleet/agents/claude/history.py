@@ -3,14 +3,18 @@
 from __future__ import annotations
 
 import os
+from functools import partial
+from stat import S_ISREG
 
 from fleet import TYPE_CHECKING
+from fleet.system import cores
 from fleet.system.errors import complain
 
 if TYPE_CHECKING:
     from collections.abc import Callable, Collection
 
 NEVER = float("inf")  # as `after`: only the sessions that are asked for by id
+PARALLEL_FROM = 400_000  # bytes of folders, which is some thousands of files
 FEW = 8  # ids, for which asking a folder is quicker than listing it
 # For each of a session's files, the transcript first: (mtime in ns, size, inode, ctime in ns).
 Files = dict[str, tuple[int, int, int, int]]
@@ -27,19 +31,19 @@ def entries(folder: str) -> list[os.DirEntry[str]]:
         return []
 
 
-def stamp(entry: os.DirEntry[str]) -> Files:
+def stamp(path: str) -> Files:
     try:
-        stat = entry.stat()
+        found = os.stat(path)
     except OSError:  # deleted since the listing, or a dangling link
         return {}
-    return {entry.path: (stat.st_mtime_ns, stat.st_size, stat.st_ino, stat.st_ctime_ns)} if entry.is_file() else {}
+    return {path: (found.st_mtime_ns, found.st_size, found.st_ino, found.st_ctime_ns)} if S_ISREG(found.st_mode) else {}
 
 
 def subagents(folder: str) -> Files:
     files: Files = {}
     for entry in entries(folder):
         if entry.name.endswith(".jsonl"):
-            files |= stamp(entry)
+            files |= stamp(entry.path)
         elif entry.is_dir(follow_symlinks=False):
             files |= subagents(entry.path)
     return files
@@ -74,60 +78,87 @@ def modified(files: Files) -> float:
     return max(files.values())[0] / 1e9
 
 
-def written_since(entry: os.DirEntry[str], after: float) -> bool:
-    try:
-        return entry.stat().st_mtime >= after
-    except OSError:
-        return False
-
-
-def in_project(
-    folder: str, after: float, ids: Collection[str], owner: Callable[[str], str | None]
-) -> tuple[dict[str, Files], list[str]]:
-    """As `listing`, for one project's folder."""
-    inside = {entry.name: entry for entry in entries(folder)}
-    names = [name.removesuffix(".jsonl") for name in inside if name.endswith(".jsonl") and not name.startswith(".")]
-    loose: Files = {}
-    found: dict[str, Files] = {}
-
-    def files_of(session: str) -> Files:
-        files = stamp(inside[session + ".jsonl"])
-        return files | subagents(f"{folder}/{session}/subagents") if files and session in inside else files
-
+def written_since(folder: int, names: list[str], after: float) -> list[str]:
+    """Most of a repeat scan. Nothing short of asking each file shows that an old one has grown."""
+    found, stat = [], os.stat
     for name in names:
-        if name.startswith("agent-"):
-            loose |= stamp(inside[name + ".jsonl"])
-        elif name in ids or (after != NEVER and (name in inside or written_since(inside[name + ".jsonl"], after))):
-            files = files_of(name)
-            if files and (name in ids or modified(files) >= after):
-                found[name] = files
-    if loose and (found or modified(loose) >= after):
-        owners = {path: owner(path) for path in loose}
-        for path, session in owners.items():  # a subagent's work makes its session recent too
-            if session and session not in found and session in names and loose[path][0] / 1e9 >= after:
-                found[session] = files_of(session)
-        for path, session in owners.items():
-            if session and found.get(session):
-                found[session][path] = loose[path]
-    return {session: files for session, files in found.items() if files}, names
-
-
-def listing(
-    account: str, after: float, ids: Collection[str], owner: Callable[[str], str | None]
-) -> tuple[dict[str, Files], set[str]]:
-    """The files of the sessions that are in `ids` or were written since `after`, and every name seen.
-
-    `owner` says whose an `agent-*.jsonl` is, as older versions kept those beside the sessions.
-    """
-    found: dict[str, Files] = {}
-    names: set[str] = set()
-    only_a_few = after == NEVER and len(ids) <= FEW
-    for project in entries(account + "/projects"):
-        if only_a_few and not any(os.path.exists(f"{project.path}/{session}.jsonl") for session in ids):
+        try:
+            if stat(name, dir_fd=folder).st_mtime >= after:
+                found.append(name)
+        except OSError:
             continue
-        here, listed = in_project(project.path, after, ids, owner)
-        names.update(listed)
+    return found
+
+
+def contents(folder: str, after: float) -> tuple[list[str], list[str]]:
+    """The names in a project's folder, and those of them that were written since."""
+    try:
+        descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
+    except (FileNotFoundError, NotADirectoryError):
+        return [], []
+    try:
+        names = os.listdir(descriptor)
+        return names, [] if after == NEVER else written_since(descriptor, names, after)
+    finally:
+        os.close(descriptor)
+
+
+class Wanted:
+    """The sessions that are in `ids`, or were written since `after`."""
+
+    def __init__(self, after: float, ids: Collection[str], owner: Callable[[str], str | None]) -> None:
+        """`owner` says whose an `agent-*.jsonl` is, as older versions kept those beside the sessions."""
+        self.after, self.ids, self.owner = after, ids, owner
+        self.names = {f"{session}.jsonl" for session in ids}
+
+    def may_be_in(self, folder: str) -> bool:
+        if self.after != NEVER or len(self.names) > FEW:
+            return True
+        return any(os.path.exists(f"{folder}/{name}") for name in self.names)
+
+    def among(self, folder: str, names: list[str], written: list[str]) -> dict[str, Files]:
+        """Of one project. A subagent's work makes its session recent too."""
+        uncommon = [name for name in names if name[-6:] != ".jsonl" or name[:6] == "agent-"]
+        loose = [f"{folder}/{name}" for name in uncommon if name.endswith(".jsonl")]
+        candidates = {*written, *self.names.intersection(names)}
+        if self.after != NEVER:
+            candidates |= {f"{name}.jsonl" for name in uncommon}
+        owned: dict[str | None, Files] = {}
+        for path in loose if written or not self.names.isdisjoint(names) else []:
+            owned.setdefault(self.owner(path), {}).update(stamp(path))
+        found = {}
+        for session in {name[:-6] for name in candidates if is_transcript(name)}.union(filter(None, owned)):
+            if files := stamp(f"{folder}/{session}.jsonl"):
+                if session in uncommon:
+                    files |= subagents(f"{folder}/{session}/subagents")
+                files |= owned.get(session, {})
+                if session in self.ids or modified(files) >= self.after:
+                    found[session] = files
+        return found
+
+
+def in_project(folder: str, wanted: Wanted, known: set[str]) -> tuple[dict[str, Files], set[str], str | None]:
+    """As `listing`, and what kept the folder from being listed."""
+    try:
+        names, written = contents(folder, wanted.after)
+    except OSError as error:
+        return {}, set(), f"cannot list {folder}: {error.strerror}"
+    return wanted.among(folder, names, written), known.intersection(names), None
+
+
+def listing(account: str, wanted: Wanted, known: Collection[str] = ()) -> tuple[dict[str, Files], set[str]]:
+    """The files of the wanted sessions, and which of the `known` transcripts are gone."""
+    folders = [project.path for project in entries(account + "/projects") if wanted.may_be_in(project.path)]
+    sizes = {folder: size_of(folder) for folder in folders}
+    unseen = {f"{name}.jsonl" for name in known}
+    work = partial(in_project, wanted=wanted, known=set(unseen))
+    is_large = sum(sizes.values()) >= PARALLEL_FROM
+    found: dict[str, Files] = {}
+    for here, seen, fault in cores.spread(work, folders, sizes.__getitem__) if is_large else map(work, folders):
+        if fault:
+            complain(fault)
+        unseen -= seen
         for session, files in here.items():
             if session not in found or modified(files) > modified(found[session]):
                 found[session] = files
-    return found, names
+    return found, set(map(session_of, unseen))
