@@ -1,6 +1,7 @@
 """What the commands share: the error handler, the way in for another machine, and the kinds of option."""
 
 import os
+import re
 import sys
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -32,12 +33,22 @@ class Command(click.Command):
             return
         try:
             with self.make_context(os.path.basename(sys.argv[0]), arguments) as context:
+                refuse_stray_bytes(context)
                 self.invoke(context)
         except click.exceptions.Exit as ending:
             errors.fail(ending.exit_code)
         except click.ClickException as error:
             errors.fail(error.exit_code)
             error.show()
+
+
+def refuse_stray_bytes(context: click.Context) -> None:
+    """Python passes bytes that are not UTF-8 on as lone surrogates, which only a path can hold."""
+    for parameter in context.command.params:
+        value = context.params.get(parameter.name or "")
+        texts = [one for one in (value if isinstance(value, tuple) else [value]) if isinstance(one, str)]
+        if not isinstance(parameter.type, click.Path) and re.search("[\ud800-\udfff]", "".join(texts)):
+            raise click.BadParameter("it is not UTF-8 text", context, parameter)
 
 
 def command(function: Callback) -> Command:

@@ -8,7 +8,7 @@ import sys
 
 from fleet import TYPE_CHECKING
 from fleet.system import paths
-from fleet.system.text import visible
+from fleet.system.text import brief, visible
 
 if TYPE_CHECKING:
     from collections.abc import Callable
@@ -38,12 +38,16 @@ def fail(code: int = 1) -> None:
     status = max(status, code)
 
 
-def warn(message: str) -> None:
+def to_stderr(text: str) -> None:
     """A message that cannot be written stops no work."""
     try:
-        print(f"{os.path.basename(sys.argv[0])}: {visible(message)}", file=sys.stderr, flush=True)
+        print(text, end="", file=sys.stderr, flush=True)
     except OSError:
         discard(sys.stderr)
+
+
+def warn(message: str) -> None:
+    to_stderr(f"{os.path.basename(sys.argv[0])}: {visible(message)}\n")
 
 
 def complain(message: str) -> None:
@@ -112,6 +116,8 @@ def report(error: Exception) -> None:
             error = FleetError("the working directory has been deleted", "cd")
         else:
             error = FleetError(str(error))
+    elif isinstance(error, UnicodeEncodeError):  # a path or a variable, as the system gave it
+        error = FleetError(f"{brief(error.object)!a} is not UTF-8 text")
     refusal = explain(error)
     warn(str(refusal) + (f"\nTry: {refusal.hint}" if refusal.hint else ""))
     fail(2 if isinstance(refusal, Misuse) else 1)
@@ -132,4 +138,5 @@ def run(work: Callable[[], object]) -> NoReturn:
     except Exception as error:
         report(error)
     flush_stdout()
+    to_stderr("")  # what click could not write is still there
     leave(status)
