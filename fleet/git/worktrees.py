@@ -10,6 +10,7 @@ from fleet.git import commands as git
 from fleet.system import paths, programs
 
 INCLUDE = ".worktreeinclude"
+TRASH = ".trash"
 PARALLEL = ["-c", "checkout.workers=0"]  # one for each core
 
 
@@ -19,7 +20,8 @@ def slug(name: str) -> str:
 
 def reserve(top: str, name: str, unique: str, is_claimed: Callable[[str], bool]) -> tuple[str, str]:
     """A new, empty folder, and a branch that does not exist yet."""
-    folder = paths.private(f"{paths.worktrees_dir()}/{slug(os.path.basename(checkouts.main(top)))}")
+    project = os.path.basename(checkouts.main(top))  # as it is, since the table shows it
+    folder = paths.private(f"{paths.worktrees_dir()}/{slug(project) if project.lower() in ('', TRASH) else project}")
     known, plain = checkouts.others(top), slug(name)
     prefix = "fleet-" if branches.tip(top, "fleet") else "fleet/"
     for leaf in plain, f"{plain}-{unique[:8]}", f"{plain}-{os.urandom(4).hex()}":
@@ -61,7 +63,7 @@ def add(top: str, path: str, commit: str, branch: str, env: Mapping[str, str]) -
 
 def discard(path: str) -> None:
     """A folder leaves its place at once and whole. Deleting its files takes a while, and nothing waits for that."""
-    trash = paths.private(f"{paths.worktrees_dir()}/.trash")
+    trash = paths.private(f"{paths.worktrees_dir()}/{TRASH}")
     with suppress(FileNotFoundError):
         os.rename(path, f"{trash}/{os.urandom(6).hex()}")
         script = 'cd "$1" && { rm -rf ./* || { chmod -R u+w . && rm -rf ./*; }; }'

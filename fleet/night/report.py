@@ -11,7 +11,7 @@ from fleet.model.run import Report, Run
 from fleet.model.session import Session
 from fleet.model.settings import Settings
 from fleet.night import ledger
-from fleet.sessions import scan
+from fleet.sessions import scan, windows
 from fleet.store import events, goals, intents, runs, tasks
 from fleet.system import times
 
@@ -50,6 +50,13 @@ def entry(facts: Facts, automatic: list[Event], settings: Settings, after: float
     return {**session, "report": report}
 
 
+def is_put_away(facts: Facts, automatic: list[Event], settings: Settings) -> bool:
+    """Whether the person has hidden or forgotten it, and fleet has done nothing to it since."""
+    hidden = facts["notes"]["hidden"] or 0
+    worked_on = any(times.epoch(event["at"]) > hidden for event in automatic)
+    return not worked_on and attention.stays_hidden(facts, settings, time.time())
+
+
 def entries(settings: Settings, since: float) -> list[Session]:
     """What waits for the person is listed even if it is older than `since`."""
     after = time.time() - since
@@ -65,6 +72,9 @@ def entries(settings: Settings, since: float) -> list[Session]:
         if (task := its_task.get(session)) and task["status"] != "running":  # whose status says more than its state
             needs_you = task_rules.is_stuck(task)
             one["report"] = {**one["report"], "needs_you": needs_you, "why": task["reason"] if needs_you else None}
+        if is_put_away(facts, automatic.get(session, []), settings) and not one["report"]["why"]:
+            continue
         if one["report"]["needs_you"] or session in automatic or facts["transcript"]["active"] >= after:
             found.append(one)
+    windows.fill_in(found)
     return found
