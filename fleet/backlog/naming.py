@@ -3,10 +3,9 @@
 import shlex
 
 from fleet.model.task import Task
+from fleet.sessions import handles
 from fleet.store import tasks
 from fleet.system.errors import FleetError
-
-SHORTEST_PREFIX = 4
 
 
 def newest(named: list[Task]) -> Task:
@@ -18,7 +17,7 @@ def find(word: str) -> Task | None:
     """By its name, the start of its id, or the id of its session."""
     if named := tasks.named(word):
         return newest(named)
-    found = tasks.starting_with(word.lower()) if len(word) >= SHORTEST_PREFIX else []
+    found = tasks.starting_with(word.lower()) if len(word) >= handles.SHORTEST_PREFIX else []
     if len(found) > 1:
         raise FleetError(f"{word!r} matches {len(found)} tasks; give more of the id", "fleet-tasks --all")
     return next(iter(found or tasks.of_sessions([word])), None)
