@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from fleet.git import checkouts
 from fleet.git import commands as git
-from fleet.system import programs
+from fleet.system import folders, programs
 
 # The files in a checkout's git folder that name a branch which is in use there.
 IN_USE = ("HEAD", "rebase-merge/head-name", "rebase-apply/head-name", "BISECT_START")
@@ -19,6 +19,8 @@ def ref(branch: str) -> str:
 def tip(top: str, branch: str) -> str | None:
     with suppress(programs.Failed):
         return git.run(top, "show-ref", "--verify", "--hash", ref(branch)).strip()
+    if folders.is_open(top):  # either raises if it may not be read, which is not the same as no such branch
+        folders.is_open(checkouts.repository(top))
     return None
 
 
