@@ -29,15 +29,6 @@ def test_a_session_with_no_terminal_is_woken_after_an_overload(lab):
     assert claude.becomes("idle")["unattended"]
 
 
-def test_a_hook_that_has_fallen_asleep_wakes_its_session(lab):
-    lab.night(resume_transient_after="1h").control(next=["@status 529", "@say awake"])
-    claude = untypable(lab, "work")
-    until(lambda: [hook for hook in lab.processes("--wake") if "read -r" in " ".join(hook.cmdline())])
-    lab.run("fleet-schedule", "one", "--at", "now")
-    claude.sweep_until("finished")
-    assert claude.becomes("idle")["last_reply"] == "awake"
-
-
 def test_a_wake_up_does_not_race_the_auto_continue_and_leaves_with_its_job(lab):
     claude = untypable(lab.night(), "@limit 2")
     until(lambda: lab.processes("--wake"))

@@ -6,6 +6,7 @@ import sqlite3
 
 import pytest
 from lab import alive, until
+from test_reach import untypable
 
 from fleet.sessions import looks
 from fleet.setup import config
@@ -60,6 +61,16 @@ def test_a_hook_that_cannot_sleep_still_denies_in_time(lab):
     lab.run("fleet-schedule", "one", "--at", "now", "-m", "@bash touch a")
     until(lambda: "Nobody is here to answer" in json.dumps(claude.transcript()))
     assert not (lab.project / "a").exists()
+
+
+def test_a_hook_that_has_fallen_asleep_wakes_its_session(lab):
+    lab.night(resume_transient_after="1h").control(next=["@status 529"])
+    claude = untypable(lab, "work")
+    until(lambda: asleep(lab))
+    lab.run("fleet-schedule", "one", "--at", "now")
+    claude.sweep_until("finished")
+    assert "Continue the task" in json.dumps(claude.transcript())
+    assert claude.prompts() == ["work"]
 
 
 def heard(watcher):
