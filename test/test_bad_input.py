@@ -55,7 +55,8 @@ def test_every_command_in_the_worst_of_surroundings(run_all, bare):
     closed = dict.fromkeys(("stdin", "stdout", "stderr"), "closed")
     surroundings = [{"streams": closed}, *({"streams": {"stdout": how}} for how in ["left", *FULL])]
     surroundings += [{"cwd": "deleted", "env": {"COLUMNS": "9" * 30}}, {"env": {"HOME": f"{bare.tmp}/a file"}}]
-    run_all([case(verb, **around) for verb in verbs.ALL for around in surroundings])
+    cases = [*map(case, verbs.ALL), {"argv": ["fleet", "--all"]}, {"argv": ["fleet", "sned"]}]
+    run_all([one | around for one in cases for around in surroundings])
 
 
 def test_help_for_a_reader_that_has_left_is_a_quiet_end(run_all):

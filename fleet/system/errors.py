@@ -117,7 +117,7 @@ def report(error: Exception) -> None:
         else:
             error = FleetError(str(error))
     elif isinstance(error, UnicodeEncodeError):  # a path or a variable, as the system gave it
-        error = FleetError(f"{brief(error.object)!a} is not UTF-8 text")
+        error = FleetError(f"{brief(error.object)!a} is not {error.encoding.upper()} text")
     refusal = explain(error)
     warn(str(refusal) + (f"\nTry: {refusal.hint}" if refusal.hint else ""))
     fail(2 if isinstance(refusal, Misuse) else 1)

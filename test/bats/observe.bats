@@ -48,3 +48,12 @@ load lab
   run -0 lab 'fleet-demo | true'
   [ -z "$output" ]
 }
+
+@test "fleet --grep shows the sessions that said it, dead ones too" {
+  start one "@say Try --help first"
+  lab 'fleet-wait one --until idle --timeout 30s && fleet-kill one'
+  run -0 lab 'fleet --grep --help'
+  [[ ${lines[1]} == *"gone"*"one"* ]]
+  run -0 lab 'fleet --grep zebra'
+  [ "$output" = "No session said that." ]
+}
