@@ -108,6 +108,15 @@ def draft_to_keep(act: Act, discard: bool = False) -> str:
     return f". Its unsent draft was: {text}"
 
 
+def check_no_draft(act: Act) -> None:
+    """Refuses unless its screen shows an empty box and no stash."""
+    sight, anyway = last_sight(act, uncover=False), act.command("kill")
+    if sight.draft or screen.stashed(sight.screen):
+        raise FleetError("it has a draft, so it was left running", anyway)
+    if screen.box(sight.screen) is None or screen.way_out_of_view(sight.screen):
+        raise FleetError("fleet cannot see its prompt box, which may hold a draft, so it was left running", anyway)
+
+
 def signal_all(act: Act, process: Process) -> None:
     targets = [processes.identify(pid) for pid in process.get("others", []) if pid]
     starting = act.facts["notes"]["starting"]

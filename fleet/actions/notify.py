@@ -84,9 +84,10 @@ def asking(session: str, gate: Gate, summary: str | None) -> str:
     if questions := tools.asked(gate):
         listed = "; ".join(f"{shortened(one.text)} {shortened(answers.numbered(one))}" for one in questions)
         return f"Waits for an answer: {listed}. Give --answer a number, or your own text."
-    reason = state.gate_reason({**gate, "summary": summary})
-    is_whole = summary == gate["summary"] and tools.speaks_for_itself(gate["tool"])
-    return reason if is_whole else f"{reason} (fleet-show {session[:8]} shows all of it)"
+    reason = state.gate_reason({**gate, "summary": summary and f"“{summary}”."})
+    if tools.summary_says_all(gate) and f"“{gate['summary']}”" in reason:
+        return reason
+    return f"{reason} fleet-show {session[:8]} shows all of it."
 
 
 def of_gate(settings: Settings, session: str, name: str | None, gate: Gate, warning: str = "") -> None:

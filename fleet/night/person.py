@@ -44,8 +44,10 @@ def end_all(session: str, what: str) -> None:
     presence.note(session, "ended", what)
 
 
-def kill(act: Act, discard_draft: bool) -> Outcome:
+def kill(act: Act, discard_draft: bool, unless_draft: bool = False) -> Outcome:
     process = end.killable(act)
+    if process and unless_draft:
+        end.check_no_draft(act)
     draft = end.draft_to_keep(act, discard_draft) if process else ""
     if not act.dry_run:
         end_all(act.id, "you killed it")

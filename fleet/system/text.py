@@ -139,18 +139,17 @@ def clip(text: str, cells: int) -> tuple[str, int]:
         return "", 0
     if text.isascii() or not compiled(NOT_PLAINLY_NARROW).search(text, 0, cells + 1):
         return (text, len(text)) if len(text) <= cells else (text[: cells - 1] + "…", cells)
-    used = kept = kept_cells = 0
-    for more in map(char_width, text):
+    used = 0
+    for end, more in enumerate(map(char_width, text)):
         used += more
-        if used < cells:
-            kept, kept_cells = kept + 1, used
-        elif used > cells:
-            return text[:kept] + "…", kept_cells + 1
+        if used >= cells:
+            is_all = used == cells and not any(map(char_width, text[end + 1 :]))
+            return (text, used) if is_all else (text[:end] + "…", used - more + 1)
     return text, used
 
 
 def cut(text: str, cells: int) -> str:
-    return clip(text, cells)[0]
+    return text if 2 * len(text) <= cells else clip(text, cells)[0]
 
 
 def fit(text: str, cells: int) -> str:

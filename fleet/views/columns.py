@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable
 
 from fleet.system import text
 
-STATE_CELLS, AGE_CELLS, COUNT_CELLS = 9, 4, 4
+STATE_CELLS, AGE_CELLS, COUNT_CELLS, LEAST_NAME = 9, 4, 4, 11
 # The widths from which on one line has room for more: the state's word and the tmux window; the project and the age;
 # the budget's bar, the window's name and a column for the title; and wider gaps.
 SMALL, MEDIUM, LARGE, HUGE = 56, 70, 110, 150
@@ -23,7 +23,7 @@ class Columns:
         self.stacked = tall and columns < MEDIUM  # the title and the note have a line of their own
         self.gap = "  " if columns >= HUGE else " "
         self.state = STATE_CELLS if columns >= (SMALL // 2 if tall else SMALL) else 1
-        self.name = min(max(11, columns // 6), columns // 3)
+        self.name = min(max(LEAST_NAME, columns // 6), columns // 3)
         self.place = columns // (6 if tall else 7) if columns >= MEDIUM else 0
         self.age = AGE_CELLS if columns >= (SMALL // 2 if tall else MEDIUM) else 0
         self.bar = self.tokens = self.tmux = self.title = 0

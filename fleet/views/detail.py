@@ -20,18 +20,13 @@ from fleet.views import request, table
 if TYPE_CHECKING:
     from fleet.system.text import Style
 
-SPEAKERS: dict[words.Kind, tuple[str, Style]] = {
-    "prompt": ("Prompt", "cyan"),
-    "reply": (words.SPEAKER, "green"),
-    "error": ("Error", "red"),
-}
 FINDINGS: dict[VerdictKind, str] = {
     "done": "verified",
     "progress": "not met",
     "rejected": "failed",
     "blocked": "in doubt",
 }
-RESULT_LINES, OUTPUT_LINES, EVENTS = 6, 8, 10
+OUTPUT_LINES, EVENTS = 8, 10
 
 Labelled = tuple[str, str | None]  # a label, and its text if it has any
 
@@ -139,7 +134,8 @@ def page(session: Session, colour: bool) -> Iterator[str]:
     if gate := session["gate"]:
         commands = replies.approval(handle_of(session), gate), replies.denial(handle_of(session), gate)
         yield from section("To answer", "\n".join(filter(None, commands)), colour)
-    yield from section("Title", session["title"], colour)
+    if session["title"] != session["name"]:
+        yield from section("Title", session["title"], colour)
     if goal:
         facts = [f"{label}: {body}" for label, body in goal_facts(goal, handle_of(session)) if body]
         yield from section("Goal", "\n".join(facts), colour)
@@ -160,28 +156,3 @@ def page(session: Session, colour: bool) -> Iterator[str]:
 def event_line(event: Event, now: float) -> str:
     action = event["action"] if event["ok"] else f"{event['action']} ✗"
     return f"{times.clock(times.epoch(event['at']), now)} {event['actor']} {action}: {text.line(event['detail'])}"
-
-
-def excerpt(said: str, colour: bool) -> Iterator[str]:
-    lines = said.strip().split("\n")
-    if len(lines) > RESULT_LINES:
-        lines[RESULT_LINES:] = [f"… {len(lines) - RESULT_LINES} more lines"]
-    for line in lines:
-        yield text.paint(f"    {text.line(line[:300])}", "dim", colour)
-
-
-def conversation(session: Session, colour: bool) -> Iterator[str]:
-    now = time.time()
-    yield text.paint(f"{table.name_of(session)}  {text.line(session['id'])}", "bold", colour)
-    if not session["transcript"]:
-        yield from section("Prompt", session["last_prompt"] or "None yet.", colour)
-        yield from section(words.SPEAKER, session["last_reply"], colour)
-        return
-    for at, kind, said in words.entries(session["transcript"]):
-        if kind in SPEAKERS:
-            title, style = SPEAKERS[kind]
-            yield from section(f"{title}, {times.clock(at, now)}", said, colour, style)
-        elif kind == "call":
-            yield "  → " + text.visible(said).replace("\n", "\n    ")
-        elif said.strip():
-            yield from excerpt(said, colour)

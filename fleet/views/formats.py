@@ -92,7 +92,7 @@ class Page:
         deed = f"{result['action']} {subject}".strip()
         lines = [f"{text.tick(result['ok'], self.colour)} " + text.line(f"{deed}: {result['detail']}")]
         hint = result.get("hint")
-        if hint and (not result["ok"] or result["action"] in ("spawn", "install")):
+        if hint and (not result["ok"] or result["action"] in ("spawn", "install", "uninstall")):
             lines.append(text.paint(f"  {text.line(hint)}", "dim", self.colour))
         return lines
 

@@ -13,9 +13,9 @@ from typing import NamedTuple
 from fleet import TYPE_CHECKING
 from fleet.agents.claude import accounts, worktrees
 from fleet.model.rules import state
-from fleet.system import text, times
+from fleet.system import paths, text, times
 from fleet.views import backlog, headline
-from fleet.views.columns import AGE_CELLS, COUNT_CELLS, LARGE, Columns
+from fleet.views.columns import AGE_CELLS, COUNT_CELLS, LARGE, LEAST_NAME, Columns
 
 if TYPE_CHECKING:
     from fleet.model.session import Session, State
@@ -79,8 +79,10 @@ def title(session: Session, colour: bool) -> str:
 @lru_cache(maxsize=1024)
 def project_at(host: str | None, cwd: str | None) -> str:
     repository = worktrees.main_checkout(cwd or "")
-    if in_worktree := re.search(r"/fleet/worktrees/([^/]+)/", repository):
-        repository = in_worktree[1]
+    if "/worktrees/" in repository:
+        ours = "/fleet/worktrees" if host else re.escape(paths.worktrees_dir())
+        if in_worktree := re.search(f"{ours}/([^/]+)/", repository):
+            repository = in_worktree[1]
     return text.line((f"{host}/" if host else "") + (os.path.basename(repository.rstrip("/")) or repository))
 
 
@@ -106,11 +108,13 @@ def row(session: Session, settings: Settings, now: float, columns: int = text.LO
     tokens = int(session["output_tokens"] or 0)
     spent, budget = (goal["spent"], goal["budget"]) if goal and goal["budget"] else (tokens, settings["goal.budget"])
     name, title = name_of(session), text.line(session["title"] or "")
+    if title == name and text.width(name) <= LEAST_NAME:  # a longer name may be cut
+        title = ""
     return Row(
         id=session["id"],
         state=session["state"],
         name=name,
-        title="" if title == name else title,
+        title=title,
         project=project_at(session["host"], session["cwd"]),
         branch=text.line(session["branch"] or ""),
         window=window_of(session),
@@ -169,7 +173,7 @@ class Layout(Columns):
         if rows or names:
             windows = {one.window for one in rows} - {NO_WINDOW}
             self.suit(
-                names=chain(names, (one.name for one in rows)),
+                names=chain(names, (one.name[:LEAST_NAME] if one.name == one.title else one.name for one in rows)),
                 places=chain(places, (f"{one.project}:{one.branch}" for one in rows)),
                 windows=[" ".join(window) if columns >= LARGE else window.target for window in windows],
                 titles=[one.title for one in rows],

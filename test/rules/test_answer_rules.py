@@ -1,9 +1,12 @@
-"""What an answer to a question means."""
+"""What an answer to a question means, and which requests are worth a notification."""
 
 import pytest
+from made import SETTINGS, T
 
 from fleet.model.gate import Option, Question
-from fleet.model.rules import answers
+from fleet.model.rules import answers, news
+from fleet.sessions import piped
+from fleet.system import times
 
 
 def question(*labels, several=False):
@@ -59,3 +62,23 @@ def test_an_answer_that_could_be_misread_is_refused(asked, typed, why):
 @pytest.mark.parametrize("asked", [ONE, MANY, COUNTS, question("8", "1")])
 def test_the_first_option_is_never_in_doubt(asked):
     assert answers.meaning(asked, answers.first_option(asked)) == asked.options[0].label
+
+
+def gate(name, waited, hook=None):
+    blank = dict.fromkeys(("summary", "input", "agent"))
+    return blank | {"id": name, "kind": "permission", "tool": "Read", "since": times.iso(T - waited), "hook": hook}
+
+
+@pytest.mark.parametrize(
+    ("gates", "unattended", "told"),
+    [
+        ([gate("a", 59)], False, []),
+        ([gate("a", 61), gate("b", 61)], False, ["a"]),
+        ([gate("a", 61, hook=1), gate("b", 61, hook=2)], False, ["a", "b"]),
+        ([gate("a", 61, hook=1)], True, []),
+    ],
+)
+def test_which_requests_are_told_of(gates, unattended, told):
+    session = {"id": "s", "process": {"status": "waiting"}, "gate": gates[0], "unattended": unattended}
+    facts = {"session": piped.session_from(session), "gates": gates}
+    assert [one["id"] for one in news.overdue_gates(facts, SETTINGS, T)] == told

@@ -37,6 +37,10 @@ def speaks_for_itself(tool: str | None) -> bool:
     return tool in ("Bash", QUESTION, None)
 
 
+def summary_says_all(gate: Gate) -> bool:
+    return gate["tool"] == "Bash" and arguments_of(gate["input"]).keys() <= {"command", "description", "timeout"}
+
+
 def questions(given: object) -> list[str]:
     asked = arguments_of(given).get("questions", [])
     return [str(item.get("question")) for item in asked if isinstance(item, dict)]
