@@ -34,10 +34,15 @@ class Installer:
         done = self.lab.run(*argv, env=INDEX, status=None)
         assert done.returncode == 0, done.stderr
 
+    def wheel(self):
+        """Built from an sdist."""
+        self.run("uv", "build", "--clear", "--python", sys.executable, "-o", self.lab.tmp / "dist")
+        return next(self.lab.tmp.glob("dist/*.whl"))
+
     def install(self):
         if self.name == "pip":
             self.run(sys.executable, "-m", "venv", self.folder.parent)
-            self.run(self.folder / "python", "-m", "pip", "install", ".")
+            self.run(self.folder / "python", "-m", "pip", "install", "--no-compile", self.wheel())
         else:
             self.run(*{"pipx": ["pipx"], "uv": ["uv", "tool"]}[self.name], "install", "--python", sys.executable, ".")
 
@@ -45,9 +50,10 @@ class Installer:
         project = self.clone / "pyproject.toml"
         project.write_text(re.sub(r'(?m)^version = ".*"', f'version = "{version}"', project.read_text(), count=1))
         if self.name == "pip":
-            self.run(self.folder / "python", "-m", "pip", "install", "--upgrade", ".")
+            self.run(self.folder / "python", "-m", "pip", "install", "--upgrade", self.wheel())
         elif self.name == "pipx":
             self.run("pipx", "upgrade", "fleet-toolkit")
+            self.run("pipx", "install", "--force", ".")
         else:
             self.run("uv", "tool", "install", "--reinstall", "--python", sys.executable, ".")
 
@@ -79,6 +85,8 @@ def test_install_doctor_upgrade_and_uninstall_agree(bare, name):
     folder, settings = installer.folder, bare.account / "settings.json"
     installer.install()
     works_with_a_bare_path(bare, folder)
+    unlinked = {"MANPATH": f"{bare.home}/.local/share/uv/tools/fleet-toolkit/share/man"}
+    assert "SYNOPSIS" in bare.run("man", "fleet-send", env=unlinked if name == "uv" else {}).stdout
 
     bare.run("fleet", "install", "--scheduler", "launchd")
     hooks, (sweep, _) = settings.read_text(), launchd.state["agent"]["ProgramArguments"]
@@ -102,6 +110,7 @@ def test_install_doctor_upgrade_and_uninstall_agree(bare, name):
     assert name in removal
     installer.run("sh", "-c", f"echo y | {removal}")
     assert (list(folder.glob("fleet*")), json.loads(settings.read_text()), "agent" in launchd.state) == ([], {}, False)
+    assert not list(folder.parent.glob("share/man/man1/fleet*"))
     for groups in json.loads(hooks)["hooks"].values():  # as after removing the package alone
         for hook in groups[0]["hooks"]:
             done = bare.run("sh", "-c", hook["command"], status=None)

@@ -5,6 +5,7 @@ import re
 import shutil
 import sys
 
+import daemons
 import pytest
 from lab import BIN, parse, until
 from made_up import ID, reply, user
@@ -46,6 +47,15 @@ def test_launchd(bare):
     assert ("agent" in launchd.state, left_behind(bare)) == (False, [])
 
 
+def test_a_sweep_gets_the_real_program_and_not_a_panes_shim(bare):
+    launchd, shims = StandIn(bare, "launchctl"), bare.tmp / "cmux-cli-shims/pane"
+    shims.mkdir(parents=True)
+    (shims / "claude").symlink_to("/bin/sh")
+    bare.run("fleet-install", "--scheduler", "launchd", env={"PATH": f"{shims}:{bare.env['PATH']}"})
+    path = launchd.state["agent"]["EnvironmentVariables"]["PATH"]
+    assert shutil.which("claude", path=path) == str(bare.bin / "claude")
+
+
 @pytest.mark.parametrize(("state", "fix"), [({"disabled": True}, "launchctl enable"), ({"desktop": False}, "log in")])
 def test_launchds_one_error_gets_its_cause(bare, state, fix):
     StandIn(bare, "launchctl").set(**state)
@@ -85,20 +95,17 @@ def test_crons_lines_are_silent_once_the_package_is_gone(bare):
 
 @as_root
 def test_the_real_cron_runs_a_sweep_and_a_probe_and_keeps_other_entries(bare):
-    (bare.log_in().night().bin / "crontab").unlink()
+    private = daemons.with_cron(bare.log_in().night())
     script = """
-        mount -t tmpfs none /var/spool/cron/crontabs && mount -t tmpfs none /run && mount -t tmpfs none /etc/cron.d
-        mount --bind /dev/null /etc/crontab
         echo '0 0 30 2 * true # theirs' | crontab -
         fleet-install --scheduler cron >/dev/null && fleet-install --scheduler cron >/dev/null && crontab -l
-        /usr/sbin/cron -f &
+        cron -f &
         until [ -s /run/crond.pid ]; do :; done
         fleet-doctor --json | grep '"probe"' > ~/probes
         kill -STOP $!
         fleet-doctor --json | grep -E '"(sweep|probe)"' >> ~/probes && crontab -l
         fleet-install --uninstall >/dev/null && crontab -l
     """
-    private = ["unshare", "--mount", "--pid", "--fork", "--kill-child", "--mount-proc"]
     lines = bare.run(
         *private, "bash", "-ec", script, env={"XDG_CACHE_HOME": f"{bare.tmp}/100% 'odd'"}
     ).stdout.splitlines()

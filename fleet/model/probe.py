@@ -3,13 +3,14 @@
 from typing import TypedDict
 
 from fleet.model.event import Finding
+from fleet.system.process_id import ProcessId
 
 
 class Reachable(TypedDict):
     """A live session whose pane the doctor itself has found."""
 
     name: str
-    pid: int
+    process: ProcessId
     clues: dict[str, str]  # its terminal's variables, as a hook saw them
     terminal: str
 

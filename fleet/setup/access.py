@@ -22,7 +22,7 @@ from fleet.model.settings import Settings
 from fleet.sessions import scan
 from fleet.setup.readiness import Line, findings_of, name_of
 from fleet.store import machine, notes, tasks
-from fleet.system import folders, paths, programs, times
+from fleet.system import folders, paths, processes, programs, times
 from fleet.system.errors import FleetError
 from fleet.system.text import counted, few
 from fleet.terminals.base import Refused, Unreachable
@@ -59,7 +59,8 @@ def reach_from_here(settings: Settings) -> Reach:
         except Unreachable:
             continue  # as in an editor's terminal, where a hook wakes it
         else:
-            reach.found.append({"name": name_of(session), "pid": pid, "clues": clues, "terminal": pane.terminal})
+            name, found = name_of(session), processes.identify(pid)
+            reach.found.append({"name": name, "process": found, "clues": clues, "terminal": pane.terminal})
     return reach
 
 
@@ -96,7 +97,7 @@ def needs_of(settings: Settings, reach: Reach) -> Needs:
         "accounts": settings["scan.config_dirs"],
         "paying": sorted(name for name in os.environ if re.fullmatch(variables.PAYING, name)),
         "folders": folders_in_use(settings),
-        "sessions": sorted(reach.found, key=lambda one: one["pid"]),
+        "sessions": sorted(reach.found, key=lambda one: one["process"]["pid"]),
         "notifier": settings["notify.command"] or [],
     }
 
@@ -140,7 +141,7 @@ def about_terminal(terminal: str, sessions: list[Reachable], who: str) -> Line:
     """The first failure ends it, as each can take as long as a consent dialog is waited for."""
     for session in sessions:
         try:
-            terminals.find(session["pid"], session["clues"]).read()
+            terminals.find(session["process"]["pid"], session["clues"]).read()
         except FleetError as error:
             cannot = f"{who} cannot reach {session['name']} in {terminal}"
             if isinstance(error, Refused):
@@ -151,8 +152,9 @@ def about_terminal(terminal: str, sessions: list[Reachable], who: str) -> Line:
 
 
 def check_reach(needs: Needs, who: str) -> Iterator[Line]:
-    for terminal in sorted({session["terminal"] for session in needs["sessions"]}):
-        yield about_terminal(terminal, [one for one in needs["sessions"] if one["terminal"] == terminal], who)
+    live = [session for session in needs["sessions"] if processes.lives(session["process"])]
+    for terminal in sorted({session["terminal"] for session in live}):
+        yield about_terminal(terminal, [one for one in live if one["terminal"] == terminal], who)
 
 
 def send_test(settings: Settings, fix: str) -> None:
