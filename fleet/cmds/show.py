@@ -13,7 +13,7 @@ from fleet.sessions import choose, hosts
 from fleet.setup import config
 from fleet.store import goals
 from fleet.system import records, text
-from fleet.system.errors import FleetError
+from fleet.system.errors import MALFORMED, FleetError, complain
 from fleet.views import change, detail
 
 
@@ -43,7 +43,12 @@ def run(query: ShowQuery) -> None:
         elif query["diff"]:
             records.show(change.page(judged_change(session), text.colourful()))
         else:
-            records.show(view(state.add(session, settings, time.time()), text.colourful()))
+            try:
+                records.show(view(state.add(session, settings, time.time()), text.colourful()))
+            except MALFORMED as error:
+                if not session.get("demo"):  # any other was read afresh, and not from the pipe
+                    raise
+                complain(f"{session['id'][:8]}: a field is missing or of the wrong type ({error})")
 
 
 @common.serves(ShowQuery, run)

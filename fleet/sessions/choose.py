@@ -118,6 +118,10 @@ def take(record: Json) -> Piped | None:
         raise ValueError(f"the task {record.get('name') or record['task']} has no session yet")
     if not isinstance(record.get("id"), str) or not record["id"]:
         raise ValueError("the record has no session id")
+    if not record["id"].isprintable():
+        raise ValueError(f"{record['id']!a} is not a session id")
+    if record.get("demo"):
+        piped.session_from(record)  # which is all there is of it, so it must be sound
     gate, process = record.get("gate"), record.get("process")
     return Piped(
         id=record["id"],

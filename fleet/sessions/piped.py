@@ -44,6 +44,8 @@ def session_from(record: Json) -> Session:
     if not isinstance(record.get("id"), str) or "action" in record:
         raise ValueError("not a session record, as fleet-scan prints them")
     whole: Any = BLANK | record
+    if not isinstance(whole["account"], str | None):
+        raise ValueError("account is not text")
     for field, blank in BLANK_PARTS.items():
         if whole[field]:
             whole[field] = blank | whole[field]

@@ -9,7 +9,12 @@ MAX_LOG = 256 << 10
 
 def xdg(variable: str, default: str) -> str:
     value = os.environ.get(variable, "")
-    return value if os.path.isabs(value) else os.path.expanduser(default)
+    if os.path.isabs(value):
+        return value
+    folder = os.path.expanduser(default)
+    if not os.path.isabs(folder):
+        raise NotADirectoryError("HOME is not set to an absolute path")
+    return folder
 
 
 def config_file() -> str:
@@ -69,8 +74,8 @@ def replace(path: str, data: bytes, mode: int = 0o600, *, durable: bool = True) 
 
 def append_log(name: str, text: str) -> None:
     """Add to a log in the state directory, if that can be done. A full one becomes NAME.1."""
-    path = f"{state_dir()}/{name}"
     try:
+        path = f"{state_dir()}/{name}"
         private(state_dir())
         with open(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600), "w", errors="replace") as log:
             log.write(f"{time.strftime('%Y-%m-%d %H:%M:%S')} {text[-MAX_LOG:]}")
