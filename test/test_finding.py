@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 import time
 
@@ -227,10 +228,9 @@ def test_scans_in_one_process_see_each_change_and_write_nothing_without_one(hist
 
 
 def test_the_log_is_the_whole_conversation(history):
-    output = "\x1b[32mone\x1b[0m\n" + "more\n" * 8
-    history.write(
-        *[one for n in range(150) for one in (user(f"ask {n}"), call("a\nb\x07"), result(output), reply("ok"))]
-    )
+    output = "\x1b[32mone\x1b[0m\n" + "more\n" * 7 + "x" * 30_000  # enough for several cores
+    turns = [one for n in range(150) for one in (user(f"ask {n}"), call("a\nb\x07"), result(output), reply("ok"))]
+    history.write(*turns, *turns[:4])
     log = history.lab.run("fleet-show", ID, "--log").stdout
     turn = "  → Bash: a\n    b\\x07\n    one\n" + "    more\n" * 5 + "    … 3 more lines\n\nClaude, "
-    assert all(f"\n  ask {number}\n{turn}" in log for number in range(150))
+    assert re.findall(rf"\n  ask (\d+)\n{re.escape(turn)}", log) == [str(number) for number in range(150)]

@@ -1,30 +1,32 @@
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import click
 
 from fleet.cmds import common
-from fleet.git import patch, tree
-from fleet.git.patch import Patch
 from fleet.model.remote import ShowQuery
 from fleet.model.rules import state
 from fleet.model.session import Session
-from fleet.sessions import choose, hosts
+from fleet.sessions import choose
 from fleet.setup import config
 from fleet.store import goals
 from fleet.system import records, text
 from fleet.system.errors import MALFORMED, FleetError, complain
-from fleet.views import change, detail
+from fleet.views import detail
 
 
-def judged_change(session: Session) -> Patch:
+def judged_change(session: Session, colour: bool) -> Iterable[str]:
+    from fleet.git import patch, tree  # noqa: PLC0415 - 12 ms
+    from fleet.views import change  # noqa: PLC0415
+
     goal = goals.get(session["id"])
     if not goal or not goal["verdict"]:
         raise FleetError("it has no verdict, and so no judged change")
     checkout = tree.of(goal["cwd"], goals.folder(session["id"]))  # a removed worktree leads to its main checkout
     if not checkout or not goal["verdict"]["start"] or not goal["verdict"]["tree"]:
         raise FleetError(f"{goal['cwd']} is not in a git repository, so its change is not known")
-    return patch.of(checkout.objects, checkout.objects.compare(goal["verdict"]["start"], goal["verdict"]["tree"]))
+    changes = checkout.objects.compare(goal["verdict"]["start"], goal["verdict"]["tree"])
+    return change.page(patch.of(checkout.objects, changes), colour)
 
 
 def conversation(session: Session, colour: bool) -> Iterator[str]:
@@ -38,10 +40,12 @@ def run(query: ShowQuery) -> None:
     view = conversation if query["log"] else detail.page
     for session in choose.sessions(settings, query["sessions"]):
         if session["host"]:
+            from fleet.sessions import hosts  # noqa: PLC0415 - 17 ms
+
             page, complaint = hosts.run(session["host"], "show", {**query, "sessions": [session["id"]]}, [], 60)
             records.show([text.visible(page or complaint).rstrip()])
         elif query["diff"]:
-            records.show(change.page(judged_change(session), text.colourful()))
+            records.show(judged_change(session, text.colourful()))
         else:
             try:
                 records.show(view(state.add(session, settings, time.time()), text.colourful()))

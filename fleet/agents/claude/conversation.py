@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterator
-from typing import Literal, NamedTuple
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from typing import Literal, NamedTuple, TypeVar
 
 from fleet import TYPE_CHECKING, Json
 from fleet.agents.claude import lines, messages, tools, transcript
@@ -14,6 +15,7 @@ from fleet.system.times import epoch
 if TYPE_CHECKING:
     from fleet.model.session import Session
 
+T = TypeVar("T")
 SPEAKER = "Claude"
 Kind = Literal["prompt", "wake", "interrupt", "result", "reply", "error", "call", "notice"]
 
@@ -58,18 +60,30 @@ def parts(record: Json) -> Iterator[tuple[Kind, str]]:
         yield "notice", str(record["content"])
 
 
-def entries(path: str, loads: Callable[[bytes], object] = lines.loads) -> Iterator[Entry]:
-    """Each thing said or done in the main conversation."""
-    seen = set()
-    for record in lines.records(path, loads=loads):
+def by_record(records: Iterable[Json]) -> Iterator[tuple[str, list[Entry]]]:
+    """The entries in each record of the main conversation, behind its id."""
+    for record in records:
         try:
-            if record.get("isSidechain") or record.get("uuid") in seen:
-                continue
-            found = [Entry(epoch(record["timestamp"]), kind, text) for kind, text in parts(record)]
-            seen.add(record.get("uuid") or "")
+            if not record.get("isSidechain"):
+                at = epoch(record["timestamp"])
+                yield str(record.get("uuid") or ""), [Entry(at, kind, text) for kind, text in parts(record)]
         except MALFORMED:
             continue
-        yield from found
+
+
+def once(by_id: Iterable[tuple[str, T]]) -> Iterator[T]:
+    """A resume can write earlier records again."""
+    seen = set()
+    for key, value in by_id:
+        if key not in seen:
+            yield value
+        if key:
+            seen.add(key)
+
+
+def entries(path: str) -> Iterator[Entry]:
+    """Each thing said or done in the main conversation."""
+    return chain.from_iterable(once(by_record(lines.records(path))))
 
 
 def writing_calls(path: str, since: float) -> list[Call]:

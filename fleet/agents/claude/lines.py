@@ -5,7 +5,8 @@ from __future__ import annotations
 import io
 import json
 import re
-from itertools import chain
+import sys
+from itertools import chain, pairwise
 
 from fleet import TYPE_CHECKING, Json
 
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
 
 MAX_LINE = 128 << 20
 BLOCK = 1 << 18
+END = sys.maxsize  # of any file
 RESULT, RESULT_WITHIN = b'"type":"tool_result"', 400
 BY_PERSON = b'"source":"user_'  # near the end of the result of a call that was answered at its dialog
 
@@ -67,12 +69,12 @@ def whole(line: bytes) -> bool:
     return True
 
 
-def blocks(file: BinaryIO, on_oversized: Callable[[], object] = lambda: None) -> Iterator[memoryview]:
+def blocks(file: BinaryIO, on_oversized: Callable[[], object] = lambda: None, end: int = END) -> Iterator[memoryview]:
     """Whole lines from the file's position, many at a time. One past MAX_LINE is never held in memory.
 
     A last line that is still being written is left unread, with the position at its start.
     """
-    while block := file.read(BLOCK):
+    while block := file.read(max(0, min(BLOCK, end - file.tell()))):
         length = block.rfind(b"\n") + 1
         if length:
             if length < len(block):
@@ -95,17 +97,29 @@ def blocks(file: BinaryIO, on_oversized: Callable[[], object] = lambda: None) ->
         yield memoryview(line)
 
 
-def read(file: BinaryIO, on_oversized: Callable[[], object] = lambda: None) -> Iterator[bytes]:
+def read(file: BinaryIO, on_oversized: Callable[[], object] = lambda: None, end: int = END) -> Iterator[bytes]:
     """As `blocks`, a line at a time."""
-    return chain.from_iterable(map(io.BytesIO, blocks(file, on_oversized)))
+    return chain.from_iterable(map(io.BytesIO, blocks(file, on_oversized, end)))
 
 
-def records(path: str, offset: int = 0, loads: Callable[[bytes], object] = loads) -> Iterator[Json]:
+def records(path: str, offset: int = 0, end: int = END, loads: Callable[[bytes], object] = loads) -> Iterator[Json]:
     """Every record from an offset on. A file that does not exist yet has none."""
     try:
         with open(path, "rb", buffering=0) as file:
             file.seek(offset)
-            for line in read(file):
+            for line in read(file, end=end):
                 yield from parse(line, loads)
     except FileNotFoundError:
         return
+
+
+def spans(path: str, size: int) -> list[tuple[int, int]]:
+    """Offsets that cut a file between its lines, into parts of about that size."""
+    cuts = [0]
+    with open(path, "rb") as file:
+        length = file.seek(0, io.SEEK_END)
+        while file.seek(cuts[-1] + size) < length:
+            while (rest := file.readline(BLOCK)) and not rest.endswith(b"\n"):
+                pass
+            cuts.append(file.tell())
+    return list(pairwise([*cuts, length]))

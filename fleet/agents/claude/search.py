@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterator, Mapping
 
 ESCAPED = r'["\\/\x00-\x1f\x7f\ud800-\udfff]'  # JSON must or may escape these
+UNICODE_ESCAPE = "\\u"
 TELLING = 4  # characters, from which a clue is seldom met by chance
 FILE_COST = 50_000  # bytes that can be searched in the time that it takes to open a file
 PARALLEL_FROM = 16 << 20
@@ -44,12 +45,13 @@ def clues_to(text: str) -> set[str]:
     if text.isascii():
         return {"/", "\\"} if "/" in text else {"\\"}
     spellings = composed, unicodedata.normalize("NFD", text)
-    return {longest_part(spelling, ESCAPED) or "\\" for spelling in spellings} | {"\\u"}
+    return {longest_part(spelling, ESCAPED) or "\\" for spelling in spellings} | {UNICODE_ESCAPE}
 
 
 def lines_with(clue: str, block: Str) -> Iterator[Str]:
-    start = 0
-    while (found := utf8_uncased_search(block[start:], clue)) >= 0:
+    is_exact = clue == UNICODE_ESCAPE or clue.lower() == clue.upper()
+    find, start = Str.find if is_exact else utf8_uncased_search, 0
+    while (found := find(block[start:], clue)) >= 0:
         found += start
         end = block.find(b"\n", found) + 1 or len(block)
         yield block[block.rfind(b"\n", 0, found) + 1 : end]
