@@ -147,6 +147,7 @@ def test_the_real_programs_edit_does_what_its_diff_says(lab):
     edit = {"file_path": str(path), "old_string": "one", "new_string": "1", "replace_all": True}
     claude = lab.install().start("one")
     claude.ask(f"@tool Read {json.dumps({'file_path': str(path)})};; @tool Edit {json.dumps(edit)}", "gate")
+    assert "  Edit a.txt\n" in lab.run("fleet", env={"COLUMNS": "45"}).stdout
     page = lab.run("fleet-show", "one").stdout
     assert "  @@ -1,3 +1,3 @@\n  -one\n  +1\n   two\n  -one\n  +1\n" in page
     lab.sh(re.search("fleet-approve .*", page)[0])

@@ -1,9 +1,13 @@
 """What reaches the terminal."""
 
+import json
 import re
+import subprocess
 import time
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from lab import ROOT, until
 from made_up import ID, call, reply, user
 from wcwidth import wcwidth
@@ -12,7 +16,7 @@ from fleet.agents.claude import demo
 from fleet.model.rules import state
 from fleet.sessions import piped
 from fleet.setup import config
-from fleet.system import text
+from fleet.system import text, times
 from fleet.views import table
 
 HOSTILE = "a\x1b]0;title\x07\x1b[2J\x9b31m\r\x08\u202eb"
@@ -130,3 +134,47 @@ def test_a_long_first_scan_shows_progress_on_a_terminal(history):
     until(lambda: log.exists() and ID in log.read_text())
     assert "Reading transcripts: 1 of 1" in log.read_text()
     assert "Reading" not in pane.screen()
+
+
+def test_a_long_input_is_read_as_a_short_one_is(bare):
+    odd = [
+        '\ufeff{"a": "bom"}',
+        '{"a": "\\ud83d half"}',
+        '{"a": NaN}',
+        "",
+        "[]",
+        '{"a": ' + "[" * 900 + "]" * 900 + "}",
+    ]
+    filler = [json.dumps({"a": "x" * 999})] * 600
+    short, long = (bare.run("fleet-fmt", stdin="\n".join([*start, *odd]), status=1) for start in (filler[:1], filler))
+    assert short.stdout.splitlines()[-4:] == long.stdout.splitlines()[-4:]
+    assert [line[:4] for line in long.stdout.splitlines()[-4:]] == ["bom", "half", "NaN", "[[[["]
+    assert "line 605: not a JSON object" in long.stderr
+
+
+def test_other_records_have_a_column_for_each_field(bare):
+    clock = times.clock(times.epoch("2001-02-03T04:05:06Z"), time.time())
+    rows = [{"at": "2001-02-03T04:05:06Z", "id": ID, "ok": ok, "more": None} for ok in (True, 1)]
+    assert table_of(bare, rows, 80) == [
+        f"{'AT':{len(clock)}}  ID        OK    MORE",
+        f"{clock}  11111111  true  -",
+        f"{clock}  11111111  1     -",
+    ]
+    assert max(map(text.width, table_of(bare, rows, 14))) == 14
+
+
+def test_a_result_shows_before_the_input_ends(bare):
+    formatting = bare.popen(["fleet-fmt"], stdin=subprocess.PIPE)
+    print(json.dumps({"id": ID, "action": "send", "ok": True, "via": None, "detail": "done"}), file=formatting.stdin)
+    formatting.stdin.flush()
+    assert formatting.stdout.readline() == "✓ send 11111111: done\n"
+
+
+@given(st.text("ab 日é\u0301✅"), st.integers(2, 12))
+def test_cutting_and_wrapping_by_cells(words, cells):
+    words = text.line(words)
+    assert text.width(text.fit(words, cells)) == cells
+    assert (text.cut(words, cells) == words) == (text.width(words) <= cells)
+    wrapped = text.wrap(words, cells, len(words) + 1)
+    assert max(map(text.width, wrapped)) <= cells
+    assert "".join(wrapped).replace(" ", "") == words.replace(" ", "")

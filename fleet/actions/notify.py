@@ -38,8 +38,9 @@ def deliver(settings: Settings, notification: Notification) -> None:
 def notification(
     session: str | None, name: str | None, news: News, hint: str | None, gate: GateNotice | None = None
 ) -> Notification:
-    """The text and the command are masked apart, as an open quotation mark in one would take the other with it."""
-    detail = secrets.mask(news["detail"]) + (RUN + secrets.mask(hint) if hint else "")
+    """Each part is masked by itself, as an open quotation mark in one would take the next with it."""
+    said = news["detail"] if gate else secrets.mask(news["detail"])  # `asking` has masked a gate's
+    detail = said + (RUN + secrets.mask(hint) if hint else "")
     return {
         "at": times.iso(time.time()),
         "id": session,

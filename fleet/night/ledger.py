@@ -66,7 +66,7 @@ def render(session: str, run: Run, ledger: Ledger) -> str:
         f"- Session: {session}",
         "",
         "The three sections are the agent's own claims. Verify them.",
-        *claims(ledger["said"] or ""),
+        *claims(text.uncoloured(ledger["said"] or "")),
         "",
         "## Recorded by fleet",
         "",

@@ -73,7 +73,7 @@ def line(text: str) -> str:
     if text.isprintable() and "  " not in text:
         return text.strip()
     words = " ".join(uncoloured(text).split())
-    return words if words.isprintable() else "".join(char for char in words if not is_hidden(char))
+    return words if words.isprintable() else " ".join("".join(char for char in words if not is_hidden(char)).split())
 
 
 def beginning(text: str, cells: int) -> str:
@@ -181,7 +181,7 @@ def count(number: float) -> str:
 
 def columns() -> int:
     given = os.environ.get("COLUMNS", "")
-    if given.isdecimal() and int(given):
+    if given.isdecimal() and len(given) <= 4 and int(given):
         return int(given)
     return (os.get_terminal_size().columns if sys.stdout.isatty() else 0) or 80
 

@@ -28,6 +28,11 @@ LOOKS: dict[TaskStatus, tuple[str, Style | None]] = {
     "cancelled": ("·", "dim"),
 }
 STATUS_CELLS, SHOWN_BESIDE_SESSIONS = 11, 10
+IN_THE_TABLE: dict[str, tuple[type, ...]] = {
+    **dict.fromkeys(("task", "reason", "dir"), (str,)),
+    **dict.fromkeys(("name", "checkout", "target"), (str, type(None))),
+    "dropped": (bool,),
+}
 BLANK: Json = {
     **dict.fromkeys(("id", "worktree", "branch", "onto", "hint", "commit", "target", "size")),
     **dict.fromkeys(("name", "goal", "reason", "dir", "checkout"), ""),
@@ -44,6 +49,9 @@ def task_from(record: Json) -> TaskRecord:
     if record["status"] not in LOOKS:
         raise ValueError(f"{record['status']!r} is not a task's status")
     task: Any = BLANK | record
+    for field, kinds in IN_THE_TABLE.items():
+        if not isinstance(task[field], kinds):
+            raise ValueError(f"the task's {field} is of the wrong type")
     whole: TaskRecord = task
     return whole
 

@@ -18,8 +18,13 @@ def short(word: str) -> str:
 
 
 def cell(value: object, cells: int, now: float) -> str:
+    if value is None:
+        return "-"
     if not isinstance(value, str):
-        return "-" if value is None else text.beginning(json.dumps(value, ensure_ascii=False), cells)
+        try:
+            return text.beginning(str(value) if type(value) is int else json.dumps(value, ensure_ascii=False), cells)
+        except RecursionError:
+            return "…"
     if value.endswith("Z") and re.fullmatch(TIME, value):
         with suppress(ValueError):
             return times.clock(times.epoch(value), now)
@@ -34,9 +39,9 @@ def column(values: Sequence[object], cells: int, now: float) -> list[str]:
     """Most columns are of one kind, and have few distinct values."""
     words = [value for value in values if type(value) is str]
     if len(words) < len(values):
-        keys = list(map(repr, values))
-        shown = {key: cell(value, cells, now) for key, value in dict(zip(keys, values, strict=True)).items()}
-        return [shown[key] for key in keys]
+        distinct = {id(value): value for value in values}  # as 1 equals true, and a list has no hash
+        by_identity = {key: cell(value, cells, now) for key, value in distinct.items()}
+        return [by_identity[id(value)] for value in values]
     if are_all(UUID, words):
         return [word[:8] for word in words]
     if are_all(TIME, words):

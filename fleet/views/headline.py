@@ -16,8 +16,10 @@ if TYPE_CHECKING:
 LONGEST_CALL = 400  # characters
 
 
-def call(tool: str | None, summary: str) -> str:
+def call(tool: str | None, summary: str, cwd: str | None) -> str:
     """On one line. Line breaks and hidden characters show, as they change what a command does."""
+    if tool in tools.ON_A_FILE and cwd:
+        summary = summary.removeprefix(cwd.rstrip("/") + "/")
     shown = text.exact(summary[:LONGEST_CALL]).strip().replace("\n", " ↵ ") + ("…" if summary[LONGEST_CALL:] else "")
     return shown if tools.speaks_for_itself(tool) else f"{tool} {shown}"
 
@@ -45,13 +47,13 @@ def particulars(session: Session, now: float) -> str | None:
     state, gate, tool, job = session["state"], session["gate"], session["tool"], session["job"]
     failure, goal, process = session["failure"], session["goal"], session["process"]
     if state == "gate" and gate and gate["summary"] and gate["kind"] in ("permission", "question"):
-        return call(gate["tool"], gate["summary"])
+        return call(gate["tool"], gate["summary"], session["cwd"])
     if state in ("limited", "error", "idle", "gone") and job and job["status"] == "pending":
         return job_note(job, failure, now)
     if state == "limited" and failure and failure["resets_at"]:
         return limit_note(failure["resets_at"], now)
     if state == "run" and tool:
-        return call(tool["name"], tool["summary"])
+        return call(tool["name"], tool["summary"], session["cwd"])
     if state in ("idle", "gone") and session["turn"] in ("ended", None) and (reply := session["last_reply"]):
         return f"(background shell) {reply}" if process and process["status"] == "shell" else reply
     if state == "error" and failure:

@@ -36,7 +36,7 @@ LOOKS: dict[State, tuple[str, Style | None]] = {
     "run": ("●", "cyan"),
     "gone": ("·", "dim"),
 }
-SHOWN_DEAD = 5
+SHOWN_DEAD, MOST_TOKENS = 5, 999 * 10**9
 BETWEEN, INDENT = " · ", "  "
 LEAST_TITLE, LEAST_NOTE = 16, 18  # cells that each needs to be of use beside the other
 REQUEST_LINES = 4
@@ -105,7 +105,7 @@ def row(session: Session, settings: Settings, now: float, columns: int = text.LO
     if session["state"] not in LOOKS:
         raise ValueError(f"{session['state']!r} is not a state")
     since, goal, job = session.get("since") or session["last_activity"], session["goal"], session["job"]
-    tokens = int(session["output_tokens"] or 0)
+    tokens = min(int(session["output_tokens"] or 0), MOST_TOKENS)
     spent, budget = (goal["spent"], goal["budget"]) if goal and goal["budget"] else (tokens, settings["goal.budget"])
     name, title = name_of(session), text.line(session["title"] or "")
     if title == name and text.width(name) <= LEAST_NAME:  # a longer name may be cut
@@ -120,11 +120,11 @@ def row(session: Session, settings: Settings, now: float, columns: int = text.LO
         window=window_of(session),
         age=now - times.epoch(since) if since else None,
         tokens=tokens,
-        share=spent / budget,
+        share=min(1.0, abs(spent / budget)),
         note=headline.of(session, now, columns),
         dead=session["state"] == "gone" and not (job and job["status"] == "pending"),
         demo=bool(session.get("demo")),
-        account=None if session["host"] else session["account"] or None,
+        account=None if session["host"] or not session["account"] else str(session["account"]),
     )
 
 

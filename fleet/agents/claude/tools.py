@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 QUESTION = "AskUserQuestion"
 DELEGATING = ("Agent", "Task")
 WRITING = ("Bash", "Edit", "MultiEdit", "NotebookEdit", "Write", *DELEGATING)
+ON_A_FILE = ("Read", "Edit", "MultiEdit", "NotebookEdit", "Write")
 GATE_KINDS: dict[str, GateKind] = {QUESTION: "question", "ExitPlanMode": "plan"}
 SUBJECTS = ("command", "file_path", "notebook_path", "url", "query", "pattern", "plan", "description", "skill")
 
