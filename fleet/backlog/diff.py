@@ -1,19 +1,24 @@
 """What a task, or any session with a goal, has changed: committed, landed or neither."""
 
+from __future__ import annotations
+
 from typing import NamedTuple
 
+from fleet import TYPE_CHECKING
 from fleet.backlog.home import checkout_of
 from fleet.backlog.work import Work, present_worktree
 from fleet.git import branches, patch
 from fleet.git import commands as git
 from fleet.git.objects import Change, Objects
 from fleet.goals.workspace import Workspace
-from fleet.model.session import Session
 from fleet.model.settings import Settings
 from fleet.model.task import Task
 from fleet.store import goals
 from fleet.system import files, text
 from fleet.system.errors import FleetError
+
+if TYPE_CHECKING:
+    from fleet.model.session import Session
 
 
 class Diff(NamedTuple):
@@ -26,11 +31,12 @@ def arguments(old: str, new: str, stat: bool) -> list[str]:
     return ["diff", "--no-color", "--no-ext-diff", *form, old, new, "--"]
 
 
-def of_trees(objects: Objects, old: str, changes: list[Change], stat: bool) -> Diff:
-    """A snapshot only names the files that are large or may hold a secret."""
+def of_trees(objects: Objects, old: str, changes: list[Change], stat: bool, new: str | None = None) -> Diff:
+    """A snapshot only names the files that are large or may hold a secret. `new` has just these changes, if given."""
     kept = objects.sizes({entry for change in changes for entry in patch.sides(change)})
     withheld = [change for change in changes if not all(entry in kept for entry in patch.sides(change))]
-    new = objects.patched(old, {change.path: change.new for change in changes if change not in withheld})
+    if withheld or not new:
+        new = objects.patched(old, {change.path: change.new for change in changes if change not in withheld})
     why = f"is over {files.LARGE >> 20} MB, or may hold a secret"
     return Diff(
         objects.git(*arguments(old, new, stat)), [f"{one.path} was {patch.deed(one)}, and {why}" for one in withheld]
@@ -45,7 +51,10 @@ def of_task(task: Task, stat: bool, settings: Settings) -> Diff:
         return Diff(git.run(checkout, *arguments(f"{commit}^", commit, stat)))
     if present_worktree(task):
         work = Work(task, settings)
-        return of_trees(work.objects, worktree["base"], work.changes(work.tree_now()), stat)
+        now = work.tree_now()
+        every = work.objects.changes(worktree["base"], now)
+        own = list(filter(work.is_own, every))
+        return of_trees(work.objects, worktree["base"], own, stat, now if own == every else None)
     tip = (
         delivered["commit"] if task["status"] == "landed" and delivered else branches.tip(checkout, worktree["branch"])
     )

@@ -1,4 +1,9 @@
-"""The directory that a goal is judged in: its files, and its checks."""
+"""The directory that a goal is judged in: its files, and its checks.
+
+What runs checks is imported where it is used. It takes 26 ms, and fleet-diff needs only the files.
+"""
+
+from __future__ import annotations
 
 import os
 import time
@@ -6,14 +11,14 @@ from contextlib import AbstractContextManager
 from functools import cached_property
 from typing import NamedTuple
 
+from fleet import TYPE_CHECKING
 from fleet.git import checkouts, patch, tree
 from fleet.git import commands as git
 from fleet.git.objects import Change, Comparison
 from fleet.git.patch import Patch
 from fleet.git.tree import Snapshot
-from fleet.goals import checks, copies, place, sites
+from fleet.goals import place
 from fleet.goals.output import Output
-from fleet.goals.sites import Site
 from fleet.model.goal import CheckResult, Goal
 from fleet.model.rules import goals as rules
 from fleet.model.rules import verdicts
@@ -22,6 +27,9 @@ from fleet.store import goals
 from fleet.system import folders, secrets
 from fleet.system.errors import FleetError
 from fleet.system.text import brief, few
+
+if TYPE_CHECKING:
+    from fleet.goals.sites import Site
 
 
 class Moving(FleetError):
@@ -106,9 +114,13 @@ class Workspace:
 
     @cached_property
     def site(self) -> Site:
+        from fleet.goals import sites  # noqa: PLC0415
+
         return sites.of(self.top, self.cwd, self.goal["checks"], self.goal["env"])
 
     def turn_to_check(self) -> AbstractContextManager[None]:
+        from fleet.goals import checks  # noqa: PLC0415
+
         return checks.turn_in(checkouts.repository(self.top) if self.checkout else self.top)
 
     def is_wanted(self) -> bool:
@@ -116,6 +128,8 @@ class Workspace:
         return stored is not None and all(stored[term] == self.goal[term] for term in ("since", "checks", "env"))
 
     def run(self, check: str, site: Site) -> CheckResult:
+        from fleet.goals import checks  # noqa: PLC0415
+
         return checks.run(check, site, self.settings["oracle.check_timeout"], self.is_wanted)
 
     def run_here(self, check: str, site: Site) -> CheckResult:
@@ -137,6 +151,8 @@ class Workspace:
 
     def run_checks(self, work: Work) -> tuple[Work, list[CheckResult]]:
         """The files that held still while the checks ran, and the results."""
+        from fleet.goals import copies  # noqa: PLC0415
+
         if not self.goal["checks"]:
             return work, []
         with copies.with_own_environments(self.site) as site:
