@@ -7,6 +7,8 @@ import pytest
 from judged import write
 from queued import Queue
 
+from fleet.git import branches
+
 TOKEN = "ghp_" + "a1B2" * 9
 
 
@@ -104,3 +106,13 @@ def test_a_flaky_check_or_a_set_up_that_night_lacks_does_not_refuse_that_merge(q
     flaky = {"goal": "a", "check": "test -e $TMPDIR/once || { touch $TMPDIR/once; false; }"}
     assert "night is brought up to date" in onto_night(q, flaky)
     assert "night is brought up to date" in onto_night(q, {"goal": "a", "setup": "ls m", "check": "ls later"})
+
+
+def test_a_branch_is_seen_to_be_checked_out_where_refs_are_in_a_reftable(bare):
+    if bare.run("git", "init", "-q", "-b", "main", "--ref-format=reftable", status=None).returncode:
+        pytest.skip("needs git 2.45")
+    top, linked = str(bare.project), str(bare.tmp / "linked")
+    bare.sh("git -c user.name=Dev -c user.email=d@example.com commit -q --allow-empty -m First")
+    bare.sh(f"git branch free; git worktree add -q -b night {linked}")
+    assert [branches.holder(top, branch) for branch in ("main", "night", "free")] == [top, linked, None]
+    assert (branches.current(top), branches.current(linked)) == ("main", "night")

@@ -8,8 +8,10 @@ from fleet.git import checkouts
 from fleet.git import commands as git
 from fleet.system import folders, programs
 
-# The files in a checkout's git folder that name a branch which is in use there.
-IN_USE = ("HEAD", "rebase-merge/head-name", "rebase-apply/head-name", "BISECT_START")
+# The files in a checkout's git folder that name a branch which is being rebased or bisected there.
+IN_USE = ("rebase-merge/head-name", "rebase-apply/head-name", "BISECT_START")
+ON_A_BRANCH = "ref: refs/heads/"
+IN_A_REFTABLE = ON_A_BRANCH + ".invalid"  # all that the file HEAD holds there
 
 
 def ref(branch: str) -> str:
@@ -24,8 +26,17 @@ def tip(top: str, branch: str) -> str | None:
     return None
 
 
+def current_in(git_folder: str) -> str | None:
+    """The branch that the checkout with this git folder is on."""
+    head = checkouts.first_line(f"{git_folder}/HEAD")
+    if head == IN_A_REFTABLE:
+        return git.run(git_folder, "--git-dir=.", "branch", "--show-current").strip() or None
+    return head.removeprefix(ON_A_BRANCH) if head.startswith(ON_A_BRANCH) else None
+
+
 def current(top: str) -> str | None:
-    return next(iter(git.lines(top, "symbolic-ref", "-q", "HEAD")), "").removeprefix(ref("")) or None
+    """Unlike `checkouts.branch`, which may not run git, it knows that of a reftable too."""
+    return current_in(checkouts.git_folder(top))
 
 
 def is_free(top: str, branch: str) -> bool:
@@ -51,9 +62,8 @@ def holder(top: str, branch: str) -> str | None:
     shared = checkouts.repository(top)
     linked = os.listdir(f"{shared}/worktrees") if os.path.isdir(f"{shared}/worktrees") else []
     for folder in shared, *(f"{shared}/worktrees/{name}" for name in linked):
-        if not any(
-            checkouts.first_line(f"{folder}/{file}").removeprefix("ref: ") in (ref(branch), branch) for file in IN_USE
-        ):
+        in_use = [checkouts.first_line(f"{folder}/{file}").removeprefix(ref("")) for file in IN_USE]
+        if branch not in (*in_use, current_in(folder)):
             continue
         if folder != shared:
             return os.path.dirname(os.path.normpath(os.path.join(folder, checkouts.first_line(f"{folder}/gitdir"))))
