@@ -41,3 +41,13 @@ def test_the_error_of_macos_privacy_protection_gets_its_own_fix(bare, monkeypatc
         patched.setattr(os, "scandir", forbidden)
         folders.require(str(bare.project))
     assert "Full Disk Access" in caught.value.hint
+
+
+def test_a_branch_in_a_closed_repository_is_not_gone(bare):
+    git_folder = bare.repository().project / ".git"
+    git_folder.chmod(0)
+    ask = "from fleet.git import branches; from fleet.system import errors\n"
+    ask += "errors.run(lambda: branches.tip('.', 'main'))"
+    said = bare.run(*AS_A_USER, "python", "-c", ask, status=1).stderr
+    git_folder.chmod(0o700)
+    assert "~/api/.git may not be read" in said
