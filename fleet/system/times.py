@@ -111,8 +111,10 @@ def duration(text: str) -> float:
 
 def span(seconds: float) -> str:
     """A length of time in its largest whole unit."""
-    unit = next((unit for unit in "dhm" if seconds >= UNITS[unit]), "s")
-    return f"{max(0, int(seconds // UNITS[unit]))}{unit}"
+    for unit in "dhm":
+        if seconds >= UNITS[unit]:
+            return f"{int(seconds // UNITS[unit])}{unit}"
+    return f"{max(0, int(seconds))}s"
 
 
 def countdown(seconds: float) -> str:
