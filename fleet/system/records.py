@@ -19,12 +19,15 @@ if TYPE_CHECKING:
 MAX_LINE, BLOCK = 16 << 20, 1 << 16
 FEW = 300  # lines, which are read sooner than a faster parser is imported
 # Legal in JSON, but a terminal obeys them or a line reader splits at them.
-AWKWARD = re.compile("[\x7f-\x9f\u2028\u2029]")
+AWKWARD = "[\x7f-\x9f\u2028\u2029]"
+to_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), check_circular=False).encode
 
 
 def encode(record: Mapping[str, object]) -> bytes:
-    text = json.dumps(record, ensure_ascii=False, separators=(",", ":"))
-    return AWKWARD.sub(lambda found: f"\\u{ord(found[0]):04x}", text).encode(errors="replace") + b"\n"
+    text = to_json(record)
+    if not text.isprintable():
+        text = re.sub(AWKWARD, lambda found: f"\\u{ord(found[0]):04x}", text)
+    return text.encode(errors="replace") + b"\n"
 
 
 def write(data: bytes) -> None:
@@ -55,7 +58,7 @@ def show_at_once(lines: Iterable[str]) -> None:
 
 def decode(line: bytes) -> Json:
     try:
-        record = json.loads(line.decode("utf-8-sig"))
+        record = json.loads(line.decode().removeprefix("\ufeff"))
     except UnicodeError:
         raise ValueError("not UTF-8 text") from None
     except ValueError:
