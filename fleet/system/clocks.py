@@ -33,7 +33,7 @@ def read(found: re.Match[str]) -> Clock:
     past_the_hour = minute * 60 + second
     if found["half"]:
         if not 1 <= hour <= 12:
-            raise ValueError(f"in {found[0]!r}, am and pm need an hour from 1 to 12")
+            raise ValueError("am and pm need an hour from 1 to 12")
         hour = hour % 12 + (12 if found["half"].lower() == "p" else 0)
         return Clock(hour * HOUR + past_the_hour)
     may_be_pm = hour <= 12 and not found["hour"].startswith("0")
@@ -46,9 +46,9 @@ def within(clock: Clock, part: Part) -> int:
     step = 12 * HOUR if clock.may_be_pm else times.DAY
     fitting = [one for one in range(clock.seconds % step, end * HOUR, step) if one >= start * HOUR]
     if not fitting:
-        raise ValueError(f"its hour is not in the {part}")
+        raise ValueError(f"the hour is not in the {part}")
     if len(fitting) > 1:
-        raise ValueError(f"its hour is ambiguous, as a {part} has it twice; add am or pm")
+        raise ValueError(f"the hour is ambiguous, as a {part} has it twice; add am or pm")
     return fitting[0]
 
 

@@ -49,7 +49,7 @@ class Phrase:
 
     def note(self, what: str, found: re.Match[str]) -> None:
         if what in self.said:
-            raise ValueError(f"it names the {what} twice, as {self.said[what]!r} and {found[0]!r}")
+            raise ValueError(f"the {what} is named twice, as {self.said[what]!r} and {found[0]!r}")
         self.said[what] = found[0]
 
     def names_day(self) -> bool:
@@ -171,13 +171,13 @@ def pieces(text: str) -> Iterator[tuple[re.Match[str], Take | None]]:
 def read(text: str) -> Phrase:
     """Of what a person has typed. Every word is used."""
     if len(text) > LONGEST:
-        raise ValueError("it is too long")
+        raise ValueError("there are too many words")
     phrase = Phrase()
     for found, take in pieces(times.plain(text)):
         if not take:
             words = found.string[found.start() :].split()
             stray = " ".join(words[:2]) if found[0].lower() in LEADING else found[0]
-            raise ValueError(f"{stray!r} is not understood in it")
+            raise ValueError(f'{stray!r} is not understood; write a time such as 3am, "Mon 09:00" or 2h')
         take(phrase, found)
     return phrase
 

@@ -125,6 +125,12 @@ def countdown(seconds: float) -> str:
     return span(seconds)
 
 
+def is_repeated(when: float) -> bool:
+    """Whether the local clocks show that time twice, as they go back."""
+    back = time.localtime(when - DAY).tm_gmtoff - time.localtime(when + DAY).tm_gmtoff
+    return back > 0 and time.localtime(when - back).tm_gmtoff != time.localtime(when + back).tm_gmtoff
+
+
 def clock(when: float, now: float) -> str:
     """A local time, with as much of the date as it needs to be clear."""
     if time.localtime(when)[:3] == time.localtime(now)[:3]:
@@ -133,8 +139,7 @@ def clock(when: float, now: float) -> str:
         form = "%a %H:%M"
     else:
         form = "%b %d %H:%M" if abs(when - now) < WITHOUT_YEAR else "%Y-%m-%d %H:%M"
-    local = datetime.fromtimestamp(when)
-    if local.replace(fold=0).timestamp() != local.replace(fold=1).timestamp():  # a change of the clocks repeats it
+    if is_repeated(when):
         form += "%z"
     return time.strftime(form, time.localtime(when))
 

@@ -20,7 +20,7 @@ def seconds_into_day(phrase: Phrase) -> int:
     if not clock:
         has_offset = phrase.said.get("time zone", "").startswith(("+", "-"))  # which could be meant as an hour
         if phrase.part or has_offset or not phrase.names_day():
-            raise ValueError("it names no hour")
+            raise ValueError("the hour is missing")
         return 0
     if phrase.part:
         return clocks.within(clock, phrase.part)
@@ -121,7 +121,7 @@ def only_moment(text: str, now: float, direction: Direction) -> float:
     if len(moments) > 1:
         aware = (datetime.fromtimestamp(one).astimezone(phrase.zone) for one in moments)
         either = " or ".join(one.isoformat(timespec="minutes") for one in aware)
-        raise ValueError(f"it is ambiguous, as the clocks go back and show {wall:%H:%M} twice; write {either}")
+        raise ValueError(f"{wall:%H:%M} is ambiguous, as the clocks go back and show it twice; write {either}")
     return moments[0]
 
 
@@ -140,7 +140,7 @@ def moment_of(text: str, duration: str, now: float, direction: Direction) -> flo
     except (ValueError, OverflowError) as error:
         if re.match(r"(?i)[\d.]+ ?[wdhms](?![a-z])", duration):
             raise no_duration from None
-        raise ValueError(f'{text!r} is not a time such as 3am, "Mon 09:00" or 2h: {error}') from None
+        raise ValueError(f"in {text!r}, {error}") from None
 
 
 def moment(text: str, now: float) -> float | Literal["reset"]:

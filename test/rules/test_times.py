@@ -64,7 +64,7 @@ REFUSED = {
     "is a Monday": ["Tue Jan 18 9am"],
     "'tomorrow' is 2027-01-16": ["tomorrow Jan 18 9am"],
     "not in the night": ["tonight 9am", "tonight 09:00", "tonight at noon"],
-    "names no hour": ["tonight", "tomorrow morning", "", "UTC", "tomorrow +02:00"],
+    "the hour is missing": ["tonight", "tomorrow morning", "", "UTC", "tomorrow +02:00"],
     "no such": ["Feb 30", "2027-13-01", "31.02.2027", "2027-02-01T25:00"],
     "no day has": ["25:00", "9:60", "24:01"],
     "from 1 to 12": ["13pm", "0am"],
