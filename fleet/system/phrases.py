@@ -115,7 +115,8 @@ class Phrase:
     def take_zone(self, found: re.Match[str]) -> None:
         self.note("time zone", found)
         is_joined = found.string[: found.start()][-1:].strip() and re.fullmatch(r"-\d\d(:\d\d)?", found[0])
-        if is_joined and not self.year:
+        is_iso = re.match(r"\d{4}", self.said.get("date", ""))
+        if is_joined and not is_iso:
             raise ValueError(f"{found[0]!r} can be a time zone or the end of a range; write UTC{found[0]} for a zone")
         self.zone = zones.named(found[0].strip("()"))
 

@@ -58,7 +58,7 @@ REFUSED = {
     "America/Chicago or Asia/Shanghai": ["3am CST"],
     "is unknown": ["3am Mars/Olympus", "3am America/Argentina"],
     "no time zone has": ["3am +25:00", "3am UTC+2:75"],
-    "the end of a range": ["9:00-10:00"],
+    "the end of a range": ["9:00-10:00", "Jan 25 2027 09:00-10:00"],
     "24:00 for its end": ["friday at midnight", "tomorrow midnight"],
     "twice": ["9am 10am", "mon tue 9am", "today tomorrow 9pm", "3am UTC PST", "Jan 20 Feb 3", "1h 2h"],
     "is a Monday": ["Tue Jan 18 9am"],
