@@ -49,8 +49,9 @@ def kill(act: Act, discard_draft: bool, unless_draft: bool = False) -> Outcome:
     if process and unless_draft:
         end.check_no_draft(act)
     draft = end.draft_to_keep(act, discard_draft) if process else ""
-    if not act.dry_run:
-        end_all(act.id, "you killed it")
+    if act.dry_run:
+        return end.kill(act, process, draft)
+    end_all(act.id, "you killed it")
     return end.kill(act, process, draft)._replace(then=lambda: wake.backlog_for(act.id))
 
 
