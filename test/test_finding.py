@@ -13,7 +13,9 @@ from lab import Lab, Session, until
 from made_up import ID, History, call, encode, error, record, reply, result, user
 from sshd import serve
 
+from fleet.agents.claude import history as transcripts
 from fleet.agents.claude import search
+from fleet.git import worktrees
 from fleet.sessions import choose, scan
 from fleet.setup import config
 from fleet.system import processes
@@ -233,4 +235,39 @@ def test_the_log_is_the_whole_conversation(history):
     history.write(*turns, *turns[:4])
     log = history.lab.run("fleet-show", ID, "--log").stdout
     turn = "  → Bash: a\n    b\\x07\n    one\n" + "    more\n" * 5 + "    … 3 more lines\n\nClaude, "
+<<<<<<< ours
     assert re.findall(rf"\n  ask (\d+)\n{re.escape(turn)}", log) == [str(number) for number in range(150)]
+=======
+    assert all(f"\n  ask {number}\n{turn}" in log for number in range(150))
+
+
+def test_a_forgotten_session_is_not_in_the_report(history):
+    history.write(user("go"), reply())
+    history.write(user("go"), error("API Error: 400"), name=OTHER)
+    assert len(history.lab.records("fleet-report", "--json")) == 2
+    history.lab.run("fleet-hide", "--forget", ID, OTHER)
+    assert history.lab.records("fleet-report", "--json") == []
+
+
+@pytest.mark.parametrize("project", ["my.app", "設定"])
+@pytest.mark.parametrize("linked", [False, True])
+def test_a_worktree_of_fleets_shows_its_project(history, project, linked):
+    lab = history.lab.repository()
+    lab.run("git", "clone", "-q", lab.project, lab.home / project)
+    if linked:
+        (lab.home / ".local/state").mkdir(parents=True)
+        (lab.home / ".local/state/fleet").symlink_to(lab.tmp)
+    path, _ = worktrees.reserve(str(lab.home / project), "task", ID, lambda _: False)
+    history.write(user("go", cwd=f"{path}/src"))
+    assert f" {project}:main " in lab.run("fleet", env={"COLUMNS": "200"}).stdout
+>>>>>>> theirs
+
+
+def test_a_history_that_is_listed_on_several_cores(history, monkeypatch):
+    monkeypatch.setattr(transcripts, "PARALLEL_FROM", 0)
+    for number in range(5):
+        history.folder = history.folder.with_name(f"project{number}")
+        last = history.write(user("go"), reply(tokens=number + 1), name=f"s{number}")
+    assert sorted(session["output_tokens"] for session in scan.recent(config.load())) == [1, 2, 3, 4, 5]
+    last.unlink()
+    assert len(scan.recent(config.load())) == len(list(history.lab.home.glob(".cache/fleet/*/*"))) == 4

@@ -65,10 +65,12 @@ def state() -> None:
 
 
 def fmt() -> None:
-    click_if_needed("fmt")
+    unfolded = sys.argv[1:] == ["--all"]
+    if not unfolded:
+        click_if_needed("fmt")
     from fleet.views import formats
 
-    errors.run(lambda: formats.show(config.load()))
+    errors.run(lambda: formats.show(config.load(), unfolded))
 
 
 def resume_due() -> None:

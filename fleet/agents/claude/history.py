@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Collection
 
 NEVER = float("inf")  # as `after`: only the sessions that are asked for by id
-PARALLEL_FROM = 400_000  # bytes of folders, which is some thousands of files
+PARALLEL_FROM = 800_000  # bytes of folders, which have room for some ten thousand files
 FEW = 8  # ids, for which asking a folder is quicker than listing it
 # For each of a session's files, the transcript first: (mtime in ns, size, inode, ctime in ns).
 Files = dict[str, tuple[int, int, int, int]]
