@@ -235,10 +235,7 @@ def test_the_log_is_the_whole_conversation(history):
     history.write(*turns, *turns[:4])
     log = history.lab.run("fleet-show", ID, "--log").stdout
     turn = "  → Bash: a\n    b\\x07\n    one\n" + "    more\n" * 5 + "    … 3 more lines\n\nClaude, "
-<<<<<<< ours
     assert re.findall(rf"\n  ask (\d+)\n{re.escape(turn)}", log) == [str(number) for number in range(150)]
-=======
-    assert all(f"\n  ask {number}\n{turn}" in log for number in range(150))
 
 
 def test_a_forgotten_session_is_not_in_the_report(history):
@@ -260,7 +257,6 @@ def test_a_worktree_of_fleets_shows_its_project(history, project, linked):
     path, _ = worktrees.reserve(str(lab.home / project), "task", ID, lambda _: False)
     history.write(user("go", cwd=f"{path}/src"))
     assert f" {project}:main " in lab.run("fleet", env={"COLUMNS": "200"}).stdout
->>>>>>> theirs
 
 
 def test_a_history_that_is_listed_on_several_cores(history, monkeypatch):

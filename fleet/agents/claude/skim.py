@@ -63,7 +63,7 @@ def parse(line: Str) -> list[Json]:
     return lines.parse(bytes(line), msgspec.json.decode)
 
 
-def is_plain_result(record: Outline) -> bool:
+def outlines_plain_result(record: Outline) -> bool:
     """That of a call which nobody answered at its dialog."""
     if not record.message or (record.permission_decision and record.permission_decision.source.startswith("user_")):
         return False
@@ -145,7 +145,7 @@ class Skim:
                 reply, owner = None, fold.facts.get("owner")
                 continue
             if record.type != "assistant":
-                if record.type == "user" and is_plain_result(record):
+                if record.type == "user" and outlines_plain_result(record):
                     waiting.append(line)
                 elif matters(record):
                     self.lasting.append(len(waiting))
