@@ -68,6 +68,8 @@ def test_help_for_a_reader_that_has_left_is_a_quiet_end(run_all):
 def test_each_failure_of_the_surroundings_is_named(run_all):
     cases = {"the working directory has been deleted\nTry: cd": case("scan", "--dir", ".", cwd="deleted")}
     cases["HOME is not set to an absolute path"] = case("scan", env={"HOME": "nowhere"})
+    folder = {"FLEET_SCAN_CONFIG_DIRS": json.dumps(["/a\0"])}
+    cases["a path or a command cannot hold a NUL character"] = case("scan", env=folder)
     if FULL:
         cases["cannot write to stdout: No space left on device"] = case("scan", "--all", streams={"stdout": "full"})
     done = run_all(list(cases.values()))

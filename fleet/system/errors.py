@@ -107,18 +107,26 @@ def has_working_directory() -> bool:
     return True
 
 
+def refusal_for(error: Exception) -> FleetError:
+    """What the system refuses is due to the input or the surroundings, and is no fault of fleet's."""
+    if isinstance(error, FileNotFoundError) and not error.filename and not has_working_directory():
+        return FleetError("the working directory has been deleted", "cd")
+    if isinstance(error, OSError):
+        return FleetError(str(error))
+    if isinstance(error, UnicodeEncodeError):
+        return FleetError(f"{brief(error.object)!a} is not {error.encoding.upper()} text")
+    if isinstance(error, ValueError) and "embedded null" in str(error):
+        return FleetError("a path or a command cannot hold a NUL character")
+    return explain(error)
+
+
 def report(error: Exception) -> None:
     """As one message, and the exit status."""
-    if isinstance(error, OSError):
-        if not flush_stdout() or isinstance(error, BrokenPipeError):
-            return
-        if isinstance(error, FileNotFoundError) and not error.filename and not has_working_directory():
-            error = FleetError("the working directory has been deleted", "cd")
-        else:
-            error = FleetError(str(error))
-    elif isinstance(error, UnicodeEncodeError):  # a path or a variable, as the system gave it
-        error = FleetError(f"{brief(error.object)!a} is not {error.encoding.upper()} text")
-    refusal = explain(error)
+    if isinstance(error, BrokenPipeError):
+        return
+    if isinstance(error, OSError) and not flush_stdout():  # then it was stdout's, which has been said
+        return
+    refusal = refusal_for(error)
     warn(str(refusal) + (f"\nTry: {refusal.hint}" if refusal.hint else ""))
     fail(2 if isinstance(refusal, Misuse) else 1)
 
