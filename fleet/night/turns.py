@@ -61,7 +61,10 @@ def judge_all(settings: Settings) -> Iterator[Result]:
 
     def follow(session: str) -> list[Result]:
         try:
-            return follow_up(session, settings, sweep=True)
+            with locks.held(f"sweep-{session}", 0):
+                return follow_up(session, settings, sweep=True)
+        except locks.Busy:  # an earlier sweep still waits for this verdict
+            return []
         except Exception as error:
             errors.complain(f"{session[:8]}: {errors.explain(error)}")
             return []
