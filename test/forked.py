@@ -12,7 +12,7 @@ from importlib.metadata import distribution
 from pathlib import Path
 
 BIN = Path(sys.executable).parent
-PATIENCE = 3  # seconds of running, after which a command that waits or watches gets a Ctrl-C
+WATCHING = 1  # seconds, after which fleet-watch gets a Ctrl-C
 STREAMS = {"stdin": 0, "stdout": 1, "stderr": 2}
 
 
@@ -42,8 +42,9 @@ def become(case, entry, stdin, stderr):
     sys.argv = [str(BIN / case["argv"][0]), *case["argv"][1:]]
     if not entry:
         os.execv(sys.argv[0], sys.argv)
-    signal.signal(signal.SIGALRM, lambda *_: os.kill(os.getpid(), signal.SIGINT))
-    signal.setitimer(signal.ITIMER_REAL, case.get("seconds", PATIENCE))
+    if case["argv"][0] == "fleet-watch":
+        signal.signal(signal.SIGALRM, lambda *_: os.kill(os.getpid(), signal.SIGINT))
+        signal.alarm(WATCHING)
     sys.exit(entry())
 
 

@@ -41,7 +41,7 @@ def run_all(history):
 
 def case(verb, *arguments, **fields):
     stdin = json.dumps({"id": ID}) + "\n"
-    return {"argv": [f"fleet-{verb}", *NEEDED.get(verb, []), *arguments], "stdin": stdin, "seconds": 1} | fields
+    return {"argv": [f"fleet-{verb}", *NEEDED.get(verb, []), *arguments], "stdin": stdin} | fields
 
 
 def choosers():
@@ -101,7 +101,7 @@ def test_huge_numbers(run_all):
 def test_ids_that_no_session_can_have(run_all):
     stdin = "".join(json.dumps({"id": odd}) + "\n" for odd in ("a\0b", "\ud83d", "../" * 2000, 7, ["x"]))
     stdin += '{"id": "\udcff"}\n' + "[" * 100_000 + "\n" + '{"id": ' + "9" * 5000 + "}\n"
-    done = run_all([case(verb, stdin=stdin, seconds=30) for verb in choosers()])
+    done = run_all([case(verb, stdin=stdin) for verb in choosers()])
     assert {one["status"] for one in done if one["argv"][0] in ("fleet-send", "fleet-show")} == {1}
 
 
@@ -131,8 +131,8 @@ def test_any_field_of_any_record_may_have_any_type(run_all, bare):
         spoilt = [with_value({**one, "id": f"{n:08}"}, path, odd) for n, (one, path) in enumerate(fields)]
         stdin = "".join(json.dumps(record) + "\n" for record in spoilt)
         demos = "".join(json.dumps(record) + "\n" for record in spoilt if record.get("demo") and not record.get("host"))
-        cases += [case(verb, stdin=stdin, seconds=30) for verb in ("fmt", "state")]
-        cases.append(case("show", stdin=demos, seconds=30))
+        cases += [case(verb, stdin=stdin) for verb in ("fmt", "state")]
+        cases.append(case("show", stdin=demos))
     done = run_all(cases)
     assert all(re.search(r"line \d+: ", one["said"]) for one in done if one["argv"] == ["fleet-fmt"])
 
