@@ -83,7 +83,8 @@ def test_a_message_that_cannot_be_written_keeps_its_status(run_all):
 
 
 def test_bytes_that_are_not_utf8_are_refused_in_every_option_but_a_path(run_all):
-    cases = [case(verb, "a\udcff") for verb in choosers() if verb != "oracle"]  # which just finds no such session
+    # Those two skip click, and just find nothing of that name.
+    cases = [case(verb, "a\udcff") for verb in choosers() if verb not in ("oracle", "diff")]
     for verb in verbs.ALL:
         options = [one for one in completion.parameters_of(verb) if isinstance(one, click.Option)]
         texts = [option for option in options if option.type is click.STRING and not option.is_flag]
