@@ -1,5 +1,6 @@
+import gc
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
 import click
 
@@ -29,15 +30,19 @@ def judged_change(session: Session, colour: bool) -> Iterable[str]:
     return change.page(patch.of(checkout.objects, changes), colour)
 
 
-def conversation(session: Session, colour: bool) -> Iterator[str]:
-    from fleet.views import log  # noqa: PLC0415 - 14 ms, for orjson
+def show_page(session: Session, with_log: bool) -> None:
+    if not with_log:
+        records.show(detail.page(session, text.colourful()))
+        return
+    gc.disable()  # a conversation is many objects, and no cycle
+    from fleet.views import log  # noqa: PLC0415 - 8 ms, for orjson
 
-    return log.page(session, colour)
+    for part in log.page(session, text.colourful()):
+        records.write(part)
 
 
 def run(query: ShowQuery) -> None:
     settings = config.load()
-    view = conversation if query["log"] else detail.page
     for session in choose.sessions(settings, query["sessions"]):
         if session["host"]:
             from fleet.sessions import hosts  # noqa: PLC0415 - 17 ms
@@ -48,7 +53,7 @@ def run(query: ShowQuery) -> None:
             records.show(judged_change(session, text.colourful()))
         else:
             try:
-                records.show(view(state.add(session, settings, time.time()), text.colourful()))
+                show_page(state.add(session, settings, time.time()), query["log"])
             except MALFORMED as error:
                 if not session.get("demo"):  # any other was read afresh, and not from the pipe
                     raise

@@ -1,9 +1,8 @@
 """A session's whole conversation."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache, partial
-from itertools import islice
 
 import orjson
 
@@ -48,29 +47,30 @@ def rendered(entry: Entry, colour: bool, now: float) -> str:
     return excerpt(said, colour) if (said := said.strip()) else ""
 
 
-def rendered_span(span: tuple[int, int], path: str, colour: bool, now: float) -> tuple[int, list[tuple[str, str]]]:
+def encoded(shown: Iterable[str]) -> bytes:
+    return "".join([f"{one}\n" for one in shown]).encode(errors="replace")
+
+
+def rendered_span(span: tuple[int, int], path: str, colour: bool, now: float) -> tuple[int, list[tuple[str, bytes]]]:
     """Where it starts, and the text of each record there, behind the record's id."""
     start, end = span
     texts = []
     for key, entries in conversation.by_record(lines.records(path, start, end, orjson.loads)):
-        shown = [rendered(entry, colour, now) for entry in entries]
-        texts.append((key, "\n".join(filter(None, shown))))
+        texts.append((key, encoded([shown for entry in entries if (shown := rendered(entry, colour, now))])))
     return start, texts
 
 
-def whole(path: str, colour: bool) -> Iterator[str]:
-    """Many lines at a time."""
+def whole(path: str, colour: bool) -> bytes:
     work = partial(rendered_span, path=path, colour=colour, now=time.time())
     done = dict(cores.spread(work, lines.spans(path, SPAN), lambda span: span[1] - span[0]))
-    texts = filter(None, conversation.once(one for start in sorted(done) for one in done[start]))
-    while some := list(islice(texts, 200)):
-        yield "\n".join(some)
+    return b"".join(conversation.once(one for start in sorted(done) for one in done[start]))
 
 
-def page(session: Session, colour: bool) -> Iterator[str]:
-    yield text.paint(f"{table.name_of(session)}  {text.line(session['id'])}", "bold", colour)
+def page(session: Session, colour: bool) -> Iterator[bytes]:
+    """Ready to write, as the cores that render it encode it too."""
+    yield encoded([text.paint(f"{table.name_of(session)}  {text.line(session['id'])}", "bold", colour)])
     if session["transcript"]:
-        yield from whole(session["transcript"], colour)
+        yield whole(session["transcript"], colour)
     else:
-        yield from detail.section("Prompt", session["last_prompt"] or "None yet.", colour)
-        yield from detail.section(conversation.SPEAKER, session["last_reply"], colour)
+        yield encoded(detail.section("Prompt", session["last_prompt"] or "None yet.", colour))
+        yield encoded(detail.section(conversation.SPEAKER, session["last_reply"], colour))
