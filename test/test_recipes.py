@@ -25,7 +25,8 @@ def test_every_recipe(lab):
     def follow():
         return lab.sh(next(recipes))
 
-    sessions = [Session(lab, record["id"]) for record in parse(follow())]
+    started = sorted(parse(follow()), key=lambda record: record["name"])  # each is printed as it gets there
+    sessions = [Session(lab, record["id"]) for record in started]
     follow()
     assert [session.prompts() for session in sessions] == [["Read the README", "Rebase on main"]] * 3
     lab.sh("fleet-send api -m '@bash make test'; fleet-send web -m '@bash make clean'; fleet-wait api web --until gate")
