@@ -139,6 +139,8 @@ def clip(text: str, cells: int) -> tuple[str, int]:
         return "", 0
     if text.isascii() or not compiled(NOT_PLAINLY_NARROW).search(text, 0, cells + 1):
         return (text, len(text)) if len(text) <= cells else (text[: cells - 1] + "…", cells)
+    if len(text) < cells and (used := sum(map(char_width, text))) <= cells:
+        return text, used
     used = 0
     for end, more in enumerate(map(char_width, text)):
         used += more

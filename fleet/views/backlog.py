@@ -100,17 +100,18 @@ def lines(tasks: list[TaskRecord], columns: int, colour: bool, most: int | None 
     names, places = list(map(name_of, shown)), list(map(place_of, shown))
     room = columns - STATUS_CELLS - 1
     name_cells = widest("TASK", names, min(room, max(8, columns // 3)))
-    place_cells = widest("PROJECT", places, room - name_cells - 1 if stacked else columns // 6)
+    place_cells = widest("PROJECT", set(places), room - name_cells - 1 if stacked else columns // 6)
     why_cells = room - name_cells - place_cells - 2
+    place_cell = {place: text.fit(place, place_cells) for place in {"PROJECT", *places}}
     marks = {status: mark(status, colour) for status in LOOKS}
 
     def row(status: str, name: str, place: str, why: str) -> str:
-        line = f"{status} {text.fit(name, name_cells)} {text.fit(place, place_cells)}"
+        line = f"{status} {text.fit(name, name_cells)} {place_cell[place]}"
         return (line if stacked else f"{line} {text.cut(why, why_cells)}").rstrip()
 
     yield text.paint(row("  STATUS".ljust(STATUS_CELLS), "TASK", "PROJECT", "WHY"), "dim", colour)
     for task, name, place in zip(shown, names, places, strict=True):
-        why = text.beginning(task["reason"], columns)
+        why = text.beginning(task["reason"], columns if stacked else why_cells)
         yield row(marks[task["status"]], name, place, why)
         if stacked and why:
             yield "  " + text.cut(why, columns - 2)

@@ -49,6 +49,9 @@ class Page:
 
     def take(self, record: Any) -> list[str]:
         """Keep a record for its table, or return its lines if it belongs to a stream. Its fields tell its kind."""
+        if self.grids and (rows := self.grids.get(tuple(record))):
+            rows.append(tuple(record.values()))
+            return []
         if piped.is_session(record):
             if "backlog" in record:
                 self.tasks += map(backlog.task_from, record["backlog"])

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from typing import Any
 
 from fleet.system import text, times
 
@@ -37,8 +38,8 @@ def are_all(pattern: str, words: Sequence[str]) -> bool:
 
 def column(values: Sequence[object], cells: int, now: float) -> list[str]:
     """Most columns are of one kind, and have few distinct values."""
-    words = [value for value in values if type(value) is str]
-    if len(words) < len(values):
+    words: Sequence[Any] = values
+    if set(map(type, values)) != {str}:
         distinct = {id(value): value for value in values}  # as 1 equals true, and a list has no hash
         by_identity = {key: cell(value, cells, now) for key, value in distinct.items()}
         return [by_identity[id(value)] for value in values]
@@ -50,7 +51,13 @@ def column(values: Sequence[object], cells: int, now: float) -> list[str]:
     return [shown[word] for word in words]
 
 
+def widest(column: list[str], cells: int) -> int:
+    return min(cells, max(map(len, column))) if all(map(str.isascii, column)) else text.widest(column, cells)
+
+
 def fitted(column: list[str], cells: int) -> list[str]:
+    if max(map(len, column)) <= cells and all(map(str.isascii, column)):
+        return [word.ljust(cells) for word in column]
     shown = {word: text.fit(word, cells) for word in set(column)}
     return [shown[word] for word in column]
 
@@ -61,7 +68,7 @@ def lines(
     """The widest column gives way first, and the last ones go where even that is not enough."""
     by_field = zip(fields, zip(*rows, strict=True), strict=True)
     columns = [[text.line(field).upper(), *column(values, cells, now)] for field, values in by_field]
-    widths = [text.widest(set(one), cells) for one in columns]
+    widths = [widest(one, cells) for one in columns]
     while sum(widths) + len(GAP) * (len(widths) - 1) > cells and max(widths) > LEAST:
         widths[widths.index(max(widths))] -= 1
     whole = map(GAP.join, zip(*map(fitted, columns, widths), strict=True))

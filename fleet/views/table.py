@@ -139,8 +139,8 @@ def place_cell(project: str, branch: str, cells: int) -> str:
     """The project and its branch, each cut only as far as the other needs."""
     if not branch:
         return text.fit(project, cells)
-    room = max(cells // 2, cells - text.width(branch) - 1)
-    return text.fit(f"{text.cut(project, room)}:{branch}", cells)
+    project, used = text.clip(project, max(cells // 2, cells - text.width(branch) - 1))
+    return project + text.fit(f":{branch}", cells - used)
 
 
 @lru_cache(maxsize=1024)
