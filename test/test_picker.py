@@ -217,6 +217,8 @@ def test_a_phone_shows_what_is_asked_and_follows_a_resize(bare):
     assert "PROJECT" not in picker.screen()
     picker.keys("?")
     picker.sees("x forget")
+    picker.keys("Enter")
+    picker.sees("? keys")
     bare.tmux("resize-window", "-t", picker.pane, "-x", "120")
     picker.sees("PROJECT")
 

@@ -9,7 +9,7 @@ CRONTAB = 'if [ "$1" = -l ]; then cat $TMPDIR/crontab 2>/dev/null; else cat >$TM
 
 
 def test_the_readme(lab):
-    lab.program("crontab", CRONTAB)
+    lab.log_in().program("crontab", CRONTAB)
     blocks = re.findall(r"```sh\n(.*?)```", PAGE.partition("## Use")[2], re.S)
     said = {}
     for line in "".join(blocks).splitlines():
