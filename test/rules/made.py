@@ -32,7 +32,8 @@ def holder(status, started=T - 9000, changed=T - 40, waiting_for=None):
     process = OWN | {"status": status, "kind": "interactive", "waiting_for": waiting_for, "since": times.iso(changed)}
     if status == "unknown":
         process["why"] = "it runs on another machine"
-    return {"process": process, "name": None, "cwd": None, "started": started, "changed": changed, "prompted": 0}
+    unnamed = {"name": None, "name_is_made_up": False}
+    return {"process": process, "cwd": None, "started": started, "changed": changed, "prompted": 0} | unnamed
 
 
 def facts(status="idle", jobs=(), notes=None, **transcript):
