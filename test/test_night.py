@@ -188,6 +188,8 @@ def test_what_stops_a_resume_is_named(lab, obstacle):
     assert obstacle in claude.jobs()[0]["reason"]
     assert claude.record()["process"] is None
     assert lab.one("fleet-report", "--json")["report"]["needs_you"]
+    if obstacle == "directory is missing":
+        lab.pane("sh", "-c", lab.refusal("fleet-send", claude.id, "-m", "hi")["hint"]).sees("trust")
 
 
 def test_a_large_context_is_compacted_first(lab):

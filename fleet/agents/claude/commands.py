@@ -30,7 +30,9 @@ class Command(NamedTuple):
 
 
 def by_hand(session: Session) -> str:
-    return f"cd {shlex.quote(session['cwd'] or '.')} && {PROGRAM} --resume {shlex.quote(session['id'])}"
+    """The agent finds a session from any directory, which serves where its own is gone."""
+    resume, cwd = f"{PROGRAM} --resume {shlex.quote(session['id'])}", session["cwd"]
+    return f"cd {shlex.quote(cwd)} && {resume}" if cwd and os.path.isdir(cwd) else resume
 
 
 def with_prompt(command: Command, prompt: str | None) -> Command:
