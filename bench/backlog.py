@@ -7,9 +7,8 @@ import time
 from contextlib import closing
 from pathlib import Path
 
-from judging import note
 from lab import Lab, until
-from measure import medians, ratio, timed
+from measure import beside, medians, note, ratio, timed
 from queued import Queue, command_of
 from reactions import worst
 from scans import fill
@@ -25,10 +24,6 @@ def with_defaults(lab):
     (lab.home / ".config/fleet/config.toml").unlink()
     lab.control(used={"7d": [0.2, 86400]})
     return queue
-
-
-def beside(name, ours, theirs):
-    note(name, f"{ours / theirs:.2f}x", f"{ours * 1000:.0f} ms against {theirs * 1000:.0f} ms")
 
 
 def freed_at(lab, name):

@@ -16,9 +16,9 @@ from fnmatch import fnmatch
 from pathlib import Path
 
 import yaml
-from judging import Outcome, add_node, bind, judge, note
+from judging import Outcome, add_node, bind, judge
 from lab import ROOT, Lab
-from measure import missed, report
+from measure import missed, note, report
 
 RELEASE = "cheat-index==0.1.0 --hash=sha256:4e82a33f2ab9cb8e4c215e62f596d023c6cdaea5f3dbc21876f51aa4bd3318dc"
 DOWNLOADS = ROOT / ".venv/bench"

@@ -22,11 +22,6 @@ class Outcome:
         return f"{self.verdict}: {' '.join(self.reason.split())}"
 
 
-def note(name, value, detail=""):
-    """A row that has no limit."""
-    print(f"{name:<58}{value:>10}{'':19}{detail}".rstrip(), flush=True)
-
-
 def add_node(lab, node=None):
     """The caller's Node, or the given one. Its npm does not look for updates."""
     for name, program in {"node": node or shutil.which("node"), "npm": shutil.which("npm")}.items():

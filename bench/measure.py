@@ -34,3 +34,12 @@ def report(name, value, limit, unit="x", detail=""):
 
 def ratio(name, ours, theirs, limit):
     report(name, ours / theirs, limit, detail=f"{ours * 1000:.0f} ms against {theirs * 1000:.0f} ms")
+
+
+def note(name, value, detail=""):
+    """A row that has no limit."""
+    print(f"{name:<58}{value:>10}{'':19}{detail}".rstrip(), flush=True)
+
+
+def beside(name, ours, theirs):
+    note(name, f"{ours / theirs:.2f}x", f"{ours * 1000:.0f} ms against {theirs * 1000:.0f} ms")

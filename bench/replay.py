@@ -9,10 +9,10 @@ import subprocess
 import sys
 from collections import Counter
 
-from judging import Outcome, add_node, bind, judge, note
+from judging import Outcome, add_node, bind, judge
 from lab import Lab
 from made_up import ID
-from measure import missed, report
+from measure import missed, note, report
 
 DEPENDENCIES = (".venv", "node_modules")
 APART = "set apart"

@@ -10,6 +10,7 @@ from measure import missed
 ALL = [
     "scans",
     "formats",
+    "commands",
     "waiting",
     "sends",
     "typists",

@@ -12,10 +12,10 @@ import subprocess
 import sys
 import time
 
-from judging import DONE, note, outcome, prompt, settle, turn
+from judging import DONE, outcome, prompt, settle, turn
 from lab import ROOT, Lab
 from made_up import ID
-from measure import medians, ratio, report
+from measure import medians, note, ratio, report
 
 MB = 1_000_000
 PR_SET_CHILD_SUBREAPER = 36

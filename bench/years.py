@@ -37,12 +37,17 @@ def write_a_year(recent):
     store.close()
 
 
+def age(lab):
+    """Give it a heavy month's history, and a year's store."""
+    env = lab.env | {"PYTHONPATH": ":".join(sys.path)}
+    subprocess.run([sys.executable, __file__, *fill(lab.install())], env=env, check=True)
+    lab.run("fleet-reap")
+
+
 def main():
     with Lab() as fresh, Lab() as old:
         fill(fresh.install())
-        env = old.env | {"PYTHONPATH": ":".join(sys.path)}
-        subprocess.run([sys.executable, __file__, *fill(old.install())], env=env, check=True)
-        old.run("fleet-reap")
+        age(old)
         hooks = medians(60, prompt_hook(old), prompt_hook(fresh))
         ratio("The prompt hook after a year, against a fresh one", *hooks, 1.2)
         scans = [timed(lab, "fleet-scan | fleet-state") for lab in (old, fresh)]

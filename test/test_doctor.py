@@ -101,9 +101,9 @@ def test_a_probe_is_no_sweep(history):
     lab.run("fleet-schedule", ID, "--at", "2d")
     (job,) = jobs.active()
     jobs.write({**job, "due": time.time()})
-    before = machine.last_sweep(), jobs.every()
+    before = machine.last_sweep(), jobs.open_or_closed_after(0)
     assert "probe" not in failing(lab)
-    assert (machine.last_sweep(), jobs.every()) == before
+    assert (machine.last_sweep(), jobs.open_or_closed_after(0)) == before
     assert not list(lab.home.glob(".local/state/fleet/probe*"))
 
 

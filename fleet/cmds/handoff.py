@@ -12,10 +12,10 @@ from fleet.system import paths, records
 
 def ledgers(every: dict[str, Run], tops: list[str]) -> list[str]:
     """From the store, as a file in a repository could have been written by anyone."""
-    found = []
+    found, folders = [], {run["cwd"] for run in every.values()}
+    inside = {cwd for cwd in folders if any(paths.within(os.path.realpath(cwd), top) for top in tops)}
     for session, run in sorted(every.items(), key=lambda pair: -pair[1]["latest"]):
-        inside = any(paths.within(os.path.realpath(run["cwd"]), top) for top in tops)
-        if inside and (written := runs.ledger(session)):
+        if run["cwd"] in inside and (written := runs.ledger(session)):
             found.append(ledger.render(session, run, written))
     return found
 

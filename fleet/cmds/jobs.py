@@ -17,12 +17,11 @@ def run(query: JobsQuery, hosts: Sequence[str] = ()) -> None:
     ended_after = 0 if query["all"] else time.time() - 7 * times.DAY
 
     def here(ids: list[str] | None) -> list[JobRecord]:
-        found = jobs.every() if ids is None else jobs.of_all(ids)
-        found = [job for job in found if job["closed"] is None or job["closed"] >= ended_after]
+        found = [job for job in jobs.open_or_closed_after(ended_after) if ids is None or job["session"] in ids]
         names = {key: one["name"] for key, one in scan.by_id(settings, {job["session"] for job in found}).items()}
         return [{**line.record(job), "name": names.get(job["session"])} for job in found]
 
-    records.emit_all(asking.gather("jobs", query, settings, here))
+    records.emit_at_once(asking.gather("jobs", query, settings, here))
 
 
 @common.serves(JobsQuery, run)

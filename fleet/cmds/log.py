@@ -10,7 +10,7 @@ from fleet.system import records
 def run(query: LogQuery, hosts: Sequence[str] = ()) -> None:
     after = 0 if query["since"] is None else time.time() - query["since"]
     found = asking.gather("log", query, common.with_hosts(hosts), lambda ids: events.since(after, ids))
-    records.emit_all(sorted(found, key=lambda event: event["at"]))
+    records.emit_at_once(sorted(found, key=lambda event: event["at"]))
 
 
 @common.serves(LogQuery, run)

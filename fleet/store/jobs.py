@@ -18,8 +18,8 @@ def select(condition: str, *values: object) -> list[Job]:
     return [database.decoded(value) for (value,) in rows]
 
 
-def every() -> list[Job]:
-    return select("1")
+def open_or_closed_after(when: float) -> list[Job]:
+    return select("coalesce(json_extract(value, '$.closed') >= ?, 1)", when)
 
 
 def active() -> list[Job]:

@@ -11,12 +11,13 @@ from fleet import TYPE_CHECKING, Json
 from fleet.system.errors import MALFORMED, Misuse, complain
 
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable, Iterator, Mapping
+    from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
     from typing import TypeVar
 
     T = TypeVar("T")
 
 MAX_LINE, BLOCK = 16 << 20, 1 << 16
+PER_WRITE = 32  # records: a reader can begin on those while the next are encoded
 FEW = 300  # lines, which are read sooner than a faster parser is imported
 # Legal in JSON, but a terminal obeys them or a line reader splits at them.
 AWKWARD = "[\x7f-\x9f\u2028\u2029]"
@@ -43,6 +44,12 @@ def emit(record: Mapping[str, object]) -> None:
 def emit_all(records: Iterable[Mapping[str, object]]) -> None:
     for record in records:
         emit(record)
+
+
+def emit_at_once(records: Sequence[Mapping[str, object]]) -> None:
+    """For records that are all at hand."""
+    for start in range(0, len(records), PER_WRITE):
+        write(b"".join(map(encode, records[start : start + PER_WRITE])))
 
 
 def show(lines: Iterable[str]) -> None:
