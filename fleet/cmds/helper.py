@@ -1,5 +1,6 @@
 """fleet-helper: the insides of fleet, fleet-pick, fleet-sweep and the shell completions. Not for scripts."""
 
+import gc
 import os
 import sys
 
@@ -33,13 +34,19 @@ def complete(words: list[str]) -> None:
     records.show(completion.offers(words))
 
 
-def table(unfolded: bool) -> None:
-    """The sessions on stdin, and the backlog."""
+def table(everything: bool) -> None:
+    """The sessions and the backlog. In one process, which takes half the time of a pipe."""
+    gc.disable()  # records have no cycles
     from fleet.backlog import overview  # noqa: PLC0415 - 12 ms together
+    from fleet.sessions import everywhere  # noqa: PLC0415
     from fleet.views import formats  # noqa: PLC0415
 
     settings = config.load()
-    if not formats.show(settings, unfolded, overview.recent_tasks(settings, with_finished=False)):
+    sessions = list(everywhere.recent(settings, everything))
+    tasks = overview.recent_tasks(settings, with_finished=False)
+    if sessions or tasks:
+        formats.show_fleet(settings, sessions, tasks, unfolded=everything)
+    elif not errors.status:
         errors.fail(NOTHING)
 
 
@@ -52,7 +59,6 @@ def show_help() -> None:
 def refuse_verb(word: str) -> None:
     from fleet.cmds import manual  # noqa: PLC0415 - 20 ms
 
-    sys.argv[0] = "fleet"  # for its message
     raise manual.no_such_verb(word)
 
 
@@ -63,11 +69,12 @@ def judge() -> None:
 
 
 def main() -> None:
+    sys.argv[0] = sys.argv[0].removesuffix("-helper")  # messages name the command that the person knows
     arguments = sys.argv[1:]
     if arguments[:2] == ["complete", "--"]:
         errors.run(lambda: complete(arguments[2:]))
     if arguments[:1] == ["table"]:
-        errors.run(lambda: table(unfolded="--all" in arguments))
+        errors.run(lambda: table(everything="--all" in arguments))
     if arguments == ["help"]:
         errors.run(show_help)
     if len(arguments) == 2 and arguments[0] == "no-such-verb":

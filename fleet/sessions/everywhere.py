@@ -38,9 +38,9 @@ def on_hosts(settings: Settings, query: ScanQuery | None, quiet: bool = False) -
     return ask(settings, "scan", query, quiet, slack=SEARCH_SECONDS if query and query["grep"] else 0)
 
 
-def recent(settings: Settings) -> Iterator[Session]:
-    remote = on_hosts(settings, None)
-    yield from scan.recent(settings)
+def recent(settings: Settings, everything: bool = False) -> Iterator[Session]:
+    remote = on_hosts(settings, {**query_for([]), "all": True} if everything else None)
+    yield from scan.recent(settings, everything=everything)
     yield from remote
 
 

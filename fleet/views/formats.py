@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import gc
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from itertools import chain
 from typing import Any
 
@@ -99,19 +99,31 @@ class Page:
             lines.append(text.paint(f"  {text.line(hint)}", "dim", self.colour))
         return lines
 
+    def show_tables(self, unfolded: bool, most_tasks: int | None = None) -> None:
+        columns, colour = self.columns, self.colour
+        if self.sessions:
+            records.show_at_once(table.lines(self.sessions, columns, colour, unfolded))
+        if self.tasks:
+            gap = [""] if self.sessions else []
+            records.show_at_once([*gap, *backlog.lines(self.tasks, columns, colour, most_tasks)])
+        records.show(text.cut(line, columns) for _, line in self.quotas.values())
+        for fields, rows in self.grids.items():
+            records.show_at_once(grid.lines(fields, rows, columns, colour, time.time()))
 
-def show(settings: Settings, unfolded: bool = False, beside: Iterable[TaskRecord] = ()) -> bool:
-    """`beside` are tasks for under the sessions, of which the first few are listed. False if there is neither."""
+
+def show(settings: Settings, unfolded: bool = False) -> None:
+    """The records on stdin."""
     page = Page(settings)
     gc.set_threshold(GC_EVERY)
     for arrived in records.read_in_bulk(page.take):
         records.show_at_once(chain.from_iterable(arrived))
-    if page.sessions:
-        records.show_at_once(table.lines(page.sessions, page.columns, page.colour, unfolded))
-    if tasks := page.tasks or list(beside):
-        most = None if page.tasks or unfolded else backlog.SHOWN_BESIDE_SESSIONS
-        records.show_at_once([*([""] if page.sessions else []), *backlog.lines(tasks, page.columns, page.colour, most)])
-    records.show(text.cut(line, page.columns) for _, line in page.quotas.values())
-    for fields, rows in page.grids.items():
-        records.show_at_once(grid.lines(fields, rows, page.columns, page.colour, time.time()))
-    return bool(page.sessions or tasks)
+    page.show_tables(unfolded)
+
+
+def show_fleet(settings: Settings, sessions: list[Session], tasks: list[TaskRecord], unfolded: bool) -> None:
+    """With the first few tasks under the sessions."""
+    page = Page(settings)
+    for session in sessions:
+        page.session(session)
+    page.tasks = tasks
+    page.show_tables(unfolded, None if unfolded else backlog.SHOWN_BESIDE_SESSIONS)
