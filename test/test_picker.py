@@ -7,6 +7,8 @@ import pytest
 from lab import QUESTION, Pane, parse, until
 from queued import Queue
 
+from fleet.views import picker as picker_view
+
 # To try another fzf than the system's, name its folder here.
 FZF = os.environ.get("FLEET_TEST_FZF")
 
@@ -43,6 +45,8 @@ def test_the_keys(lab):
     picker.keys("r")
     picker.at("gate")
     picker.keys("D")
+    picker.sees("echo a >> x\nDeny one.")
+    assert "Prompt for" not in picker.screen()
     picker.answer("instead (optional):", "")
     picker.sees("✓ one: denied")
     assert (lab.project / "x").read_text() == "a\n"
@@ -209,6 +213,41 @@ def test_a_key_is_not_taken_for_a_row_that_slipped_under_the_cursor(history):
     assert len(history.lab.states()) == 3
     picker.keys("d")
     picker.sees("✓ below: hidden")
+
+
+def test_a_key_that_sent_no_row_away_leaves_that_guard_on(history):
+    read = history.register("busy", session="a", name="read", ago=10)
+    history.register("busy", session="b", name="other", ago=20)
+    picker = filtered(history, "!idle")
+    picker.at("read")
+    picker.keys("k")
+    picker.answer("Kill read?", "n")
+    picker.at("read")
+    read.write_text(read.read_text().replace("busy", "idle"))
+    picker.at("other")
+    picker.keys("d")
+    picker.sees("The rows have moved")
+
+
+def test_a_request_that_takes_anothers_place_counts_as_unseen(history, monkeypatch):
+    history.register("waiting", name="one", ago=20)
+    picker = Picker(history.lab)
+    (folder,) = history.lab.tmp.glob("fleet-pick.*")
+    memory = picker_view.Picker(str(folder))
+    first = until(memory.cursor).gate
+    assert memory.is_previewed(*memory.shown().values())
+    history.register("waiting", name="one", ago=10)
+    until(lambda: (cursor := memory.cursor()) and cursor.gate != first, what=picker.screen)
+    for reaction, is_seen in (1e6, False), (0, True):
+        monkeypatch.setattr(picker_view, "REACTION", reaction)
+        until(lambda: memory.is_previewed(*memory.shown().values()) == is_seen)  # noqa: B023
+
+
+def test_it_closes_when_its_feed_is_ended(bare):
+    picker = Picker(bare)
+    (feed,) = bare.processes("feed")
+    feed.terminate()
+    picker.sees("ended 1")
 
 
 def test_a_phone_shows_what_is_asked_and_follows_a_resize(bare):

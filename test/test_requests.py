@@ -45,7 +45,7 @@ def test_replace_all_shows_every_place(shown):
 @pytest.mark.parametrize(
     ("content", "host", "said"),
     [
-        ("a\r\nb\r\n", None, "does not have this exact text"),
+        ("a\r\nb\nc\n", None, "does not have this exact text"),
         ("a\nb", "box", "not on this machine"),
         ("\0", None, "binary"),
     ],
@@ -74,6 +74,8 @@ def test_a_write_shows_what_it_replaces(shown):
 def test_a_link_is_named_and_a_pipe_is_not_opened(bare, shown):
     (bare.project / "link").symlink_to(bare.home / ".profile")
     assert shown("Write", name="link", content="x\n")[0] == f"a link to: {bare.home}/.profile"
+    (bare.project / "lib").symlink_to(bare.home)
+    assert shown("Write", name="lib/x", content="x\n")[0] == f"a link to: {bare.home}/x"
     os.mkfifo(bare.project / "pipe")
     assert "no regular file" in shown("Write", name="pipe", content="x\n")[0]
 
@@ -141,15 +143,24 @@ def test_colour_codes_show_in_a_request_and_nowhere_else(history):
         assert r"echo \x1b[32mpassed\x1b(B\x1b[m" in history.lab.sh(command)
 
 
-def test_the_real_programs_edit_does_what_its_diff_says(lab):
+@pytest.mark.parametrize(
+    ("before", "old", "new", "diff", "after"),
+    [
+        ("one\ntwo\none\n", "one", "1", ["-one", "+1", " two", "-one", "+1"], "1\ntwo\n1\n"),
+        ("a # b\nc\n", " # b", "", ["-a # b", "-c", "+ac"], "ac\n"),
+        ("f(X)\ny X\nz\n", "X", "", [" f(X)", "-y X", "-z", "+y z"], "f(X)\ny z\n"),
+        ("a\r\nb\r\n", "a\nb", "a\nc\nd", [" a", "-b", "+c", "+d"], "a\r\nc\r\nd\r\n"),
+    ],
+)
+def test_the_real_programs_edit_does_what_its_diff_says(lab, before, old, new, diff, after):
     path = lab.project / "a.txt"
-    path.write_text("one\ntwo\none\n")
-    edit = {"file_path": str(path), "old_string": "one", "new_string": "1", "replace_all": True}
+    path.write_bytes(before.encode())
+    edit = {"file_path": str(path), "old_string": old, "new_string": new, "replace_all": True}
     claude = lab.install().start("one")
     claude.ask(f"@tool Read {json.dumps({'file_path': str(path)})};; @tool Edit {json.dumps(edit)}", "gate")
     assert "  Edit a.txt\n" in lab.run("fleet", env={"COLUMNS": "45"}).stdout
     page = lab.run("fleet-show", "one").stdout
-    assert "  @@ -1,3 +1,3 @@\n  -one\n  +1\n   two\n  -one\n  +1\n" in page
+    assert " @@\n" + "".join(f"  {line}\n" for line in diff) in page
     lab.sh(re.search("fleet-approve .*", page)[0])
     claude.becomes("idle")
-    assert path.read_text() == "1\ntwo\n1\n"
+    assert path.read_bytes() == after.encode()

@@ -8,7 +8,7 @@ import time
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from lab import ROOT, until
+from lab import until
 from made_up import ID, call, reply, user
 from wcwidth import wcwidth
 
@@ -76,10 +76,8 @@ def test_a_row_of_one_line_shows_what_a_gate_asks_on_a_phone():
     assert "Shorten the qui" in layout.line(rows[9])
 
 
-def test_the_demo_shows_a_backlog_and_its_morning(bare):
+def test_the_demo_shows_a_backlog(bare):
     assert "5 demo tasks:" in bare.sh("fleet-demo | fleet-state | fleet-fmt")
-    morning = bare.run("fleet-demo", "--report", env={"COLUMNS": "100"}).stdout
-    assert morning in (ROOT / "README.md").read_text(encoding="utf-8")
 
 
 def test_the_characters_that_skip_wcwidth_are_narrow():

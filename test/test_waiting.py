@@ -6,6 +6,7 @@ import sqlite3
 
 import pytest
 from lab import alive, until
+from queued import command_of
 from test_reach import untypable
 
 from fleet.sessions import looks
@@ -17,11 +18,11 @@ from fleet.system.changes import Changes
 
 def asleep(lab):
     """The hooks that have become a shell."""
-    return [one for one in lab.processes("fleet-hook") if "read -r" in " ".join(one.cmdline())]
+    return [one for one in lab.processes("fleet-hook") if "read -r" in " ".join(command_of(one))]
 
 
 def lookouts(lab):
-    return [one for one in lab.processes("fleet.cmds.step") if "lookout" in one.cmdline()]
+    return [one for one in lab.processes("fleet.cmds.step") if "lookout" in command_of(one)]
 
 
 def open_requests(lab):
@@ -45,6 +46,20 @@ def test_sleeping_hooks_share_a_lookout_and_outlive_it(lab):
     asleep(lab)[0].terminate()
     until(lambda: not lookouts(lab) and not lab.processes("fleet-hook"))
     assert (open_requests(lab), (lab.project / "c").exists()) == (0, False)
+
+
+def test_a_hook_that_outlasts_the_store_takes_no_other_requests_answer(lab):
+    one, two = lab.install().start("one"), lab.start("two")
+    one.ask("@bash touch never", "gate")
+    until(lambda: asleep(lab))
+    for file in lab.home.glob(".local/state/fleet/fleet.db*"):
+        file.unlink()
+    two.ask("@bash touch meant", "gate")
+    until(lambda: two.record()["gate"]["hook"])
+    assert two.record()["gate"]["hook"] > 10**15
+    lab.run("fleet-approve", "two")
+    two.becomes("idle")
+    assert ([path.name for path in lab.project.glob("[nm]*")], one.record()["state"]) == (["meant"], "gate")
 
 
 def test_a_sleeping_hook_ends_with_its_session(lab):
@@ -103,23 +118,30 @@ def test_without_a_watch_from_the_kernel_everything_may_have_changed(bare, monke
         raise OSError("Too many open files")
         yield
 
+    real = changes.watchfiles.watch
     monkeypatch.setattr(changes.watchfiles, "watch", exhausted)
     watcher = Changes()
     watcher.watch([str(bare.tmp / "file")])
     assert watcher.tick() == {str(bare.tmp / "file")}
+    monkeypatch.setattr(changes.watchfiles, "watch", real)
+    watcher.watch([str(bare.tmp / "file")])
+    assert watcher.tick() == set()
 
 
-@pytest.mark.parametrize("change", ["status", "transcript", "store", "death"])
+@pytest.mark.parametrize("change", ["status", "job", "transcript", "store", "death"])
 def test_each_kind_of_change_calls_for_a_look_without_the_net(history, monkeypatch, change):
     monkeypatch.setattr(looks, "FINEST_NET", 1e6)
     lab, process = history.lab, history.lab.popen(["sleep", "1000"])
     transcript = lab.account / "projects/p/s.jsonl"
-    transcript.parent.mkdir(parents=True)
+    job = lab.account / "jobs/j/state.json"
+    for file in transcript, job:
+        file.parent.mkdir(parents=True)
     session = {"host": None, "transcript": str(transcript), "process": {"pid": process.pid, "status": "idle"}}
     pacer = looks.Looks(config.defaults(), widest_net=1e6)
     pacer.wait([session], bool)  # the first returns at once
     steps = {
         "status": lambda: history.register(session="new"),
+        "job": job.touch,
         "transcript": transcript.touch,
         "store": lambda: events.log("s", "person", "send", "hello"),
         "death": lambda: (process.kill(), process.wait()),
@@ -145,3 +167,8 @@ def test_watch_takes_any_pause_and_ends_with_its_reader(history):
     assert json.loads(watch.stdout.readline())["id"] == "second"
     watch.stdout.close()
     assert watch.wait(30) == 0
+
+
+def test_wait_fails_if_its_reader_leaves_first(history):
+    history.register("busy", name="one")
+    history.lab.sh("fleet-wait one --until idle | true", status=1)

@@ -18,7 +18,7 @@ def run(order: ApproveOrder, gate: str | None = None) -> None:
     "answers",
     metavar="TEXT",
     multiple=True,
-    help="Once for each question: an option's number, several as 1,3, or your own text. =2 is the text 2.",
+    help="Once for each question: an option's number, several as 1,3, or your own text. '=2' is the text 2.",
 )
 @common.dry_run
 def main(words: tuple[str, ...], gate: str | None, answers: tuple[str, ...], dry_run: bool) -> None:

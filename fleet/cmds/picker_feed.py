@@ -87,7 +87,7 @@ class Feed:
         if not cursor or before == self.board.rows:
             return
         old, new = matching(before, cursor.query), matching(self.board.rows, cursor.query)
-        if cursor.row not in old or not new or (cursor.row not in new and cursor.row == self.picker.load("pressed")):
+        if cursor.row not in old or not new or (cursor.row not in new and self.picker.is_acted_on(cursor.row)):
             return
         under_cursor = new[min(old.index(cursor.row), len(new) - 1)]
         if under_cursor != cursor.row:
@@ -131,6 +131,7 @@ def run(picker: Picker, argv: list[str]) -> None:
     feed = Feed(picker, config.defaults() if picker.demo else config.load())
     sessions = feed.look()
     signal.signal(signal.SIGINT, lambda *_: None)  # which is for the program that a key has started
+    signal.signal(signal.SIGTERM, lambda *_: errors.leave(1))  # with fzf, whose rows would go stale
     with open(f"{picker.folder}/rows") as rows, subprocess.Popen(argv, stdin=rows) as fzf:
         try:
             with redirect_stderr(io.StringIO()):  # the screen is fzf's

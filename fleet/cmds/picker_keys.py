@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 from contextlib import suppress
+from functools import cache
 
 from fleet.agents.claude import tools
 from fleet.model.event import Result
@@ -25,8 +26,16 @@ ABOUT_A_GOAL = {
 }
 
 
+@cache
+def turn_page() -> None:
+    """Once for each key, so that its question does not stand under an earlier request. That scrolls away."""
+    with open(TERMINAL, "w") as screen:
+        print("\n" * os.get_terminal_size(screen.fileno()).lines, end="\x1b[H", file=screen)
+
+
 def ask(question: str) -> str:
     """Raises EOFError at Ctrl-D."""
+    turn_page()
     with open(TERMINAL, "w") as screen, open(TERMINAL, errors="replace") as keyboard:
         print(question, end=" ", file=screen, flush=True)
         line = keyboard.readline()
@@ -58,6 +67,7 @@ def ask_for_answer(question: Question, prompt: str) -> str:
 
 
 def page(content: bytes, less: str) -> bool:
+    turn_page()
     with open(TERMINAL, "wb") as screen:
         pager, env = os.environ.get("PAGER") or "less", {**os.environ, "LESS": less}
         return subprocess.run(pager, shell=True, input=content, stdout=screen, env=env).returncode == 0
@@ -65,7 +75,8 @@ def page(content: bytes, less: str) -> bool:
 
 class Keys:
     def __init__(self, picker: Picker, row: str) -> None:
-        self.picker, self.chosen, self.tasks = picker, picker.chosen(row), picker.chosen_tasks(row)
+        self.picker, self.row = picker, row
+        self.chosen, self.tasks = picker.chosen(row), picker.chosen_tasks(row)
         self.names = ", ".join([*map(table.name_of, self.chosen), *map(backlog.name_of, self.tasks)])
         self.piped = b"".join(map(records.encode, [*self.chosen, *self.tasks]))
 
@@ -95,7 +106,8 @@ class Keys:
             self.picker.say(f"✗ {messages[-1]}", ok=False)
 
     def act(self, verb: str, *arguments: str) -> None:
-        self.tell(self.run(verb, *arguments))
+        with self.picker.acting_on(self.row):
+            self.tell(self.run(verb, *arguments))
 
     def prompt_file(self, prompt: str) -> str:
         """As an option. The picker's folder is private, which a process's arguments are not."""
@@ -129,7 +141,9 @@ class Keys:
         self.act("approve", *options)
 
     def deny(self) -> None:
-        self.act("deny", *ask_option(f"Deny {self.names}. What should it do instead (optional):", "--message"))
+        asked = "".join(f"{text.line(session['reason'])}\n" for session in self.chosen)
+        question = f"{asked}Deny {self.names}. What should it do instead (optional):"
+        self.act("deny", *ask_option(question, "--message"))
 
     def spawn(self) -> None:
         if self.picker.demo:

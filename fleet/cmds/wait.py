@@ -2,7 +2,7 @@ from fleet.cmds import common
 from fleet.model.session import State
 from fleet.sessions import choose, watch
 from fleet.setup import config
-from fleet.system import records
+from fleet.system import errors, records
 
 
 @common.command
@@ -20,4 +20,7 @@ def main(words: tuple[str, ...], until: list[State], timeout: float | None) -> N
       fleet-wait api --until idle,gate --timeout 30m
     """
     settings = config.load()
-    records.emit_all(watch.wait(settings, list(choose.sessions(settings, words)), until, timeout))
+    try:
+        records.emit_all(watch.wait(settings, list(choose.sessions(settings, words)), until, timeout))
+    except BrokenPipeError:  # status 0 would say that each has got there
+        errors.fail()

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 AWAKE, GLANCE = 3, 0.1  # seconds for which it looks by itself, as changes come in bursts, and between those looks
 NET = 1  # seconds between its looks where it cannot sleep
+PATIENCE = 1  # seconds, for another hook that is starting the lookout
 DOOR = "lookout.sock"  # in the state directory, whose whole path may be too long for a socket's
 LINE = 3  # the descriptor of the connection to the lookout
 SLEEP = f'read -r _ <&{LINE} 2>/dev/null; exec "$@" {LINE}<&-'
@@ -36,7 +37,7 @@ def knock() -> socket.socket:
 
 def call_lookout() -> socket.socket:
     """A connection to the one that runs, or to a new one."""
-    with locks.held("lookout", NET), chdir(paths.state_dir()):
+    with locks.held("lookout", PATIENCE), chdir(paths.state_dir()):
         with suppress(FileNotFoundError, ConnectionRefusedError):
             return knock()
         with suppress(FileNotFoundError):

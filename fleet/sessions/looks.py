@@ -35,13 +35,13 @@ class Looks:
         """`also` are further files that count. With no settings, they alone do."""
         self.changes, self.widest_net, self.net = Changes(), widest_net, FINEST_NET
         self.files = [paths.store_file(), *also] if settings else also
-        accounts = settings["scan.config_dirs"] if settings else []
-        self.statuses = [folder for account in accounts for folder in folders.of_statuses(account)]
+        self.accounts = settings["scan.config_dirs"] if settings else []
 
     def wait(self, sessions: list[Session], has_news: Callable[[], bool]) -> None:
         """From one look, which saw these sessions, until the next is due. `has_news` is asked many times a second."""
         transcripts, pids = folders.of_transcripts(sessions), local_pids(sessions)
-        if self.changes.watch(self.files, [*self.statuses, *transcripts]):
+        statuses = [folder for account in self.accounts for folder in folders.of_statuses(account)]
+        if self.changes.watch(self.files, [*statuses, *transcripts]):
             return
         began = pulse = time.monotonic()
         due = began + min(self.net, self.widest_net)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import time
 
 from fleet import TYPE_CHECKING
 from fleet.store import database
@@ -12,13 +13,17 @@ from fleet.system import processes
 if TYPE_CHECKING:
     from fleet.model.gate import Answer, Call, Request
 
-KEPT_TAKEN = 100  # rows, for whoever still asks whether their answer was taken
+KEPT_TAKEN = 3600 * 10**6  # microseconds, for whoever still asks whether their answer was taken
 
 
 def post(session: str, call: Call) -> int:
-    """For the hook that calls this."""
+    """For the hook that calls this. Its number is its time in microseconds.
+
+    A hook can outlast its store. Were numbers counted, it would take the answer to another request in the next one.
+    """
     request = json.dumps({**call, "hook": processes.identify(os.getpid())})
-    return database.insert("INSERT INTO gates (session, request, taken) VALUES (?, ?, 0)", session, request)
+    statement = "INSERT INTO gates SELECT max(?, coalesce(max(number), 0) + 1), ?, ?, NULL, 0 FROM gates"
+    return database.insert(statement, time.time_ns() // 1000, session, request)
 
 
 def waiting() -> dict[str, list[Request]]:

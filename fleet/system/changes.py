@@ -54,7 +54,7 @@ class Changes:
             if self.events:
                 heard = {path for _, path in next(self.events)}
                 return {wanted for path in heard for wanted in self.concerned(path)}
-        self.events = None
+        self.events, self.folders = None, set()  # so that the next `watch` tries again
         time.sleep(DEAF_TICK)
         return set(self.wanted.values())
 

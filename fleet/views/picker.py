@@ -5,9 +5,11 @@ fzf keeps the cursor's position through a reload, not its row, and drops its mar
 """
 
 import json
+import math
 import os
+import time
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from typing import Any, Literal, NamedTuple
 
 from fleet.model.event import Result
@@ -17,8 +19,10 @@ from fleet.system import paths, text
 from fleet.views import detail, table
 
 # Each has a file of its own, as they have different writers.
-Memory = Literal["sessions", "tasks", "slipped", "pressed", "marks", "said", "hidden", "sort"]
+Memory = Literal["sessions", "tasks", "slipped", "acting", "marks", "said", "hidden", "sort"]
 FROM_KEYS: tuple[Memory, ...] = ("marks", "said", "hidden", "sort")
+EFFECT = 2  # seconds after an action in which its row may leave by it
+REACTION = 1  # seconds in which a key can be meant for a request that has just left the preview
 
 
 class Cursor(NamedTuple):
@@ -82,15 +86,32 @@ class Picker:
         """Not the first on a row that has slipped under the cursor, as the person may mean the one that was there."""
         slipped = row and self.load("slipped") == row and not self.marks()
         self.save("slipped", None)
-        self.save("pressed", row)
         if slipped:
             self.say("✗ The rows have moved under the cursor. Press again if you mean this one.", ok=False)
         return not slipped
 
+    @contextmanager
+    def acting_on(self, row: str) -> Iterator[None]:
+        self.save("acting", [row, math.inf])
+        try:
+            yield
+        finally:
+            self.save("acting", [row, time.time() + EFFECT])
+
+    def is_acted_on(self, row: str) -> bool:
+        acting, until = self.load("acting") or (None, 0)
+        return row == acting and time.time() < until
+
+    def has_just_swapped(self) -> bool:
+        """Whether the preview has lost a request while the cursor stood still. Its command touches this file."""
+        with suppress(FileNotFoundError):
+            return time.time() < os.path.getmtime(f"{self.folder}/swapped") + REACTION
+        return False
+
     def is_previewed(self, session: Session) -> bool:
         """Whether the preview shows the whole of its request."""
         cursor, gate = self.cursor(), session["gate"]
-        if not cursor or not gate or cursor.gate != gate["id"]:
+        if not cursor or not gate or cursor.gate != gate["id"] or self.has_just_swapped():
             return False
         room = max(1, cursor.columns - 2)
         return sum(1 + text.width(line.expandtabs()) // room for line in detail.top(session, False)) <= cursor.lines

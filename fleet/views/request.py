@@ -92,7 +92,7 @@ def edit(session: Session, gate: Gate, colour: bool) -> list[str] | None:
     lines = list(argument_lines(facts))
     if file.unread:
         lines.append(f"(the file was not read: {text.line(file.unread)})")
-    elif os.path.islink(path):
+    elif os.path.realpath(path) != os.path.normpath(path):
         lines += argument_lines({"a link to": os.path.realpath(path)})
     context = 0 if files.has_secret_name(path) else diffs.CONTEXT
     return [*lines, *edit_lines(proposal, context, colour)]
@@ -108,7 +108,7 @@ def body(session: Session, gate: Gate, colour: bool) -> list[str]:
 
 
 def lines(session: Session, colour: bool) -> list[str]:
-    """None at all if no request waits, or if nothing is known of it."""
+    """Empty if no request waits, or if nothing is known of it."""
     gate = session["gate"]
     if not gate or not (shown := body(session, gate, colour)):
         return []

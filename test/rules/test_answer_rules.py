@@ -21,6 +21,8 @@ ONE, MANY, COUNTS = question("pg", "sqlite"), question("lint", "test", "docs", s
     [
         (ONE, "2", "sqlite"),
         (ONE, " 1 ", "pg"),
+        (ONE, "2)", "sqlite"),
+        (ONE, "1.", "pg"),
         (ONE, "#2", "sqlite"),
         (ONE, "=2", "2"),
         (ONE, "sqlite", "sqlite"),
@@ -46,12 +48,12 @@ def test_an_answer(asked, typed, meant):
 @pytest.mark.parametrize(
     ("asked", "typed", "why"),
     [
-        (ONE, "3", "no option 3; =3 sends the text"),
+        (ONE, "3", "no option 3; '=3' sends the text"),
         (ONE, "0", "no option 0"),
         (ONE, "#12", "no option 12"),
         (ONE, "1,2", "takes one option"),
         (MANY, "1,4", "no option 4"),
-        (COUNTS, "2", "#2 is '4', and =2 is '2'"),
+        (COUNTS, "2", "'#2' is '4', and '=2' is '2'"),
     ],
 )
 def test_an_answer_that_could_be_misread_is_refused(asked, typed, why):

@@ -36,17 +36,29 @@ def strings(arguments: Json, *names: str) -> list[str]:
     return values
 
 
+def as_edited(file: File) -> str | None:
+    """Claude Code edits a file whose lines all end in CRLF as if they ended in LF."""
+    content = "" if file == File(None) else file.content
+    return content.replace("\r\n", "\n") if content and content.count("\r\n") == content.count("\n") else content
+
+
+def with_line_end(old: str, new: str, content: str) -> str:
+    """A text that is deleted takes the line end after it along, and then goes only where it has one."""
+    return old + "\n" if old and not new and not old.endswith("\n") and old + "\n" in content else old
+
+
 def replacements(edits: list[Json], file: File, covers: set[str]) -> Proposal:
     """Claude Code also matches across kinds of quote and line end. Then only the call's own words are certain."""
-    content = "" if file == File(None) else file.content
+    before = content = as_edited(file)
     changes, notes = [], []
     for edit in edits:
         old, new = strings(edit, "old_string", "new_string")
         places = 0 if content is None else content.count(old) if old else int(not content)
         note = "replace_all: every place where it stands" if edit.get("replace_all") else None
         if content is not None and (places == 1 or (places and note)):
-            content = content.replace(old, new)
-            note = note and f"replace_all: {text.counted(places, 'place')}"
+            taken = with_line_end(old, new, content)
+            note = note and f"replace_all: {text.counted(content.count(taken), 'place')}"
+            content = content.replace(taken, new)
             notes += [note] if note else []
         elif content is not None:
             content = None
@@ -56,7 +68,7 @@ def replacements(edits: list[Json], file: File, covers: set[str]) -> Proposal:
     if content is None:
         return Proposal(changes, None, covers)
     notes += ["a new file"] if file.content is None else []
-    return Proposal(changes, Change(file.content or "", content, "; ".join(notes), whole=True), covers)
+    return Proposal(changes, Change(before or "", content, "; ".join(notes), whole=True), covers)
 
 
 def writing(arguments: Json, file: File) -> Proposal:

@@ -48,7 +48,7 @@ def questions(given: object) -> list[str]:
 
 
 def asked(gate: Gate) -> list[Question]:
-    """None unless the gate is a question, of the shape that fleet knows."""
+    """Empty unless the gate is a question, of the shape that fleet knows."""
     from fleet.model.gate import Option, Question  # noqa: PLC0415 - 4 ms, for typing
 
     def option(given: Json) -> Option:

@@ -27,7 +27,8 @@ def labels_at(question: Question, numbers: list[int]) -> str:
 
 def meaning(question: Question, typed: str) -> str:
     """The text that the agent gets. Raises ValueError where an answer could be misread."""
-    found = re.fullmatch(rf"([{AS_OPTION}{AS_TEXT}]?)({NUMBERS})", typed.strip(), re.ASCII)
+    as_listed = re.fullmatch(r"(\d)[.)]", typed.strip()) if question.options else None
+    found = re.fullmatch(rf"([{AS_OPTION}{AS_TEXT}]?)({NUMBERS})", as_listed[1] if as_listed else typed.strip(), re.A)
     if not found:
         return typed
     sign, digits = found.groups()
@@ -39,11 +40,10 @@ def meaning(question: Question, typed: str) -> str:
     except ValueError as error:
         if digits in labels and not sign:
             return digits
-        raise ValueError(f"{error}; {AS_TEXT}{digits} sends the text {digits!r}") from None
+        raise ValueError(f"{error}; {AS_TEXT + digits!r} sends the text {digits!r}") from None
     if digits in labels and picked != digits and not sign:
-        raise ValueError(
-            f"{digits!r} can mean two options: {AS_OPTION}{digits} is {picked!r}, and {AS_TEXT}{digits} is {digits!r}"
-        )
+        either = f"{AS_OPTION + digits!r} is {picked!r}, and {AS_TEXT + digits!r} is {digits!r}"
+        raise ValueError(f"{digits!r} can mean two options: {either}")
     return picked
 
 
