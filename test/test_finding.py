@@ -54,6 +54,7 @@ def test_the_real_title_and_a_name_that_outlives_its_process(lab):
     again = unnamed(lab, "--resume", claude.id)
     assert again.entries()[0]["nameSource"] == "derived"
     assert lab.one("fleet-scan", first["name"])["process"]["pid"] == again.pid
+    assert lab.one("fleet-scan", again.entries()[0]["name"])["id"] == claude.id
     again.type("/rename mine")
     again.becomes("idle", name="mine")
     lab.control(title="Fix the login bug")
@@ -105,6 +106,15 @@ def test_a_search_is_of_prompts_and_replies_alone(history):
     unsaid = ["thought", "command", "output", "local", "aside", "copy", "overloaded", "helper", "parentUuid", "user"]
     assert [text for text in said + unsaid if found(history.lab, "--grep", text)] == said
     assert "give a text" in history.lab.run("fleet-scan", "--grep", " ", status=2).stderr
+
+
+def test_markup_is_neither_a_title_nor_in_the_way_of_a_search(history):
+    command = "<command-message>fix</command-message><command-name>/fix</command-name><command-args>it</command-args>"
+    filler = reply("No response requested.")
+    filler["message"]["model"] = "<synthetic>"
+    history.write(user("<ide_opened_file>The user opened a.py</ide_opened_file>\nTidy up"), user(command), filler)
+    assert history.session()["title"] == "Tidy up"
+    assert [text for text in ("/fix it", "opened", "requested") if found(history.lab, "--grep", text)] == ["/fix it"]
 
 
 @pytest.mark.parametrize("escaped", [True, False])
@@ -171,6 +181,8 @@ def test_a_record_without_its_process_is_looked_up(history):
     states = history.lab.records("fleet-state", stdin=bare_ids)
     assert [one["state"] for one in states] == ["gate", "gate", "gone", "gone"]
     assert states[1]["name"] == "mine"
+    assert history.lab.one("fleet-state", stdin=[{"id": ID[:8]}])["state"] == "gate"
+    assert "1 gate" in history.lab.sh("fleet-scan | jq -c '{id, turn}' | fleet-fmt")
     assert history.lab.one("fleet-state", stdin=[{"id": ID, "host": "down"}], status=1)["state"] != "gone"
 
 

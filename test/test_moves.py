@@ -2,6 +2,7 @@
 
 import pytest
 from lab import Session, is_older_than, until
+from test_finding import unnamed
 
 
 def moved(lab, old, how="Left"):
@@ -34,6 +35,20 @@ def test_one_row_whose_job_and_goal_follow_it(lab, how, hooks):
     assert record["goal"]["spent"] == 25 + copied + 25 * len(new.requests())
     assert [record["id"] for record in lab.states("--all")] == [new.id]
     assert {request["session"] for request in lab.requests() if not request["structured"]} == {old.id, new.id}
+
+
+def test_a_titled_conversation_is_whole_between_its_move_and_its_next_prompt(lab):
+    lab.control(title="About a horse")
+    old = unnamed(lab.night())
+    old.ask("Please describe the horse to me")
+    old.becomes("idle", title="About a horse")
+    new = moved(lab, old, "/bg")
+    assert "describe the horse" in lab.run("fleet-show", new.id, "--log").stdout
+    assert lab.one("fleet-scan", "--grep", "describe the", "--since", "1d")["id"] == new.id
+    lab.run("fleet-kill", new.id)
+    by_hand = lab.refusal("fleet-send", new.id, "-m", "@say back")["hint"]
+    lab.pane("sh", "-c", by_hand).sees("describe the horse")
+    assert old.becomes("idle")["id"] == old.id
 
 
 def test_a_session_that_moves_before_its_first_prompt(lab):

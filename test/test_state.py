@@ -68,6 +68,8 @@ def test_a_variable_overrides_the_file(bare):
         ("[state]\nstall_after = 10", "state.stall_after"),
         ('[state]\nstal_after = "1m"', "did you mean state.stall_after"),
         ('[goal]\nbudget = "lots"', "goal.budget"),
+        ("[goal]\nbudget = 500.000", "thousands or decimals"),
+        ('[resume]\nmax_unattended = "30m"', "m is minutes"),
         ('[scan]\nconfig_dirs = ["relative"]', "scan.config_dirs"),
         ("[state\n", "line 1"),
     ],

@@ -190,7 +190,7 @@ def test_an_unreadable_session_hides_no_other(history):
     assert [session["id"] for session in history.lab.states()] == [ID]
 
 
-STEPS = st.lists(st.tuples(st.integers(0, 17), st.integers(1, 99)), max_size=50)
+STEPS = st.lists(st.tuples(st.integers(0, 18), st.integers(1, 99)), max_size=50)
 LAYOUTS = st.sampled_from([{"separators": (",", ":")}, {"separators": (",", ":"), "sort_keys": True}, {}])
 
 
@@ -218,6 +218,7 @@ def conversation_from(steps):
             record("attachment", attachment={"type": "queued_command", "prompt": f"queued {number}"}, **at),
             record("system", subtype="turn_duration", **at),
             {"type": "permission-mode", "permissionMode": f"mode {size % 2}"},
+            {"type": "relocated", "relocatedCwd": f"/moved/{size % 3}"},
         ]
         items.append(choices[kind])
     return items

@@ -5,6 +5,7 @@ import re
 import textwrap
 import time
 from collections.abc import Iterator
+from decimal import Decimal
 from typing import Any
 
 from markdown_it import MarkdownIt
@@ -122,7 +123,7 @@ def checked_value(field: str, value: object) -> object:
         try:
             return amounts.whole(str(value), LEAST[field])
         except ValueError as error:
-            raise ValueError(f"{field} cannot be {value!r}: {error}") from None
+            raise ValueError(f"{field} cannot be {str(value)!r}: {error}") from None
     if field not in ("challenge", "drive"):
         raise ValueError(f"{field!r} is none of {', '.join([*TEXTS, *LISTS, *LEAST, 'challenge'])}")
     if not isinstance(value, bool):
@@ -148,7 +149,7 @@ def from_json_lines(text: str) -> list[Item]:
     for number, line in enumerate(text.split("\n"), 1):
         try:
             if line.strip(" \t\ufeff"):
-                record = json.loads(line.lstrip("\ufeff"))
+                record = json.loads(line.lstrip("\ufeff"), parse_float=Decimal)  # as written, for 500.000
                 if not isinstance(record, dict):
                     raise ValueError("it is not an object; jq -c '.[]' makes lines of an array")
                 items.append(from_record(record))

@@ -12,7 +12,7 @@ from fleet.system.errors import Misuse
 
 COLUMNS = 80
 INTRODUCTION = """\
-Usage: fleet [--since DURATION] [--dir DIR] [--grep TEXT] [--all]
+Usage: fleet [--since WHEN] [--dir DIR] [--grep TEXT] [--all]
        fleet VERB [ARG]...
        fleet help [VERB]
 

@@ -36,9 +36,9 @@ def add_states(only: list[State] | None = None) -> None:
             return record
         session = piped.session_from(record)
         if "process" not in record:  # a filter left it out, which is not to say that there is none
-            from fleet.sessions import everywhere
+            from fleet.sessions import choose
 
-            session = everywhere.looked_up(settings, session)
+            session = choose.looked_up(settings, session)
         return {**record, **rules.of(session, settings, time.time())}
 
     records.emit_all(record for record in records.read(with_state) if not only or record.get("state") in only)

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from fleet import Json
-from fleet.agents.claude import accounts, history
+from fleet.agents.claude import accounts, history, registry
 from fleet.git import checkouts
 from fleet.model.session import Session
 from fleet.model.settings import Settings
@@ -63,7 +63,10 @@ def meant(settings: Settings, sessions: list[Session]) -> list[Session]:
 
 
 def named(settings: Settings, name: str, sessions: list[Session]) -> list[Session]:
-    return meant(settings, [session for session in sessions if session["name"] == name])
+    """By fleet's name for it, or by the one that the agent shows for it now."""
+    live = (registry.live(account)[0] for account in settings["scan.config_dirs"])
+    so_called = {session for holders in live for session, holder in holders.items() if holder["name"] == name}
+    return meant(settings, [one for one in sessions if one["name"] == name or one["id"] in so_called])
 
 
 def by_prefix(settings: Settings, prefix: str, recent: list[Session]) -> list[Session]:
@@ -108,6 +111,15 @@ def find(settings: Settings, word: str) -> Session:
     if len(found) > 1:
         raise FleetError(f"{word!r} matches {len(found)} sessions; use an id:{listed(found)}")
     return found[0]
+
+
+def looked_up(settings: Settings, session: Session) -> Session:
+    """As it is now, for a record that does not tell of its process. Its id may be as short as fleet prints it."""
+    is_short = handles.SHORTEST_PREFIX <= len(session["id"]) < handles.WHOLE_ID
+    found = by_prefix(settings, session["id"], scan.recent(settings)) if is_short and not session["host"] else []
+    if len(found) > 1:
+        raise ValueError(f"the id {session['id']} fits {len(found)} sessions")
+    return found[0] if found else everywhere.looked_up(settings, session)
 
 
 def take(record: Json) -> Piped | None:

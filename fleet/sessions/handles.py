@@ -2,6 +2,7 @@
 
 import re
 
+WHOLE_ID = 36  # characters
 SHORTEST_PREFIX = 4  # of an id
 
 

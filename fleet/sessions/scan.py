@@ -98,10 +98,11 @@ def follow_moves(found: dict[str, Sources], settings: Settings) -> None:
 
 
 def inherit(sources: Sources, settings: Settings) -> None:
-    """A conversation that has moved gets a file of its own only with its next prompt."""
-    before = sources.notes["moved_from"]
-    if before and not sources.summary["path"] and (old := from_files(settings, NEVER, [before])[0].get(before)):
-        sources.summary = {**old.summary, "continued_in": None, "output_tokens": 0}
+    """A conversation that has moved is copied to its new file only with its next prompt. Until then that has a name."""
+    before, own = sources.notes["moved_from"], sources.summary
+    if before and not own["active"] and (old := from_files(settings, NEVER, [before])[0].get(before)):
+        name = own["name"] or old.summary["name"]
+        sources.summary = {**old.summary, "name": name, "continued_in": None, "output_tokens": 0}
 
 
 def read(settings: Settings, after: float, ids: Collection[str]) -> dict[str, Sources]:

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from fleet.model.settings import Settings
 
 
-def holding(text: str, sizes: Mapping[str, int]) -> set[str]:
+def files_with(text: str, sizes: Mapping[str, int]) -> set[str]:
     found, faults = search.holding(text, sizes)
     for fault in faults:
         complain_once(fault)
@@ -22,12 +22,12 @@ def holding(text: str, sizes: Mapping[str, int]) -> set[str]:
 
 
 def among(sessions: list[Session], text: str) -> list[Session]:
-    found = holding(text, {path: history.size_of(path) for one in sessions if (path := one["transcript"])})
+    found = files_with(text, {path: history.size_of(path) for one in sessions if (path := one["transcript"])})
     return [session for session in sessions if session["transcript"] in found]
 
 
 def in_all_history(settings: Settings, text: str, hidden: bool) -> list[Session]:
     """Only the sessions that have the text are scanned."""
     paths = [path for account in settings["scan.config_dirs"] for path in history.transcripts(account)]
-    found = holding(text, {path: history.size_of(path) for path in paths})
+    found = files_with(text, {path: history.size_of(path) for path in paths})
     return scan.listed(settings, scan.NEVER, set(map(history.session_of, found)), hidden)

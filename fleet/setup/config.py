@@ -144,7 +144,7 @@ def parse(text: str, path: str, faults: list[str]) -> Json:
     lines = text.split("\n")
     for _ in range(MOST_BAD_LINES):
         try:
-            return tomllib.loads("\n".join(lines))
+            return tomllib.loads("\n".join(lines), parse_float=str)  # as written, for 500.000
         except ValueError as error:
             where = re.search(r"at line (\d+)", str(error))
             if not where:  # it is at the end

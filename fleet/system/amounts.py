@@ -17,6 +17,8 @@ def value_of(words: str) -> int:
     found = re.fullmatch(AMOUNT, words)
     if not found or found["size"].lower() not in ZEROS:
         raise ValueError("is not a number such as 12, 1.5k, 2M or 2,000,000")
+    if found["size"] == "m":
+        raise ValueError("is ambiguous, as m is minutes; this is a count, in which a million is written M")
     decimals, zeros = found["decimals"] or "", ZEROS[found["size"].lower()]
     if len(decimals) == 3 and not zeros:
         raise ValueError("is ambiguous, as its point can mark thousands or decimals; leave the point out")

@@ -26,6 +26,7 @@ ISO = (
 WORD_ENDS = r"(?:(?<!\w)|(?!\w|[:./]\d|/)|(?=Z\b|UTC\b))"
 DAYS_AHEAD = {"yesterday": -1, "today": 0, "tomorrow": 1, "day after tomorrow": 2}
 LEADING = ("at", "on", "in", "the", "this", "next")  # words that mean something only with the next
+ASIDES = ("-", "–", "—", "your", "local", "time")  # words that do not end a time in a sentence
 LONGEST = 200  # characters
 
 
@@ -113,12 +114,13 @@ class Phrase:
         self.clock = clocks.read(found)
 
     def take_zone(self, found: re.Match[str]) -> None:
-        self.note("time zone", found)
         is_joined = found.string[: found.start()][-1:].strip() and re.fullmatch(r"-\d\d(:\d\d)?", found[0])
-        is_iso = re.match(r"\d{4}", self.said.get("date", ""))
-        if is_joined and not is_iso:
+        if is_joined and not re.search(ISO + "$", found.string[: found.start()].replace(" ", "T"), re.I):
             raise ValueError(f"{found[0]!r} can be a time zone or the end of a range; write UTC{found[0]} for a zone")
-        self.zone = zones.named(found[0].strip("()"))
+        zone = zones.named(found[0].strip("()"))
+        if zone != self.zone:  # "+0100 CET" names one
+            self.note("time zone", found)
+        self.zone = zone
 
 
 def only_date(found: re.Match[str], orders: list[tuple[str, str]]) -> date:
@@ -153,8 +155,8 @@ FORMS: list[tuple[str, Take]] = [
     (rf"in (?P<days>(?:\d{{1,5}}|{'|'.join(times.NUMBERS)}) (?:days?|weeks?))", Phrase.take_days_ahead),
     (r"tonight|this (?:morning|afternoon|evening)", Phrase.take_part_of_today),
     (rf"(?:in the |at )?(?:{'|'.join(clocks.PARTS)})", Phrase.take_part),
-    (rf"(?:at )?(?:{clocks.CLOCK})", Phrase.take_clock),
-    (rf"\((?:{zones.ZONE}|(?-i:[A-Z])[a-z]+)\)|{zones.ZONE}", Phrase.take_zone),
+    (rf"(?:at |@ ?)?(?:{clocks.CLOCK})", Phrase.take_clock),
+    (rf"\((?:{zones.ZONE}|(?-i:[A-Z])[a-z]+|[a-z]{{3}}\d[a-z]{{3}})\)|{zones.ZONE}", Phrase.take_zone),
 ]
 
 
@@ -191,8 +193,8 @@ def in_prose(text: str) -> Phrase:
             raise ValueError(f"the time zone {found[0]!r} is unknown")
         is_number = take is Phrase.take_clock and found[0].isdecimal()
         is_place = take is Phrase.take_zone and not phrase.zone and re.match(r"\(?[A-Z]\w+/", found[0])
-        if not take or is_number:
-            has_ended = phrase.clock is not None
+        if not take or is_number or (take is Phrase.take_zone and phrase.zone):
+            has_ended = has_ended or (phrase.clock is not None and found[0].lower() not in ASIDES)
         elif is_place or not has_ended:
             take(phrase, found)
     return phrase

@@ -9,6 +9,7 @@ from fleet.system.phrases import Phrase, Weekday
 
 SLACK = 60  # seconds: a time names its whole minute
 JUST_PAST = timedelta(31)  # a date without a year that is so recent is not next year's
+FAR = 730 * times.DAY  # from which on "Jan 5 2100" is likelier to mean 21:00
 YEARS = range(1971, 4999)
 AHEAD = r"(?i)^(?:in |(?:now ?)?\+ ?)| from now$"  # around a duration
 Direction = Literal["ahead", "back"]
@@ -114,6 +115,8 @@ def past_gap(wall: datetime, zone: tzinfo | None) -> float:
 def only_moment(text: str, now: float, direction: Direction) -> float:
     phrase = phrases.read(text)
     wall, moments = nearest(phrase, now, direction)
+    if not phrase.clock and phrase.said.get("year", "").isdecimal() and wall.timestamp() > now + FAR:
+        raise ValueError(f"{wall.year} can be a year or a time; write the time with a colon, or {wall:%Y-%m-%d}")
     if not phrase.clock:  # the day's start, whatever the clocks do at midnight
         return moments[0] if moments else past_gap(wall, phrase.zone)
     if not moments:
@@ -138,7 +141,8 @@ def moment_of(text: str, duration: str, now: float, direction: Direction) -> flo
     try:
         return only_moment(text, now, direction)
     except (ValueError, OverflowError) as error:
-        if re.match(r"(?i)[\d.]+ ?[wdhms](?![a-z])", duration):
+        is_no_hour = duration.isdecimal() and float(duration) > 24
+        if is_no_hour or re.match(r"(?i)[\d.]+ ?[wdhms](?![a-z])", duration):
             raise no_duration from None
         raise ValueError(f"in {text!r}, {error}") from None
 

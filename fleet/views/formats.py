@@ -55,7 +55,12 @@ class Page:
         if piped.is_session(record):
             if "backlog" in record:
                 self.tasks += map(backlog.task_from, record["backlog"])
-            return self.session(piped.session_from(record))
+            session = piped.session_from(record)
+            if "state" not in record and "process" not in record:
+                from fleet.sessions import choose  # noqa: PLC0415 - 15 ms
+
+                session = choose.looked_up(self.settings, session)
+            return self.session(session)
         if record.keys() >= RESULT:
             return self.result(record)
         if backlog.is_task(record):

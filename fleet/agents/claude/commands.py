@@ -6,7 +6,7 @@ import shutil
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from fleet.agents.claude import PROGRAM, choices, flags, launch, modes, payers
+from fleet.agents.claude import PROGRAM, choices, flags, history, launch, modes, payers
 from fleet.model.facts import Facts
 from fleet.model.launch import Launch
 from fleet.model.session import Session
@@ -31,7 +31,8 @@ class Command(NamedTuple):
 
 def by_hand(session: Session) -> str:
     """The agent finds a session from any directory, which serves where its own is gone."""
-    resume, cwd = f"{PROGRAM} --resume {shlex.quote(session['id'])}", session["cwd"]
+    known_as = history.session_of(session["transcript"]) if session["transcript"] else session["id"]
+    resume, cwd = f"{PROGRAM} --resume {shlex.quote(known_as)}", session["cwd"]
     return f"cd {shlex.quote(cwd)} && {resume}" if cwd and os.path.isdir(cwd) else resume
 
 
@@ -118,6 +119,9 @@ def with_conversation(command: Command, facts: Facts) -> Command:
     if not session["transcript"] or (before and not facts["transcript"]["active"]):
         return with_id(command, session["id"])
     if before and not session["transcript"].endswith(f"/{session['id']}.jsonl"):  # it has had no prompt since
+        if os.path.exists(f"{os.path.dirname(session['transcript'])}/{session['id']}.jsonl"):  # with only its title
+            why = "it has had no prompt since it moved to the background, so it can be reopened only under its old id"
+            raise FleetError(why, by_hand(session))
         return with_id(command.plus("--resume", session["transcript"], "--fork-session"), session["id"])
     return command.plus("--resume", session["id"])
 

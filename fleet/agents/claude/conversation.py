@@ -49,7 +49,7 @@ def parts(record: Json) -> Iterator[tuple[Kind, str]]:
                 yield "result", messages.text_of(block.get("content"))
         elif kind != "local":
             yield kind, text
-    elif record["type"] == "assistant":
+    elif record["type"] == "assistant" and not messages.is_filler(record):
         content = record["message"]["content"]
         if text := messages.text_of(content):
             yield "error" if record.get("isApiErrorMessage") else "reply", text

@@ -42,6 +42,10 @@ class Fold:
         except MALFORMED:
             return
 
+    def needs_any_record(self) -> bool:
+        """For the first directory, or the time of a move."""
+        return "moving" in self.facts or "cwd" not in self.facts
+
     def note(self, record: Json) -> None:
         kind = record["type"]
         if kind in TITLES:

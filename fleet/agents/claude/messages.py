@@ -36,7 +36,9 @@ def text_of(content: object) -> str:
 
 
 def as_typed(text: str) -> str:
-    """A prompt without the markup that Claude Code puts around pastes and slash commands."""
+    """A prompt without the markup that Claude Code puts around pastes and slash commands, or an editor before it."""
+    if text.startswith("<ide_"):
+        text = re.sub(r"(?s)^(?:<(ide_opened_file|ide_selection)>.*?</\1>\s*)+(?=\S)", "", text)
     if text.startswith("<command-") and (name := re.search("<command-name>(.*?)</", text)):
         arguments = re.search("<command-args>(.*)</command-args>", text, re.S)
         return f"{name[1]} {arguments[1] if arguments else ''}".strip()

@@ -10,9 +10,12 @@ MARKS = r"""["'`*~\[\]]"""
 
 
 def seconds_in(sentence: str) -> float:
-    terms = re.findall(times.TERM, times.in_figures(sentence.lower()))
-    known = " ".join(times.UNIT_NAMES.values()).split()
-    return times.duration(" ".join(count + unit for count, unit in terms if unit in known))
+    """Of the first run of numbers with units."""
+    words = re.sub(r"(?<=\d),(?=\d{3}\b)", "", times.in_figures(sentence.lower()))
+    units = "|".join(" ".join(times.UNIT_NAMES.values()).split())
+    term = rf"[\d.]+ ?(?:{units})(?![a-z])"
+    run = re.search(f"{term}(?:{times.BETWEEN}{term})*", words)
+    return times.duration(run[0] if run else words)
 
 
 def reset_time(text: str, at: float) -> float | None:

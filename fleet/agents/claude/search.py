@@ -48,6 +48,11 @@ def clues_to(text: str) -> set[str]:
     return {longest_part(spelling, ESCAPED) or "\\" for spelling in spellings} | {UNICODE_ESCAPE}
 
 
+def markup_of(text: str) -> set[str]:
+    """In a file, markup parts a slash command from its arguments."""
+    return {"<command-args>"} if re.match(r"/\S+ ", text) else set()
+
+
 def lines_with(clue: str, block: Str) -> Iterator[Str]:
     is_exact = clue == UNICODE_ESCAPE or clue.lower() == clue.upper()
     find, start = Str.find if is_exact else utf8_uncased_search, 0
@@ -87,7 +92,7 @@ def search(path: str, wanted: str, clues: set[str]) -> tuple[str, bool, str | No
 
 def holding(text: str, sizes: Mapping[str, int]) -> tuple[set[str], list[str]]:
     """Those of the transcripts that have the text, and why any could not be read."""
-    work = partial(search, wanted=folded(text), clues=clues_to(text))
+    work = partial(search, wanted=folded(text), clues=clues_to(text) | markup_of(text))
     if sum(sizes.values()) < PARALLEL_FROM:
         results = list(map(work, sizes))
     else:

@@ -105,12 +105,18 @@ class Skim:
             end = start
         return 0
 
+    def apply(self, place: int) -> None:
+        for record in parse(self.waiting[place]):
+            self.fold.apply(record)
+
     def flush(self) -> None:
-        start = self.last_words()
-        earlier = [self.waiting[place] for place in self.lasting if place < start]
-        for line in earlier + self.waiting[start:]:
-            for record in parse(line):
-                self.fold.apply(record)
+        start, unread = self.last_words(), 0
+        for place in [*(place for place in self.lasting if place < start), *range(start, len(self.waiting))]:
+            while unread < place and self.fold.needs_any_record():
+                self.apply(unread)
+                unread += 1
+            self.apply(place)
+            unread = place + 1
         for emptied in self.waiting, self.lasting, self.starts:
             emptied.clear()
 
