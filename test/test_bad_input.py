@@ -145,3 +145,8 @@ def test_a_fault_of_fleets_own_is_one_message_and_a_logged_traceback(bare, capsy
         "a fault of its own: KeyError('x')\nTry: tail -n 40 ~/.local/state/fleet/sweep.log" in capsys.readouterr().err
     )
     assert (errors.status, "KeyError: 'x'" in (bare.home / ".local/state/fleet/sweep.log").read_text()) == (1, True)
+
+
+def test_an_interrupt_during_the_imports_gives_no_traceback(bare):
+    (bare.tmp / "click.py").write_text("import signal\nsignal.raise_signal(signal.SIGINT)\n")
+    assert bare.run("fleet-doctor", env={"PYTHONPATH": str(bare.tmp)}, status=-2).stderr == ""

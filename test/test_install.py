@@ -59,7 +59,9 @@ def test_uninstall_makes_nothing_where_nothing_was_installed(bare):
     assert sorted(bare.home.rglob("*")) == before
 
 
-@pytest.mark.parametrize("text", ['{"a": 1,}', "[]", '{"hooks": []}', '{"hooks": {"Stop": {}}}', '{"a": 1, "a": 2}'])
+@pytest.mark.parametrize(
+    "text", ['{"a": 1,}', "[]", '{"hooks": []}', '{"hooks": {"Stop": {}}}', '{"a": 1, "a": 2}', '{"a": 1e999}']
+)
 def test_settings_that_do_not_parse_are_left_alone(bare, text):
     (bare.account / "settings.json").write_text(text)
     assert "untouched" in bare.refusal("fleet-install")["detail"]

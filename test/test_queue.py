@@ -122,6 +122,15 @@ def test_the_cap_priorities_and_a_start_time_hold(lab):
     q.becomes("soon", "done")
 
 
+def test_uninstall_cancels_the_open_tasks_and_keeps_their_work(q, lab):
+    q.add("now", f"touch begun; {q.gate('never')}")
+    q.add("later", "true", options="--at 1h")
+    q.reaches("never")
+    assert lab.records("fleet-uninstall")[0]["detail"].startswith("cancelled 2 tasks")
+    assert [q.task(name)["status"] for name in ("now", "later")] == ["cancelled"] * 2
+    assert (lab.registry(), lab.sh(f"ls {q.task('now')['worktree']}/begun") != "") == ([], True)
+
+
 def test_the_quota_keeps_a_task_queued_until_the_window_resets(q, lab):
     lab.control(used={"7d": [0.95, 12]})
     q.add("a", "touch a")

@@ -76,6 +76,23 @@ def test_systemd(bare, is_reachable):
     assert left_behind(bare) == []
 
 
+@on_linux
+def test_a_plain_install_keeps_a_scheduler_that_it_cannot_reach(bare):
+    systemd = StandIn(bare, "systemctl")
+    bare.run("fleet-install")
+    systemd.set(desktop=False)
+    assert "cannot reach it" in bare.records("fleet-install", status=1)[-1]["detail"]
+    assert "fleet-sweep.timer" in left_behind(bare)
+
+
+def test_uninstall_says_so_if_it_cannot_take_its_lines_out(bare):
+    bare.program("crontab", "[ $1 = -l ] || cat >/dev/null")
+    bare.run("fleet-install")
+    bare.program("crontab", "echo 'permission denied' >&2; exit 1")
+    assert "cannot be read" in bare.run("fleet-uninstall", status=1).stdout
+    assert machine.scheduler()["name"] == "cron"
+
+
 def test_crons_lines_are_silent_once_the_package_is_gone(bare):
     bare.program("crontab", "case $1 in -l) cat ~/table ;; -) cat > ~/table ;; -r) rm ~/table ;; esac")
     (bare.home / "table").touch()
@@ -112,7 +129,8 @@ def test_the_real_cron_runs_a_sweep_and_a_probe_and_keeps_other_entries(bare):
     assert [line.split()[0] for line in lines] == ["0", "*/5", "@reboot"] * 2 + ["0"]
     first, sweep, second = parse((bare.home / "probes").read_text())
     assert "the last ran" in sweep["detail"]
-    assert all(re.match(r"cron ran one \d+s ago", probe["detail"]) for probe in (first, second)), "one serves twice"
+    for probe in first, second:  # one serves twice
+        assert re.match(r"cron ran one \d+s ago", probe["detail"])
 
 
 def test_a_crontab_that_cannot_be_read_is_not_written(bare):

@@ -73,6 +73,7 @@ def dump(path):
 def printed(lab):
     """All that the commands show of the store."""
     sessions = lab.records("fleet-scan", "--all")
+    sessions = [{field: one[field] for field in one.keys() - {"title", "tmux"}} for one in sessions]
     for goal in filter(None, (one["goal"] for one in sessions)):
         for field in goal.keys() & NEWER_FIELDS:
             del goal[field]

@@ -21,13 +21,13 @@ Usage: fleet [--since WHEN] [--dir DIR] [--grep TEXT] [--all]
   fleet-VERB, whose records are formatted on a terminal and stay JSON in a pipe."""
 FIRST_STEPS = """\
 Example:
-  fleet demo           # see a made-up fleet
-  fleet install        # then fleet doctor
-  fleet help send      # a verb's options, with an example"""
+  fleet demo
+  fleet install && fleet doctor
+  fleet help send"""
 CONVENTIONS = {
-    "Sessions": "A SESSION is an id, a unique prefix of four or more characters, a name, or `.` for the calling "
-    "session or the only one in this directory. Without one, a command that needs sessions takes them from the "
-    "records on stdin.",
+    "Sessions": "A SESSION is an id, a unique prefix of four or more characters, a name, HOST:NAME, or `.` for the "
+    "calling session or else the only one in or below this directory. Without one, a command that needs sessions "
+    "takes them from the records on stdin.",
     "Exit status": "0 if all went well, 1 if something was refused or failed, and 2 for wrong usage.",
 }
 

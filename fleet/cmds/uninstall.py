@@ -5,7 +5,7 @@ from fleet.setup import uninstall
 @common.command
 @common.dry_run
 def main(dry_run: bool) -> None:
-    """Take out what fleet-install set up, and cancel the jobs.
+    """Take out what fleet-install set up, and cancel jobs and tasks.
 
     It lists the data that it keeps, and prints the command that removes the package.
 

@@ -26,7 +26,7 @@ from fleet.sessions import scan
 from fleet.store import goals, tasks
 from fleet.system import folders, paths, times
 from fleet.system.errors import FleetError
-from fleet.terminals.base import QUIET
+from fleet.terminals.base import QUIET, Unreachable
 
 
 def set_goal(act: Act, order: SpawnOrder, terms: Terms, cwd: str, env: dict[str, str]) -> list[str]:
@@ -97,6 +97,8 @@ def start_in(act: Act, order: SpawnOrder, terms: Terms, cwd: str, env: dict[str,
     except FleetError as error:
         if not isinstance(error, send.Unconfirmed | send.Blocked):
             give_up(act, error)
+        if isinstance(error, Unreachable):  # in place of the usual hint, which is for a session that runs
+            error.hint = error.hint or "fleet-spawn --terminal tmux"
         raise
     if goal_waits:
         caveats = set_goal(act, order, terms, cwd, for_checks)

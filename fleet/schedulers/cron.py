@@ -1,21 +1,19 @@
 """Two lines in the user's crontab, and a third while the doctor waits."""
 
 import shlex
+import shutil
 from contextlib import suppress
 
 import psutil
 
-from fleet.schedulers.entry import FLAG, Entry
-from fleet.system import paths, programs
+from fleet.schedulers.entry import FLAG, Entry, beside_state_folder
+from fleet.system import programs
 from fleet.system.errors import FleetError
 
 NAME, MARK = "cron", " # fleet-toolkit"
 BY_THE_MINUTE = True
 AT_BOOT, EACH_MINUTE = "@reboot ", "* * * * * "
-
-
-def trace_file() -> str:
-    return f"{paths.state_dir()}-sweep.log"
+trace_file = beside_state_folder
 
 
 def table() -> list[str]:
@@ -88,6 +86,9 @@ def end_kick() -> None:
 
 
 def remove() -> None:
+    """Refuses a table that cannot be read, unless cron itself is gone."""
+    if not shutil.which("crontab"):
+        return
     kept = theirs()
     write(kept)
     if not kept:

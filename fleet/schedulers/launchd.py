@@ -91,5 +91,7 @@ def end_kick() -> None:
 
 
 def remove() -> None:
-    os.unlink(path())
-    programs.run(["launchctl", "bootout", service()])
+    with suppress(FileNotFoundError):
+        os.unlink(path())
+    with suppress(programs.Failed):
+        programs.run(["launchctl", "bootout", service()])

@@ -3,7 +3,7 @@
 import os
 from contextlib import suppress
 
-from fleet.schedulers.entry import FLAG, Entry
+from fleet.schedulers.entry import FLAG, Entry, beside_state_folder
 from fleet.system import assets, paths, programs
 from fleet.system.errors import FleetError
 
@@ -21,8 +21,7 @@ def stamp_file() -> str:
     return f"{paths.xdg('XDG_DATA_HOME', '~/.local/share')}/systemd/timers/stamp-{TIMER}"
 
 
-def trace_file() -> str:
-    return f"{paths.state_dir()}-sweep.log"
+trace_file = beside_state_folder
 
 
 def quoted(word: str) -> str:

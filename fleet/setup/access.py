@@ -28,7 +28,7 @@ from fleet.system.text import counted, few
 from fleet.terminals.base import Refused, Unreachable
 
 NOTIFIER_TRUSTED_FOR = 3600  # seconds, so that a phone does not ring each time that the doctor is run
-SET_NOTIFIER = "set notify.command, as in docs/recipes.md, and run fleet-install again"
+SET_NOTIFIER = "set notify.command, as in fleet's docs/recipes.md, and run fleet-install again"
 
 
 class Reach(NamedTuple):
@@ -40,7 +40,7 @@ class Reach(NamedTuple):
 
 def refusal_of(error: FleetError) -> Line:
     why, _, fix = str(error).partition("; ")
-    return Line(why, error.hint or fix or "see docs/terminals.md")
+    return Line(why, error.hint or fix or "see fleet's docs/terminals.md")
 
 
 def reach_from_here(settings: Settings) -> Reach:

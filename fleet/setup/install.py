@@ -27,7 +27,8 @@ from fleet.system import panes, paths, text, times
 from fleet.system.errors import FleetError
 from fleet.terminals import orca
 
-NEEDED = (PROGRAM, "tmux", "git", "node", "kitty", "wezterm", "zellij", "cmux", orca.PROGRAM)
+NEEDED = (PROGRAM, "tmux", "git", "node", "jq", "curl", "kitty", "wezterm", "zellij", "cmux", orca.PROGRAM)
+GET_CRON = "get cron from your package manager, and run fleet-install again"
 USUAL_PATH = ("/usr/local/bin", "/usr/bin", "/bin", "/usr/sbin", "/sbin")
 KEPT = ("HOME", "TZ", accounts.VARIABLE, "TMUX_TMPDIR", "XDG_CONFIG_HOME", "XDG_STATE_HOME", "XDG_CACHE_HOME")
 
@@ -84,7 +85,7 @@ def completions(remove: bool, dry_run: bool) -> Outcome:
         os.makedirs(os.path.dirname(path), exist_ok=True)
         paths.replace(path, content.encode(), 0o644, durable=False)
     folder = paths.tilde(paths.xdg("XDG_DATA_HOME", "~/.local/share")) + "/zsh/site-functions"
-    return Outcome("completions", "written for bash, zsh and fish", f"fpath+=({folder})  # in .zshrc, before compinit")
+    return Outcome("completions", "written for bash, zsh and fish", f"in .zshrc, before compinit: fpath+=({folder})")
 
 
 def sweep_env(settings: Settings) -> dict[str, str]:
@@ -119,19 +120,36 @@ def schedule(chosen: Scheduler, settings: Settings) -> Scheduled:
     return {"name": chosen.NAME, "env": entry.env, "program": entry.program, "minutes": entry.minutes}
 
 
+def recorded_scheduler() -> Scheduler | None:
+    scheduled = machine.scheduler()
+    return schedulers.NAMED[scheduled["name"]] if scheduled else None
+
+
+def usual_scheduler() -> Scheduler | None:
+    """The one that runs the sweep now, or else the best that there is."""
+    present = recorded_scheduler() or next((one for one in schedulers.ALL if one.installed()), None)
+    if present and not present.available():
+        why = f"{present.NAME} runs the sweep, but this shell cannot reach it"
+        raise FleetError(why, "log in anew, not by su or sudo, or choose another with --scheduler")
+    return present or next((one for one in schedulers.ALL if one.available()), None)
+
+
 def scheduler(settings: Settings, name: str | None, dry_run: bool) -> Outcome:
-    """Make `name`, or else the best that there is, the one scheduler that runs the sweep."""
-    chosen = schedulers.NAMED.get(name) if name else next((one for one in schedulers.ALL if one.available()), None)
-    stale = [one for one in schedulers.ALL if one is not chosen and one.installed()]
+    """Make `name`, or else the usual one, the only scheduler that runs the sweep."""
+    chosen, recorded = schedulers.NAMED.get(name) if name else usual_scheduler(), recorded_scheduler()
+    stale = [one for one in schedulers.ALL if one is not chosen and (one is recorded or one.installed())]
     if dry_run and chosen:
         return Outcome("scheduler", f"would sweep with {chosen.NAME} {interval(settings)}")
     if dry_run:
         return Outcome("scheduler", f"would remove the sweep from {stale[0].NAME}" if stale else "would set none up")
-    machine.put_scheduler(schedule(chosen, settings) if chosen else None)
-    machine.put_probe(None)
-    machine.put_notifier_test(None)
+    if chosen:
+        machine.put_scheduler(schedule(chosen, settings))
     for one in stale:
         one.remove()
+    if not chosen:
+        machine.put_scheduler(None)
+    machine.put_probe(None)
+    machine.put_notifier_test(None)
     for trace in {one.trace_file() for one in schedulers.ALL} - {chosen.trace_file() if chosen else None}:
         with suppress(FileNotFoundError):
             os.unlink(trace)
@@ -139,7 +157,7 @@ def scheduler(settings: Settings, name: str | None, dry_run: bool) -> Outcome:
         return Outcome("scheduler", f"{chosen.NAME} runs fleet-sweep {interval(settings)}", "fleet-doctor")
     if name:
         return Outcome("scheduler", f"removed from {stale[0].NAME}" if stale else "none")
-    return Outcome("scheduler", "none found, so a long wait ends only when something runs fleet-sweep", "install cron")
+    return Outcome("scheduler", "none found, so a long wait ends only when something runs fleet-sweep", GET_CRON)
 
 
 def attempt(action: Action, step: Callable[[], Outcome], dry_run: bool) -> Result:

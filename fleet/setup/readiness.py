@@ -20,7 +20,7 @@ from fleet.store import machine
 from fleet.system import paths
 from fleet.system.errors import FleetError
 
-READ_ON = "see docs/troubleshooting.md"
+READ_ON = "see fleet's docs/troubleshooting.md"
 
 
 class Line(NamedTuple):

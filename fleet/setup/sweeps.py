@@ -10,7 +10,7 @@ from fleet.model.machine import Scheduled
 from fleet.model.rules import pace
 from fleet.model.settings import Settings
 from fleet.schedulers import Scheduler
-from fleet.setup import access, package, probe
+from fleet.setup import access, install, package, probe
 from fleet.setup.readiness import READ_ON, Line, finding_of, findings_of
 from fleet.setup.traces import Log
 from fleet.store import machine
@@ -30,7 +30,7 @@ def scheduler_env() -> dict[str, str]:
 def obstacle(scheduler: Scheduler, scheduled: Scheduled | None) -> Line | None:
     """Why an installed entry does not run this fleet's sweep."""
     if not scheduled or scheduled["name"] != scheduler.NAME or "program" not in scheduled:
-        return Line("its entry was not set up by this release of fleet", "fleet-install")
+        return Line("its entry is left from an older release, or an install that failed", "fleet-install")
     program = scheduled["program"]
     if not os.path.exists(program):
         return Line(f"it runs {paths.tilde(program)}, which is gone", "fleet-install")
@@ -43,7 +43,8 @@ def obstacle(scheduler: Scheduler, scheduled: Scheduled | None) -> Line | None:
 def check_scheduler(settings: Settings) -> Iterator[Line]:
     found, scheduled = [one for one in schedulers.ALL if one.installed()], machine.scheduler()
     if not found:
-        yield Line("none is installed, so nothing is resumed after a long wait or a reboot", "fleet-install")
+        remedy = "fleet-install" if any(one.available() for one in schedulers.ALL) else install.GET_CRON
+        yield Line("none is installed, so nothing is resumed after a long wait or a reboot", remedy)
     for one in found:
         why, fix = obstacle(one, scheduled) or one.caveat() or ("installed", None)
         if not fix and scheduled and scheduled["minutes"] != pace.sweep_minutes(settings):

@@ -6,7 +6,10 @@ from functools import partial
 
 from fleet.actions.results import Outcome
 from fleet.agents.claude import settings as agent_settings
+from fleet.backlog import person as backlog
 from fleet.model.event import Result
+from fleet.model.settings import Settings
+from fleet.model.task import Task
 from fleet.night import awake, person
 from fleet.setup import config, install, package, probe
 from fleet.store import database, goals, jobs, machine, runs, tasks
@@ -35,6 +38,21 @@ def what_stays(accounts: list[str]) -> list[str]:
     left = [f"{paths.tilde(path)} ({what})" for path, what in data.items() if os.path.exists(path)]
     own = [session for session, run in every_run.items() if run["own"] and processes.lives(run["own"])]
     return left + [f"the running session {session[:8]}" for session in own]
+
+
+def open_tasks() -> list[Task]:
+    """The queued first, so that none takes a slot that a running one leaves."""
+    return [task for status in ("queued", "running") for task in tasks.unfinished() if task["status"] == status]
+
+
+def cancel_tasks(settings: Settings, dry_run: bool) -> Outcome:
+    """They would start and work with nothing to look after them."""
+    found = open_tasks()
+    if dry_run:
+        return Outcome("tasks", f"would cancel {counted(len(found), 'task')}")
+    for task in found:
+        backlog.cancel(task, settings)
+    return Outcome("tasks", f"cancelled {counted(len(found), 'task')}, whose work is kept")
 
 
 def end_work(accounts: list[str], dry_run: bool) -> Outcome:
@@ -71,5 +89,7 @@ def run(dry_run: bool) -> Iterator[Result]:
         partial(end_work, accounts, dry_run),
         the_package,
     ]
+    if open_tasks():
+        steps.insert(0, partial(cancel_tasks, settings, dry_run))
     for step in steps:
         yield install.attempt("uninstall", step, dry_run)

@@ -42,7 +42,7 @@ OTHER_WORDS = {
     "queue --retry": "retry",
     "tasks": "backlog todo",
     "land": "merge",
-    "install": "setup init",
+    "install": "setup init upgrade update",
     "doctor": "check health diagnose",
     "selftest": "test",
 }

@@ -17,7 +17,7 @@ MOST_REST, MOST_WARNINGS, MOST_TARGETS = 10, 3, 2
 MOST_FOR_ONE = 3  # lines, of one that needs the person
 LONGEST_NAME = 24
 INDENT = " " * (backlog.STATUS_CELLS + 1)
-READ_FIRST = " # after fleet-diff"  # as landing a blocked task accepts what is in doubt
+READ_FIRST = "after fleet-diff: "  # as landing a blocked task accepts what is in doubt
 
 
 class Entry(NamedTuple):
@@ -35,7 +35,7 @@ def of_task(task: TaskRecord, colour: bool) -> Entry:
         said = f"{task['reason']} ({size})" if size else task["reason"]
     command = task["hint"] if task["needs_you"] else None
     if command and command.startswith("fleet-land ") and task["status"] == "blocked" and task["size"]:
-        command += READ_FIRST
+        command = READ_FIRST + command
     return Entry(backlog.mark(task["status"], colour), backlog.name_of(task), said, command)
 
 
@@ -118,7 +118,7 @@ class Screen:
         for entry in entries:
             command = text.line(entry.command or "")
             if each < 2 or not command:
-                yield self.line(entry, command and f"  {command.removesuffix(READ_FIRST)}")
+                yield self.line(entry, command and f"  {command.removeprefix(READ_FIRST)}")
             else:
                 yield from self.wrapped(entry, each - 1)
                 yield INDENT + text.paint(command, "bold", self.colour)

@@ -78,7 +78,8 @@ def verdict_facts(goal: GoalRecord, handle: str) -> Iterator[Labelled]:
     yield from (("warning", warning) for warning in goal["warnings"] or [])
     yield "rests on", goal["rests_on"]
     if goal["tree"]:
-        yield "the change", f"fleet-show {handle} --diff  # tree {goal['tree'][:12]}"
+        yield "tree", goal["tree"][:12]
+        yield "the change", f"fleet-show {handle} --diff"
     if goal["lapsed"]:
         yield "judge again", f"fleet-oracle {handle} --again"
     elif goal["current"] and goal["verdict"] == "blocked":

@@ -55,6 +55,7 @@ def read(path: str) -> tuple[str, Json]:
             text = file.read()
         content = json.loads(text, object_pairs_hook=no_repeats) if text.strip() else {}
         changed(content, {})
+        json.dumps(content, allow_nan=False)  # 1e999 would be written back as Infinity
     except FileNotFoundError:
         return "", {}
     except ValueError as error:
