@@ -187,6 +187,7 @@ def test_cmux_is_reached_from_another_instance_of_it(bare, monkeypatch):
 def test_a_terminal_whose_command_is_not_on_path_says_so(bare, monkeypatch):
     pid = sleeper(bare, "wezterm")
     (bare.bin / "wezterm").unlink()
+    (bare.bin / "ps").symlink_to(shutil.which("ps"))
     monkeypatch.setenv("PATH", str(bare.bin))
     with pytest.raises(Refused, match="cannot run wezterm.*; .*fleet-install"):
         terminals.find(pid, {})

@@ -77,11 +77,11 @@ def printed(lab):
     for goal in filter(None, (one["goal"] for one in sessions)):
         for field in goal.keys() & NEWER_FIELDS:
             del goal[field]
-    reports = {one["id"]: one["report"] for one in lab.records("fleet-report", "--json")}
+    shown = [one["id"] for one in lab.records("fleet-scan")]
+    reports = {one["id"]: one["report"] for one in lab.records("fleet-report", "--json") if one["id"] in shown}
     for report in reports.values():
         del report["needs_you"]  # which is a rule's answer, and not stored
         report.pop("why", None)
-    shown = [one["id"] for one in lab.records("fleet-scan")]
     return sessions, shown, reports, [lab.run(f"fleet-{verb}").stdout for verb in ("jobs", "log", "handoff")]
 
 

@@ -2,6 +2,7 @@
 
 import shlex
 import shutil
+import time
 from contextlib import suppress
 
 import psutil
@@ -76,7 +77,8 @@ def kick() -> None:
     lines = table()
     if not any(map(is_kick, lines)):
         usual = next(line for line in lines if is_ours(line) and line.startswith("*/"))
-        write([*lines, EACH_MINUTE + usual.split(maxsplit=5)[-1]])
+        time.sleep(1 - time.time() % 1)  # cron would miss a change in the same second as the last that it has read
+        write([*table(), EACH_MINUTE + usual.split(maxsplit=5)[-1]])
 
 
 def end_kick() -> None:
