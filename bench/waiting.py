@@ -67,6 +67,8 @@ def followers(lab):
     picker, of_picker = in_pane(lab, "fleet-pick")
     picker.sees("q quit")
     watch = lab.popen(["fleet-watch"])
+    for _ in lab.records("fleet-scan"):  # or it would stand still at a full pipe
+        watch.stdout.readline()
     wait = lab.popen(["fleet-wait", "s0", "--until", "error"])
     _, of_peer = in_pane(lab, "sh", "-c", "while claude agents --json >/dev/null; do sleep 1; done")
     used = shares(
