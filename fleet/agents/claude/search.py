@@ -20,7 +20,7 @@ from fleet.system.errors import MALFORMED
 if TYPE_CHECKING:
     from collections.abc import Iterator, Mapping
 
-ESCAPED = r'["\\/\x00-\x1f\x7f\ud800-\udfff]'  # JSON must or may escape these
+ESCAPED = r'["\\\x00-\x1f\x7f\ud800-\udfff]'  # as the agent writes JSON
 UNICODE_ESCAPE = "\\u"
 TELLING = 4  # characters, from which a clue is seldom met by chance
 FILE_COST = 50_000  # bytes that can be searched in the time that it takes to open a file
@@ -43,7 +43,7 @@ def clues_to(text: str) -> set[str]:
     if len(plain) >= TELLING or (plain and text.isascii()):
         return {plain}
     if text.isascii():
-        return {"/", "\\"} if "/" in text else {"\\"}
+        return {"\\"}
     spellings = composed, unicodedata.normalize("NFD", text)
     return {longest_part(spelling, ESCAPED) or "\\" for spelling in spellings} | {UNICODE_ESCAPE}
 
