@@ -20,6 +20,7 @@ from fleet.sessions import facts, piped
 from fleet.setup import config
 from fleet.system import records, wallclock
 from fleet.views import detail, table
+from fleet.views.layout import Layout
 
 MESSAGES = [
     json.loads(line)["text"] for line in (Path(__file__).parent / "data/limit-messages.jsonl").open(encoding="utf-8")
@@ -81,7 +82,7 @@ def transcripts(rng):
         sources = facts.Sources(ID, "/", summary)
         sources.holder = rng.choice([None, registry.holder({}, process)])
         session = state.add(json.loads(records.encode(facts.of(sources)["session"])), config.defaults(), NOW)
-        table.Layout([], 80, False).line(table.row(session, config.defaults(), NOW))
+        Layout([], 80, False).line(table.row(session, config.defaults(), NOW))
         list(detail.top(session, False))
         assert all(isinstance(said, str) for *_, said in conversation.entries(file.name))
     assert session["output_tokens"] >= 0

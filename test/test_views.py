@@ -17,7 +17,7 @@ from fleet.model.rules import state
 from fleet.sessions import piped
 from fleet.setup import config
 from fleet.system import text, times
-from fleet.views import table
+from fleet.views import layout, table
 
 HOSTILE = "a\x1b]0;title\x07\x1b[2J\x9b31m\r\x08\u202eb"
 
@@ -64,16 +64,16 @@ def test_the_table_says_what_each_session_is_about_where_it_is_and_what_it_asks(
 def test_no_width_makes_a_line_too_long():
     rows = [table.row(session, config.defaults(), time.time()) for session in awkward_demo()]
     for columns in range(20, 170):
-        one_line = table.Layout(rows, columns, False)
-        lines = [*table.lines(rows, columns, False, True), one_line.header(), *map(one_line.line, rows)]
+        one_line = layout.Layout(rows, columns, False)
+        lines = [*layout.lines(rows, columns, False, True), one_line.header(), *map(one_line.line, rows)]
         assert max(map(text.width, lines)) <= columns, columns
 
 
 def test_a_row_of_one_line_shows_what_a_gate_asks_on_a_phone():
     rows = [table.row(session, config.defaults(), time.time()) for session in awkward_demo()]
-    layout = table.Layout(rows, 41, False)
-    assert layout.line(rows[0]).endswith(" make migrate ENV=staging")
-    assert "Shorten the qui" in layout.line(rows[9])
+    narrow = layout.Layout(rows, 41, False)
+    assert narrow.line(rows[0]).endswith(" make migrate ENV=staging")
+    assert "Shorten the qui" in narrow.line(rows[9])
 
 
 def test_the_demo_shows_a_backlog(bare):

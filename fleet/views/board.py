@@ -9,6 +9,7 @@ from fleet.model.task import TaskRecord
 from fleet.system import paths, text
 from fleet.system.errors import FleetError
 from fleet.views import backlog, detail, table
+from fleet.views.layout import Layout
 from fleet.views.picker import Picker
 
 MOST_TASKS = 50
@@ -46,7 +47,7 @@ class Board:
             self.picker.save("tasks", kept)
         self.sessions, self.tasks = by_row, kept
 
-    def heading(self, layout: table.Layout, rows: list[table.Row]) -> list[str]:
+    def heading(self, layout: Layout, rows: list[table.Row]) -> list[str]:
         """Always three lines. A refusal that needs two takes the place of the counts."""
         said, ok = self.picker.load("said") or ("", True)
         told = text.wrap(said, layout.columns, 1 if ok else 2) or [""]
@@ -60,7 +61,7 @@ class Board:
         self.order = list(dict.fromkeys([*places, *sorted(rows, key=lambda key: table.order(rows[key])), *self.tasks]))
         names = [backlog.name_of(task) for task in self.tasks.values()]
         projects = [backlog.place_of(task) for task in self.tasks.values()]
-        layout = table.Layout(list(rows.values()), columns - MARGIN, self.colour, names, projects)
+        layout = Layout(list(rows.values()), columns - MARGIN, self.colour, names, projects)
         marks = self.picker.marks()
         self.rows = {}
         for key in self.order:

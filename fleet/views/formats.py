@@ -12,7 +12,7 @@ from fleet import TYPE_CHECKING
 from fleet.model.rules import state
 from fleet.sessions import piped
 from fleet.system import records, text
-from fleet.views import backlog, grid, quota, table
+from fleet.views import backlog, grid, layout, quota, table
 
 if TYPE_CHECKING:
     from fleet.model.event import Result
@@ -80,7 +80,7 @@ class Page:
         row = table.row(session, self.settings, now, self.columns)
         if "previous" in session:
             clock = time.strftime("%H:%M:%S ")
-            return [clock + table.Layout([], self.columns - len(clock), self.colour).line(row)]
+            return [clock + layout.Layout([], self.columns - len(clock), self.colour).line(row)]
         self.sessions.append(row)
         if reading and (reading["five_hour"] or reading["seven_day"]):
             self.quota({**reading, "host": session["host"]})
@@ -107,7 +107,7 @@ class Page:
     def show_tables(self, unfolded: bool, most_tasks: int | None = None) -> None:
         columns, colour = self.columns, self.colour
         if self.sessions:
-            records.show_at_once(table.lines(self.sessions, columns, colour, unfolded))
+            records.show_at_once(layout.lines(self.sessions, columns, colour, unfolded))
         if self.tasks:
             gap = [""] if self.sessions else []
             records.show_at_once([*gap, *backlog.lines(self.tasks, columns, colour, most_tasks)])
