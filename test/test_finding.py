@@ -202,6 +202,14 @@ def test_a_forgotten_session_makes_no_name_ambiguous(history, live):
     assert found(lab, "api") == [ID]
 
 
+def test_the_agents_new_name_for_one_session_does_not_outrank_fleets_for_another(history):
+    history.write(user("go", session=OTHER), {"type": "custom-title", "customTitle": "api-b1"}, name=OTHER)
+    history.register(name="api-b0", nameSource="derived")
+    assert history.session()["name"] == "api-b0"
+    history.register(name="api-b1", nameSource="derived")
+    assert "matches 2 sessions" in history.lab.run("fleet-scan", "api-b1", status=1).stderr
+
+
 def test_a_folder_in_another_letter_case(history, monkeypatch):
     """With a stand-in for a disk that takes no notice of case."""
     real = history.lab.home / "work/api"

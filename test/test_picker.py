@@ -16,7 +16,7 @@ FZF = os.environ.get("FLEET_TEST_FZF")
 class Picker(Pane):
     def __init__(self, lab, command="fleet-pick", size=(110, 45)):
         path = f"PATH={FZF}:{lab.env['PATH']}" if FZF else "A=1"
-        super().__init__(lab, lab.pane(path, "sh", "-c", f"{command}; echo ended $?; cat", size=size).id)
+        super().__init__(lab, lab.pane(path, "sh", "-c", f"trap : INT; {command}; echo ended $?; cat", size=size).id)
         self.sees("q quit")
 
     def cursor(self):
@@ -243,6 +243,17 @@ def test_a_request_that_takes_anothers_place_counts_as_unseen(history, monkeypat
         until(lambda: memory.is_previewed(*memory.shown().values()) == is_seen)  # noqa: B023
 
 
+def test_a_host_that_fails_is_named_and_one_with_fewer_fields_is_shown(bare):
+    answer = """echo '{"chatter": 1}'; case $* in *scan*) echo '{"id": "a", "name": "far", "turn": "ended"}' ;; esac"""
+    bare.program("ssh", f"[ ! -e $TMPDIR/down ] || {{ echo no route >&2; exit 255; }}; {answer}")
+    bare.env["FLEET_SCAN_HOSTS"] = "box"
+    assert "far" in bare.run("fleet").stdout
+    picker = Picker(bare)
+    picker.at("far")
+    (bare.tmp / "down").touch()
+    picker.sees("✗ box: no route")
+
+
 def test_it_closes_when_its_feed_is_ended(bare):
     picker = Picker(bare)
     (feed,) = bare.processes("feed")
@@ -256,10 +267,12 @@ def test_a_phone_shows_what_is_asked_and_follows_a_resize(bare):
     assert "PROJECT" not in picker.screen()
     picker.keys("?")
     picker.sees("x forget")
-    picker.keys("Enter")
+    picker.keys("C-c")
     picker.sees("? keys")
     bare.tmux("resize-window", "-t", picker.pane, "-x", "120")
     picker.sees("PROJECT")
+    picker.keys("q")
+    picker.sees("ended 0")
 
 
 def test_it_opens_on_a_broken_store(history):

@@ -126,7 +126,8 @@ def test_uninstall_cancels_the_open_tasks_and_keeps_their_work(q, lab):
     q.add("now", f"touch begun; {q.gate('never')}")
     q.add("later", "true", options="--at 1h")
     q.reaches("never")
-    assert lab.records("fleet-uninstall")[0]["detail"].startswith("cancelled 2 tasks")
+    said = lab.run("fleet-uninstall").stdout
+    assert "cancelled 2 tasks" in said and "the work of 1 unfinished task" in said
     assert [q.task(name)["status"] for name in ("now", "later")] == ["cancelled"] * 2
     assert (lab.registry(), lab.sh(f"ls {q.task('now')['worktree']}/begun") != "") == ([], True)
 

@@ -45,7 +45,7 @@ def test_replace_all_shows_every_place(shown):
 @pytest.mark.parametrize(
     ("content", "host", "said"),
     [
-        ("a\r\nb\nc\n", None, "does not have this exact text"),
+        ("a\nx\n", None, "does not have this exact text"),
         ("a\nb", "box", "not on this machine"),
         ("\0", None, "binary"),
     ],
@@ -148,6 +148,7 @@ def test_colour_codes_show_in_a_request_and_nowhere_else(history):
     [
         ("one\ntwo\none\n", "one", "1", ["-one", "+1", " two", "-one", "+1"], "1\ntwo\n1\n"),
         ("a # b\nc\n", " # b", "", ["-a # b", "-c", "+ac"], "ac\n"),
+        ("a # b\r\nc\r\nd\r\ne\n", " # b", "", ["-a # b", "-c", "+ac"], "ac\r\nd\r\ne\n"),
         ("f(X)\ny X\nz\n", "X", "", [" f(X)", "-y X", "-z", "+y z"], "f(X)\ny z\n"),
         ("a\r\nb\r\n", "a\nb", "a\nc\nd", [" a", "-b", "+c", "+d"], "a\r\nc\r\nd\r\n"),
     ],

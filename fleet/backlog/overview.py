@@ -30,7 +30,8 @@ def here(settings: Settings, since: float) -> list[TaskRecord]:
 
 
 def on_hosts(settings: Settings, since: float) -> Iterator[TaskRecord]:
-    return everywhere.ask(settings, "tasks", {"tasks": [], "since": since}, quiet=True)
+    found = everywhere.ask(settings, "tasks", {"tasks": [], "since": since}, quiet=True)
+    return (record for record in found if "task" in record)
 
 
 def recent_tasks(settings: Settings, with_finished: bool) -> list[TaskRecord]:

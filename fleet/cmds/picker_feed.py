@@ -37,6 +37,14 @@ class Fleet:
         self.followed.dropped = dropped
         return self.followed.look(), [*overview.here(self.settings, times.DAY), *self.tasks_there.take()]
 
+    def trouble(self) -> str:
+        """Why a host's rows are missing, or stale."""
+        if not self.settings["scan.hosts"]:
+            return ""
+        from fleet.sessions import hosts  # noqa: PLC0415 - 17 ms
+
+        return min(list(hosts.failing.values()), default="")
+
     def has_news(self) -> bool:
         return self.followed.there.has_news() or self.tasks_there.has_news()
 
@@ -45,6 +53,9 @@ class DemoFleet:
     def look(self, _dropped: set[str]) -> tuple[Sessions, list[TaskRecord]]:
         sessions = {one["id"]: piped.session_from(one) for one in demo.records(time.time())}
         return sessions, list(demo_backlog.records(time.time()))
+
+    def trouble(self) -> str:
+        return ""
 
     def has_news(self) -> bool:
         return False
@@ -98,7 +109,7 @@ class Feed:
         found, tasks = self.fleet.look({*self.sorted_out, *(self.picker.load("hidden") or [])})
         now, self.columns = time.time(), self.width()
         self.board.take({key: state.add(one, self.settings, now) for key, one in found.items()}, tasks)
-        drawn, cursor = self.board.draw(self.columns, now), self.picker.cursor()
+        drawn, cursor = self.board.draw(self.columns, now, self.fleet.trouble()), self.picker.cursor()
         if not was_sorted:
             self.note_slip(before)
         if self.board.write_pages(cursor.row if cursor else None) or drawn != self.drawn:

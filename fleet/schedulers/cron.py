@@ -8,7 +8,7 @@ from contextlib import suppress
 import psutil
 
 from fleet.schedulers.entry import FLAG, Entry, beside_state_folder
-from fleet.system import programs
+from fleet.system import errors, programs
 from fleet.system.errors import FleetError
 
 NAME, MARK = "cron", " # fleet-toolkit"
@@ -90,6 +90,7 @@ def end_kick() -> None:
 def remove() -> None:
     """Refuses a table that cannot be read, unless cron itself is gone."""
     if not shutil.which("crontab"):
+        errors.warn("crontab is not on PATH. If cron is still installed, take fleet's lines out with crontab -e")
         return
     kept = theirs()
     write(kept)

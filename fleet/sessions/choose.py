@@ -63,10 +63,11 @@ def meant(settings: Settings, sessions: list[Session]) -> list[Session]:
 
 
 def named(settings: Settings, name: str, sessions: list[Session]) -> list[Session]:
-    """By fleet's name for it, or by the one that the agent shows for it now."""
+    """By fleet's name for it, or by the one that the agent shows for it now. Neither outranks the other."""
+    found = meant(settings, [session for session in sessions if session["name"] == name])
     live = (registry.live(account)[0] for account in settings["scan.config_dirs"])
     so_called = {session for holders in live for session, holder in holders.items() if holder["name"] == name}
-    return meant(settings, [one for one in sessions if one["name"] == name or one["id"] in so_called])
+    return found + [session for session in sessions if session["id"] in so_called and session["name"] != name]
 
 
 def by_prefix(settings: Settings, prefix: str, recent: list[Session]) -> list[Session]:
@@ -116,7 +117,9 @@ def find(settings: Settings, word: str) -> Session:
 def looked_up(settings: Settings, session: Session) -> Session:
     """As it is now, for a record that does not tell of its process. Its id may be as short as fleet prints it."""
     is_short = handles.SHORTEST_PREFIX <= len(session["id"]) < handles.WHOLE_ID
-    found = by_prefix(settings, session["id"], scan.recent(settings)) if is_short and not session["host"] else []
+    if is_short and session["host"]:
+        raise ValueError("a session on a host needs its whole id")
+    found = by_prefix(settings, session["id"], scan.recent(settings)) if is_short else []
     if len(found) > 1:
         raise ValueError(f"the id {session['id']} fits {len(found)} sessions")
     return found[0] if found else everywhere.looked_up(settings, session)

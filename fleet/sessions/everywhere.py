@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from fleet import TYPE_CHECKING
-from fleet.sessions import scan
+from fleet.sessions import piped, scan
 from fleet.system.errors import FleetError, complain_once
 
 if TYPE_CHECKING:
@@ -35,7 +35,8 @@ def ask(
 
 def on_hosts(settings: Settings, query: ScanQuery | None, quiet: bool = False) -> Iterator[Session]:
     """None is the usual scan."""
-    return ask(settings, "scan", query, quiet, slack=SEARCH_SECONDS if query and query["grep"] else 0)
+    found = ask(settings, "scan", query, quiet, slack=SEARCH_SECONDS if query and query["grep"] else 0)
+    return map(piped.session_from, filter(piped.is_session, found))  # a login script may print JSON too
 
 
 def recent(settings: Settings, everything: bool = False) -> Iterator[Session]:

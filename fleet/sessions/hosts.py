@@ -17,6 +17,7 @@ from fleet.system import errors, paths, programs, records
 from fleet.system.errors import FleetError
 
 ACTION_SECONDS = 300
+failing: dict[tuple[str, str], str] = {}  # why, for each verb and host whose last asking failed
 LONGEST_SOCKET = 85  # a socket's path may be about a hundred bytes long, and ssh adds to it
 # A login over ssh often lacks the folders that fleet, the agent and tmux are installed in.
 WIDER_PATH = 'PATH="$PATH:$HOME/.local/bin:/opt/homebrew/bin:/usr/local/bin"'
@@ -111,10 +112,13 @@ def ask_all(
 
     def ask_one(host: str) -> list[object]:
         try:
-            return ask(host, verb, request, seconds=settings["scan.host_timeout"] + slack, quiet=quiet)
+            found = ask(host, verb, request, seconds=settings["scan.host_timeout"] + slack, quiet=quiet)
         except FleetError as error:
+            failing[verb, host] = str(error)
             errors.complain_once(str(error))
             return []
+        failing.pop((verb, host), None)
+        return found
 
     answers = ThreadPoolExecutor(32).map(ask_one, settings["scan.hosts"])
     return (record for answer in answers for record in answer)

@@ -130,7 +130,7 @@ def usual_scheduler() -> Scheduler | None:
     present = recorded_scheduler() or next((one for one in schedulers.ALL if one.installed()), None)
     if present and not present.available():
         why = f"{present.NAME} runs the sweep, but this shell cannot reach it"
-        raise FleetError(why, "log in anew, not by su or sudo, or choose another with --scheduler")
+        raise FleetError(why, "choose another with --scheduler; or, after su or sudo, log in anew")
     return present or next((one for one in schedulers.ALL if one.available()), None)
 
 

@@ -14,6 +14,7 @@ from fleet.night import awake, person
 from fleet.setup import config, install, package, probe
 from fleet.store import database, goals, jobs, machine, runs, tasks
 from fleet.system import errors, paths, processes
+from fleet.system.errors import FleetError
 from fleet.system.text import counted
 
 
@@ -30,7 +31,7 @@ def what_stays(accounts: list[str]) -> list[str]:
         paths.cache_dir(): "a cache",
         paths.config_file(): "your settings",
     }
-    if unfinished := [task for task in tasks.unfinished() if task["worktree"] and not task["removed"]]:
+    if unfinished := [task for task in tasks.every() if task["worktree"] and not task["removed"]]:
         data[paths.worktrees_dir()] = f"the work of {counted(len(unfinished), 'unfinished task')}"
     data |= {f"{run['cwd']}/.fleet": "ledgers" for run in every_run.values()}
     for account in accounts:
@@ -47,11 +48,16 @@ def open_tasks() -> list[Task]:
 
 def cancel_tasks(settings: Settings, dry_run: bool) -> Outcome:
     """They would start and work with nothing to look after them."""
-    found = open_tasks()
+    found, refusals = open_tasks(), []
     if dry_run:
-        return Outcome("tasks", f"would cancel {counted(len(found), 'task')}")
+        return Outcome("tasks", f"would cancel {counted(len(found), 'task')}, and end the sessions of those that run")
     for task in found:
-        backlog.cancel(task, settings)
+        try:
+            backlog.cancel(task, settings)
+        except FleetError as error:
+            refusals.append(f"{task['name']} goes on, as {error}")
+    if refusals:
+        raise FleetError("; ".join(refusals), "fleet-tasks")
     return Outcome("tasks", f"cancelled {counted(len(found), 'task')}, whose work is kept")
 
 

@@ -23,6 +23,7 @@ ISO = (
     r"\d{4}-?\d\d-?\d\d(?:T| (?=\d{4}|\d\d(?:$|Z|[+-])|\d\d:\d\d:\d\d[.,]\d))"
     r"\d\d(?::?\d\d(?::?\d\d(?:[.,]\d+)?)?)?(?! ?[ap]\.?m\b)"
 )
+BEFORE_OFFSET = r"(?:\d[Tt][\d:]+|:\d\d:\d\d)(?:[.,]\d+)?$"  # a time that no person would begin a range with
 WORD_ENDS = r"(?:(?<!\w)|(?!\w|[:./]\d|/)|(?=Z\b|UTC\b))"
 DAYS_AHEAD = {"yesterday": -1, "today": 0, "tomorrow": 1, "day after tomorrow": 2}
 LEADING = ("at", "on", "in", "the", "this", "next")  # words that mean something only with the next
@@ -115,7 +116,7 @@ class Phrase:
 
     def take_zone(self, found: re.Match[str]) -> None:
         is_joined = found.string[: found.start()][-1:].strip() and re.fullmatch(r"-\d\d(:\d\d)?", found[0])
-        if is_joined and not re.search(ISO + "$", found.string[: found.start()].replace(" ", "T"), re.I):
+        if is_joined and not re.search(BEFORE_OFFSET, found.string[: found.start()]):
             raise ValueError(f"{found[0]!r} can be a time zone or the end of a range; write UTC{found[0]} for a zone")
         zone = zones.named(found[0].strip("()"))
         if zone != self.zone:  # "+0100 CET" names one
@@ -193,8 +194,10 @@ def in_prose(text: str) -> Phrase:
             raise ValueError(f"the time zone {found[0]!r} is unknown")
         is_number = take is Phrase.take_clock and found[0].isdecimal()
         is_place = take is Phrase.take_zone and not phrase.zone and re.match(r"\(?[A-Z]\w+/", found[0])
-        if not take or is_number or (take is Phrase.take_zone and phrase.zone):
-            has_ended = has_ended or (phrase.clock is not None and found[0].lower() not in ASIDES)
+        is_repeat = (take is Phrase.take_zone and phrase.zone) or (take is Phrase.take_clock and phrase.clock)
+        if not take or is_number or is_repeat:
+            is_aside = found[0].lower() in ASIDES or found[0].strip("()") in zones.HOURS
+            has_ended = has_ended or (phrase.clock is not None and not is_aside)
         elif is_place or not has_ended:
             take(phrase, found)
     return phrase

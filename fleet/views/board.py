@@ -47,14 +47,15 @@ class Board:
             self.picker.save("tasks", kept)
         self.sessions, self.tasks = by_row, kept
 
-    def heading(self, layout: Layout, rows: list[table.Row]) -> list[str]:
-        """Always three lines. A refusal that needs two takes the place of the counts."""
+    def heading(self, layout: Layout, rows: list[table.Row], trouble: str) -> list[str]:
+        """Always three lines. A host's trouble, or a refusal that needs two, takes the place of the counts."""
         said, ok = self.picker.load("said") or ("", True)
         told = text.wrap(said, layout.columns, 1 if ok else 2) or [""]
         painted = [text.paint(line, "green" if ok else "red", self.colour) for line in told]
-        return [*painted, " ".join(layout.summary(rows))][:2] + [" " + layout.header()]
+        warning = trouble and text.paint(text.cut(f"✗ {text.line(trouble)}", layout.columns), "red", self.colour)
+        return [*painted, warning or " ".join(layout.summary(rows))][:2] + [" " + layout.header()]
 
-    def draw(self, columns: int, now: float) -> str:
+    def draw(self, columns: int, now: float, trouble: str) -> str:
         """fzf's input: each line is a key, a tab and what it shows."""
         rows = {key: table.row(one, self.settings, now) for key, one in self.sessions.items()}
         places = [key for key in self.order if key in rows or key in self.tasks]
@@ -67,7 +68,7 @@ class Board:
         for key in self.order:
             parts = layout.parts(rows[key]) if key in rows else layout.task(self.tasks[key])
             self.rows[key] = ("*" if key in marks else " ") + layout.gap.join(parts)
-        heading = [f"\t{line}\n" for line in self.heading(layout, list(rows.values()))]
+        heading = [f"\t{line}\n" for line in self.heading(layout, list(rows.values()), trouble)]
         return "".join([*heading, *(f"{key}\t{row}\n" for key, row in self.rows.items())])
 
     def page(self, key: str) -> Iterable[str]:

@@ -44,7 +44,12 @@ READ = {
     "2027-01-18 09:00": ["Monday at 9am", "next Mon 09:00", "Mon, 18 Jan 2027 08:00:00 +0000", "18.01.2027 09:00"],
     "2027-01-22 09:00": ["friday 9am", "next friday 9am", "1/22/2027 9am", "Fri Jan 22 08:00:00 UTC 2027"],
     "2027-02-01 03:00": ["2027-02-01 3:00", "2027-02-01 03", "2027-02-01T0300", "2027-02-01T02:00:00.250Z"],
-    "2027-02-01 09:00": ["Feb 1 @ 9am", "2027-02-01 09:00:00 +0100 CET", "2027-02-01 03:00-05:00"],
+    "2027-02-01 09:00": [
+        "Feb 1 @ 9am",
+        "2027-02-01 09:00:00 +0100 CET",
+        "2027-02-01 03:00:00-05:00",
+        "2027-02-01T03-05",
+    ],
     "2027-05-05 00:00": ["05.05.2027", "2027-05-05", "the 5th of May"],
     "2027-07-01 12:00": ["Jul 1 3am PT", "Jul 1 2am PST", "Jul 1 3am America/Los_Angeles"],
 }
@@ -59,7 +64,7 @@ REFUSED = {
     "America/Chicago or Asia/Shanghai": ["3am CST"],
     "is unknown": ["3am Mars/Olympus", "3am America/Argentina"],
     "no time zone has": ["3am +25:00", "3am UTC+2:75"],
-    "the end of a range": ["9:00-10:00", "Jan 25 2027 09:00-10:00", "2027-01-25 9:00-10:00", "2027-01-25 9am-11"],
+    "the end of a range": ["9:00-10:00", "Jan 25 2027 09:00-10:00", "2027-01-25 09:00-10:00", "2027-01-25 9am-11"],
     "a year or a time": ["Jan 25 2100", "25 Jan 2030"],
     "24:00 for its end": ["friday at midnight", "tomorrow midnight"],
     "twice": ["9am 10am", "mon tue 9am", "today tomorrow 9pm", "3am UTC PST", "Jan 20 Feb 3", "1h 2h"],

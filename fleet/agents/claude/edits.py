@@ -37,9 +37,9 @@ def strings(arguments: Json, *names: str) -> list[str]:
 
 
 def as_edited(file: File) -> str | None:
-    """Claude Code edits a file whose lines all end in CRLF as if they ended in LF."""
+    """Claude Code edits a file as if each CRLF were an LF."""
     content = "" if file == File(None) else file.content
-    return content.replace("\r\n", "\n") if content and content.count("\r\n") == content.count("\n") else content
+    return content and content.replace("\r\n", "\n")
 
 
 def with_line_end(old: str, new: str, content: str) -> str:
@@ -48,7 +48,7 @@ def with_line_end(old: str, new: str, content: str) -> str:
 
 
 def replacements(edits: list[Json], file: File, covers: set[str]) -> Proposal:
-    """Claude Code also matches across kinds of quote and line end. Then only the call's own words are certain."""
+    """Claude Code also matches across kinds of quote. Then only the call's own words are certain."""
     before = content = as_edited(file)
     changes, notes = [], []
     for edit in edits:

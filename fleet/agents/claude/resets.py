@@ -11,11 +11,11 @@ MARKS = r"""["'`*~\[\]]"""
 
 def seconds_in(sentence: str) -> float:
     """Of the first run of numbers with units."""
-    words = re.sub(r"(?<=\d),(?=\d{3}\b)", "", times.in_figures(sentence.lower()))
+    words = re.sub(r"(?<=\d),(?=\d{3}\b)", "", times.in_figures(times.plain(sentence.lower())))
     units = "|".join(" ".join(times.UNIT_NAMES.values()).split())
-    term = rf"[\d.]+ ?(?:{units})(?![a-z])"
-    run = re.search(f"{term}(?:{times.BETWEEN}{term})*", words)
-    return times.duration(run[0] if run else words)
+    term = rf"\d+(?:\.\d+)? ?(?:{units})(?![a-z])"
+    run = re.search(rf"{term}(?:(?:[ .,&+]|and)*{term})*", words)
+    return times.duration(" ".join(re.findall(term, run[0])) if run else words)
 
 
 def reset_time(text: str, at: float) -> float | None:
