@@ -12,7 +12,7 @@ COLOURS |= {"magenta": "#c792ea", "cyan": "#88c0d0"}
 
 with Lab() as lab:
     pane = lab.pane("fleet-pick", "--demo", size=(COLUMNS, ROWS))
-    pane.sees("Last reply")
+    pane.sees("Last prompt")
     captured = lab.tmux("capture-pane", "-e", "-p", "-t", pane.id)
 screen = pyte.Screen(COLUMNS, ROWS)
 pyte.Stream(screen).feed(captured.rstrip("\n").replace("\n", "\r\n"))
