@@ -167,7 +167,8 @@ class Night:
         faults = [self.limit] * 3 + [self.races_a_landing] * 2 + [self.kills_tmux]
         faults += [partial(self.kills_an_agent, status) for status in ["busy"] * 4 + ["idle"] * 2]
         for name, times in STEPS.items():
-            faults += [partial(self.kills_a_step, name, self.rng.uniform(0.05, 0.25)) for _ in range(times)]
+            oldest = 0.1 if name == "backlog" else 0.25  # seconds of CPU time, which few of its steps get past
+            faults += [partial(self.kills_a_step, name, self.rng.uniform(0.05, oldest)) for _ in range(times)]
         plan = [(self.rng.randint(1, 15), fault) for fault in faults]
         plan += [(self.rng.randint(1, 12), partial(self.kills_a_landing, stage)) for stage in STAGES * 2]
         return sorted(plan, key=lambda step: step[0])
