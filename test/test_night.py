@@ -10,6 +10,12 @@ from contextlib import suppress
 import pytest
 from lab import ROOT, Session, agent, alive, until
 
+from fleet.actions import start
+from fleet.actions.act import Act
+from fleet.night.dispatch import Dispatcher
+from fleet.setup import config
+from fleet.store import jobs
+
 REPORT = "@say ## Done\n- parser\n## Next\n- lexer\n## Blocked\nNothing"
 
 
@@ -190,6 +196,21 @@ def test_what_stops_a_resume_is_named(lab, obstacle):
     assert lab.one("fleet-report", "--json")["report"]["needs_you"]
     if obstacle == "directory is missing":
         lab.pane("sh", "-c", lab.refusal("fleet-send", claude.id, "-m", "hi")["hint"]).sees("trust")
+
+
+def test_a_process_that_is_killed_just_after_its_resume_holds_no_job(lab, monkeypatch):
+    claude = lab.night(resume_transient_after="0").start("one")
+    claude.ask("@say hi")
+    claude.kill()
+    lab.run("fleet-schedule", "one", "--at", "1h", "-m", "@say again")
+    (job,), reopen = jobs.of(claude.id), start.reopen_in_tmux
+    monkeypatch.setattr(start, "reopen_in_tmux", lambda *given: (reopen(*given), claude.kill()))
+    act = Act(config.load(), claude.id, "auto")
+    act.look()
+    Dispatcher(act.settings, None, sweep=True).send(act, job)
+    assert [(one["status"], one["held"]) for one in claude.jobs()] == [("running", False)]
+    claude.sweep_until("finished")
+    assert claude.prompts() == ["@say hi", "@say again"]
 
 
 def test_a_large_context_is_compacted_first(lab):

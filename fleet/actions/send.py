@@ -25,7 +25,7 @@ Commit = Callable[[], None]  # runs once nothing else stands in the way, and may
 
 
 class Unconfirmed(FleetError):
-    """The prompt was submitted and has not shown. It may yet, so it must not be sent again blindly."""
+    """The prompt is on its way and has not shown. It may yet, so it must not be sent again blindly."""
 
 
 class Blocked(FleetError):
@@ -112,6 +112,8 @@ def to_dead(
     how = "resumed" if act.session["transcript"] else "opened"
     commit()
     start.reopen(act, command)
+    if not act.session["process"]:  # for a job, that is one more loss and no cause for a hold
+        raise Unconfirmed(f"its process ended just after it was {how}", act.command("attach"))
     return Outcome("resume", f"{how}, and {to_live(act, text, asked, slash).detail}", act.command("attach"))
 
 
