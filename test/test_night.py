@@ -14,7 +14,7 @@ from fleet.actions import start
 from fleet.actions.act import Act
 from fleet.night.dispatch import Dispatcher
 from fleet.setup import config
-from fleet.store import jobs
+from fleet.store import jobs, notes
 
 REPORT = "@say ## Done\n- parser\n## Next\n- lexer\n## Blocked\nNothing"
 
@@ -204,7 +204,13 @@ def test_a_process_that_is_killed_just_after_its_resume_holds_no_job(lab, monkey
     claude.kill()
     lab.run("fleet-schedule", "one", "--at", "1h", "-m", "@say again")
     (job,), reopen = jobs.of(claude.id), start.reopen_in_tmux
-    monkeypatch.setattr(start, "reopen_in_tmux", lambda *given: (reopen(*given), claude.kill()))
+
+    def reopen_and_kill(*given):
+        reopen(*given)
+        until(lambda: notes.launch(claude.id)["process"]["pid"] == claude.pid)  # or its launch would be unknown
+        claude.kill()
+
+    monkeypatch.setattr(start, "reopen_in_tmux", reopen_and_kill)
     act = Act(config.load(), claude.id, "auto")
     act.look()
     Dispatcher(act.settings, None, sweep=True).send(act, job)

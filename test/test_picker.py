@@ -16,7 +16,7 @@ FZF = os.environ.get("FLEET_TEST_FZF")
 class Picker(Pane):
     def __init__(self, lab, command="fleet-pick", size=(110, 45)):
         path = f"PATH={FZF}:{lab.env['PATH']}" if FZF else "A=1"
-        super().__init__(lab, lab.pane(path, "sh", "-c", f"trap : INT; {command}; echo ended $?; cat", size=size).id)
+        super().__init__(lab, lab.pane(path, "sh", "-c", f"{command}; echo ended $?; cat", size=size).id)
         self.sees("q quit")
 
     def cursor(self):
@@ -267,7 +267,7 @@ def test_a_phone_shows_what_is_asked_and_follows_a_resize(bare):
     assert "PROJECT" not in picker.screen()
     picker.keys("?")
     picker.sees("x forget")
-    picker.keys("C-c")
+    picker.keys("Enter")
     picker.sees("? keys")
     bare.tmux("resize-window", "-t", picker.pane, "-x", "120")
     picker.sees("PROJECT")
