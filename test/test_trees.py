@@ -39,9 +39,9 @@ def test_after_random_changes(bare, seed):
         checkout = tree.of(str(bare.project), str(bare.tmp / "objects"))
         ours = checkout.write(checkout.snapshot().draft)
         index = {"GIT_INDEX_FILE": str(bare.tmp / "index")}
-        assert (
-            ours == bare.sh("cp .git/index $GIT_INDEX_FILE 2>/dev/null; git add -A; git write-tree", env=index).strip()
-        )
+        # With the index's own time, by which git knows to read a file that changed in the same second.
+        gits = bare.sh("cp -p .git/index $GIT_INDEX_FILE 2>/dev/null; git add -A; git write-tree", env=index)
+        assert ours == gits.strip()
         os.unlink(index["GIT_INDEX_FILE"])
         bare.sh(rng.choice(COMMANDS))
 
