@@ -146,11 +146,11 @@ def test_colour_codes_show_in_a_request_and_nowhere_else(history):
 @pytest.mark.parametrize(
     ("before", "old", "new", "diff", "after"),
     [
-        ("one\ntwo\none\n", "one", "1", ["-one", "+1", " two", "-one", "+1"], "1\ntwo\n1\n"),
-        ("a # b\nc\n", " # b", "", ["-a # b", "-c", "+ac"], "ac\n"),
-        ("a # b\r\nc\r\nd\r\ne\n", " # b", "", ["-a # b", "-c", "+ac"], "ac\r\nd\r\ne\n"),
-        ("f(X)\ny X\nz\n", "X", "", [" f(X)", "-y X", "-z", "+y z"], "f(X)\ny z\n"),
-        ("a\r\nb\r\n", "a\nb", "a\nc\nd", [" a", "-b", "+c", "+d"], "a\r\nc\r\nd\r\n"),
+        ("one\ntwo\none\n", "one", "1", ["@@ -1,3 +1,3 @@", "-one", "+1", " two", "-one", "+1"], "1\ntwo\n1\n"),
+        ("a # b\nc\n", " # b", "", ["@@ -1,2 +1,1 @@", "-a # b", "-c", "+ac"], "ac\n"),
+        ("a # b\r\nc\r\nd\r\ne\n", " # b", "", ["@@ -1,4 +1,3 @@", "-a # b", "-c", "+ac"], "ac\r\nd\r\ne\n"),
+        ("f(X)\ny X\nz\n", "X", "", ["@@ -1,3 +1,2 @@", " f(X)", "-y X", "-z", "+y z"], "f(X)\ny z\n"),
+        ("a\r\nb\r\n", "a\nb", "a\nc\nd", ["@@ -1,2 +1,3 @@", " a", "-b", "+c", "+d"], "a\r\nc\r\nd\r\n"),
     ],
 )
 def test_the_real_programs_edit_does_what_its_diff_says(lab, before, old, new, diff, after):
@@ -161,7 +161,7 @@ def test_the_real_programs_edit_does_what_its_diff_says(lab, before, old, new, d
     claude.ask(f"@tool Read {json.dumps({'file_path': str(path)})};; @tool Edit {json.dumps(edit)}", "gate")
     assert "  Edit a.txt\n" in lab.run("fleet", env={"COLUMNS": "45"}).stdout
     page = lab.run("fleet-show", "one").stdout
-    assert " @@\n" + "".join(f"  {line}\n" for line in diff) in page
+    assert "".join(f"  {line}\n" for line in diff) in page
     lab.sh(re.search("fleet-approve .*", page)[0])
     claude.becomes("idle")
     assert path.read_bytes() == after.encode()
